@@ -1,0 +1,1 @@
+"""Have an agent CLI attempt a task."""

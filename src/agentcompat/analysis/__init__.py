@@ -1,0 +1,1 @@
+"""Summaries, comparison with the baseline, and history."""

@@ -1,0 +1,1 @@
+"""Write contracts and tasks: init, doctor, mine, audit, import and export."""

@@ -1,0 +1,74 @@
+"""The two programs, and the one place that turns faults into messages."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from agentcompat import __version__
+from agentcompat.cli import commands
+from agentcompat.common.errors import AgentcompatError
+from agentcompat.common.text import inert
+
+SCENARIO_COMMANDS = ("validate", "seed", "reset", "version")
+
+
+def agentcompat(arguments: Sequence[str] | None = None) -> int:
+    names = [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
+    about = "CI for coding agents: run them on your repository and judge each patch by a contract."
+    return _run("agentcompat", f"{about}\n\nExample: agentcompat demo", names, arguments, error_status=2)
+
+
+def agenteval(arguments: Sequence[str] | None = None) -> int:
+    about = "Build reproducible git histories with planted bugs."
+    example = "Example: agenteval seed scenario.yaml --dry-run"
+    return min(1, _run("agenteval", f"{about}\n\n{example}", SCENARIO_COMMANDS, arguments, error_status=1))
+
+
+def _run(
+    program: str, about: str, names: Iterable[str], arguments: Sequence[str] | None, error_status: int
+) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Building a command costs milliseconds, so build only the one that was asked for.
+    asked = [name for name in names if name in arguments[:1]]
+    try:
+        _application(program, about, asked or names)(arguments, prog_name=program)
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (AgentcompatError, OSError) as error:
+        print(f"error: {inert(str(error))}", file=sys.stderr)
+    return error_status
+
+
+def _application(program: str, about: str, names: Iterable[str]) -> typer.Typer:
+    application = typer.Typer(
+        help=about,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+    def show_version(wanted: bool) -> None:
+        if wanted:
+            print(f"{program} {__version__}")
+            raise typer.Exit
+
+    @application.callback()
+    def _options(
+        version: Annotated[
+            bool, typer.Option("--version", help="Show the version.", is_eager=True, callback=show_version)
+        ] = False,
+    ) -> None:
+        pass
+
+    for name in names:
+        module = importlib.import_module(f"{commands.__name__}.{'import_' if name == 'import' else name}")
+        application.command(name)(module.command)
+    return application

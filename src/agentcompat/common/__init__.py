@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, digests, plain files and inert text."""

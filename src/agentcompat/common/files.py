@@ -1,0 +1,39 @@
+"""Files as values, and the few ways in which we write them."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+REGULAR = 0o100644
+EXECUTABLE = 0o100755
+SYMLINK = 0o120000
+
+
+@dataclass(frozen=True)
+class File:
+    """A file as git sees it. A symlink's content is its target."""
+
+    content: bytes
+    mode: int = REGULAR
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Readers see the old file or the whole new one, whenever the process dies."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    except OSError:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def cache_folder() -> Path:
+    """Where everything that can be rebuilt is kept."""
+    if chosen := os.environ.get("AGENTCOMPAT_CACHE_DIR"):
+        return Path(chosen).resolve()
+    import platformdirs
+
+    return platformdirs.user_cache_path("agentcompat").resolve()

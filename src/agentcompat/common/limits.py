@@ -1,0 +1,11 @@
+"""The sizes past which input is refused or cut. docs/limits.md states them for users."""
+
+MIB = 1024 * 1024
+
+YAML_BYTES = 64 * MIB
+YAML_DEPTH = 64
+YAML_VALUES = 2_000_000  # counted with aliases expanded
+PATCH_BYTES = 256 * MIB
+MANIFEST_BYTES = 64 * MIB
+TEST_REPORT_BYTES = 128 * MIB
+OUTPUT_BYTES = 32 * MIB  # kept of each stream of each command

@@ -1,0 +1,24 @@
+"""Keep what users and agents wrote as text, wherever it is shown."""
+
+import re
+from collections.abc import Iterable
+
+# Controls other than tab and newline, lone surrogates, non-characters, and the marks that reorder a line.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u2028-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    """Spell out each character that a terminal or an XML parser would act on or reject."""
+    return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """ "1 file", "2 files"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 5) -> str:
+    """The first few names, for a sentence."""
+    everything = list(names)
+    shown = ", ".join(everything[:most])
+    return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"

@@ -1,0 +1,1 @@
+"""What users write: contracts, tasks, scenarios and rubrics."""

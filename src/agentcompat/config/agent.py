@@ -1,0 +1,86 @@
+"""Agents, as a contract declares them and as they are run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field, model_validator
+
+from agentcompat.common.files import File
+from agentcompat.config.globs import WorkspacePath
+from agentcompat.config.model import Filled, Model, Seconds, Several, Variable
+
+# Each is the module `agentcompat.agents.<name>`.
+BUILT_IN_AGENTS = ("claude", "codex", "copilot", "gemini", "kiro", "opencode")
+ENTRY_POINT_GROUP = "agentcompat.agents"
+
+
+def plugin_agents() -> tuple[str, ...]:
+    from importlib.metadata import entry_points
+
+    return tuple(sorted(entry_points(group=ENTRY_POINT_GROUP).names))
+
+
+def is_adapter(name: str) -> bool:
+    return name in BUILT_IN_AGENTS or name in plugin_agents()
+
+
+def _adapter(name: str) -> str:
+    if name != "acp" and not is_adapter(name):
+        known = ", ".join((*BUILT_IN_AGENTS, "acp", *plugin_agents()))
+        raise ValueError(f"{name!r} is not a known agent; use one of {known}, or give a `command`")
+    return name
+
+
+def _http_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("is not a web address; write it like http://127.0.0.1:4000")
+    if parts.username or parts.password:
+        raise ValueError("holds credentials, which would be stored; pass them with `pass_env`")
+    return url
+
+
+def _host(host: str) -> str:
+    if "/" in host or " " in host or "*" in host.removeprefix("*."):
+        raise ValueError(f"{host!r} is not a host; write api.example.com, *.example.com or example.com:8443")
+    return host.lower()
+
+
+class AgentSettings(Model):
+    use: Annotated[str, AfterValidator(_adapter)] | None = Field(None, description="The agent CLI, or acp.")
+    command: tuple[str, ...] = Field((), description="Any program. The prompt arrives on standard input.")
+    model: Filled | None = None
+    base_url: Annotated[str, AfterValidator(_http_url)] | None = Field(None, description="A model gateway.")
+    program: Filled | None = Field(None, description="The CLI's path. Default: found on PATH.")
+    args: tuple[str, ...] = Field((), description="Added to the program's arguments.")
+    instructions: Filled | None = Field(None, description="Take instruction files from this git ref.")
+    files: dict[WorkspacePath, Filled] = Field({}, description="Put in the workspace first: path, source.")
+    env: dict[Variable, str] = {}
+    pass_env: Several[Variable] = Field((), description="Host variables to let in. They are kept secret.")
+    allow_hosts: Several[Annotated[Filled, AfterValidator(_host)]] = Field((), description="Extra hosts.")
+    mounts: Several[Filled] = Field((), description="Host paths to let in, read-only.")
+    timeout: Seconds = Field(900, description="Seconds for one attempt.")
+
+    @model_validator(mode="after")
+    def _one_program(self) -> Self:
+        if self.use == "acp" and not self.command:
+            raise ValueError("`use: acp` needs a `command`, such as [gemini, --acp]")
+        if self.command and self.use not in (None, "acp"):
+            raise ValueError("has both `use` and `command`; keep one, or name the CLI's path with `program`")
+        if self.command and self.program:
+            raise ValueError("has both `command` and `program`; put the program first in `command`")
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class Agent:
+    name: str
+    adapter: str
+    """A built-in agent's name, a plug-in's, "acp" or "command"."""
+    settings: AgentSettings
+    folder: Path
+    """What the paths in `settings` are relative to."""
+    files: Mapping[str, File] = field(default_factory=dict)

@@ -1,0 +1,95 @@
+"""Contracts, as users write them and as they are run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from agentcompat.config.agent import Agent, AgentSettings
+from agentcompat.config.globs import Glob
+from agentcompat.config.model import Filled, Model, Name, Several, Variable
+from agentcompat.config.rules import Rules
+from agentcompat.config.settings import Limits, Service, Verification
+from agentcompat.config.task import Task
+
+DEFAULT_CONTRACT = "agent-contract.yaml"
+STORE_FOLDER = ".agentcompat"
+
+Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def _known_version(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this release reads version 1, not {version}; write `version: 1`, or upgrade")
+    return version
+
+
+def _agent_by_name(written: object) -> object:
+    return {"agent": written} if isinstance(written, str) else written
+
+
+class Project(Model):
+    name: Filled
+
+
+class Baseline(Model):
+    agent: Name
+
+
+class Price(Model):
+    """US dollars for a million tokens."""
+
+    input: Dollars
+    output: Dollars
+    cached_input: Dollars | None = Field(None, description="Default: the input price.")
+    cache_write: Dollars | None = Field(None, description="Default: the input price.")
+
+
+class ContractFile(Model):
+    version: Annotated[int, AfterValidator(_known_version)] = 1
+    project: Project | None = None
+    repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
+    baseline: Annotated[Baseline, BeforeValidator(_agent_by_name)] | None = None
+    candidates: Several[Name] = ()
+    agents: dict[Name, AgentSettings] = Field({}, description="Named configurations.")
+    setup: Several[Filled] = Field((), description="Installs dependencies. Cached; has network.")
+    setup_pass_env: Several[Variable] = Field((), description="Host variables for the start commit's setup.")
+    services: tuple[Service, ...] = Field((), description="Started beside the agent and each test run.")
+    image: Filled | None = Field(None, description="The image for --sandbox container.")
+    limits: Limits | None = None
+    verification: Verification = Field(default_factory=Verification)
+    show_rules: bool = Field(False, description="Append the visible rules to every prompt.")
+    editable_tests: Several[Glob] = Field((), description="Existing tests that a patch may change.")
+    trials: int = Field(1, ge=1, le=100_000, description="Attempts by each agent at each task.")
+    gate: Literal["all", "regression"] = "all"
+    prices: dict[Filled, Price] = Field({}, description="By model, in US dollars for a million tokens.")
+    rules: Rules = Field(default_factory=Rules)
+    tasks: Several[Filled] = Field((), description="Task files, scenario files, globs or builtin: names.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract:
+    """A contract with its agents and tasks loaded."""
+
+    file: Path | None
+    folder: Path
+    settings: ContractFile
+    agents: Mapping[str, Agent]
+    """The baseline, the candidates, and all others that `agents` declares."""
+    tasks: tuple[Task, ...]
+    defaults: Task
+    """The contract's own rules and commands, for judging a change that has no task."""
+
+    @property
+    def store(self) -> Path:
+        return self.folder / STORE_FOLDER
+
+    @property
+    def baseline(self) -> str | None:
+        return self.settings.baseline.agent if self.settings.baseline else None
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        return self.settings.candidates

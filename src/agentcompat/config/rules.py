@@ -1,0 +1,99 @@
+"""The rules that decide a verdict, and how a task's tighten the contract's."""
+
+from typing import Literal, Self, TypeVar
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from agentcompat.config.globs import Glob, WorkspacePath, matches
+from agentcompat.config.model import Filled, Model, Several
+
+Item = TypeVar("Item")
+
+
+class ChangedFiles(Model):
+    max: NonNegativeInt | None = Field(None, description="The most files that a patch may change.")
+    include_ignored: bool = Field(False, description="Count changed files that git ignores.")
+    exclude: Several[Glob] = Field((), description="Paths that do not count towards the maximum.")
+
+    def excludes(self, path: str) -> bool:
+        return matches(path, self.exclude)
+
+
+class _NarrowedChangedFiles(ChangedFiles):
+    """A path leaves the budget only where contract and task agree that it does."""
+
+    within: tuple[str, ...]
+
+    def excludes(self, path: str) -> bool:
+        return matches(path, self.within) and super().excludes(path)
+
+
+class DependencyDrift(Model):
+    additions_forbidden: bool = False
+    removals_forbidden: bool = False
+    versions_must_not_change: bool = False
+    sources_must_not_change: bool = False
+    lockfiles_must_not_change: bool = False
+    lockfiles_must_be_updated_for_dependency_changes: bool = False
+    lockfiles: Several[Glob] = Field((), description="Empty: those found beside the manifests.")
+
+
+class DependencyManifest(Model):
+    path: WorkspacePath
+    role: Literal["requirement", "constraint"] = "requirement"
+
+
+class Rules(Model):
+    tests_must_pass: bool | None = Field(None, description="Configured tests block unless this is false.")
+    build_must_pass: bool | None = Field(None, description="A configured build blocks unless this is false.")
+    forbidden_paths: Several[Glob] = Field((), description="Paths that a patch may not touch.")
+    required_paths: Several[Glob] = Field((), description="Each must match a changed, unignored path.")
+    changed_files: ChangedFiles = Field(default_factory=ChangedFiles)
+    max_changed_files: NonNegativeInt | None = Field(None, description="The same as changed_files.max.")
+    forbidden_dependencies: Several[Filled] = Field((), description="Packages that a patch may not bring in.")
+    dependency_drift: DependencyDrift = Field(default_factory=DependencyDrift)
+    dependency_manifests: tuple[DependencyManifest, ...] = Field((), description="Extra pip files.")
+
+    @model_validator(mode="after")
+    def _one_spelling(self) -> Self:
+        if self.max_changed_files is None:
+            return self
+        if self.changed_files.max not in (None, self.max_changed_files):
+            raise ValueError("max_changed_files and changed_files.max disagree; keep one of them")
+        budget = self.changed_files.model_copy(update={"max": self.max_changed_files})
+        return self.model_copy(update={"changed_files": budget, "max_changed_files": None})
+
+    def tightened_by(self, task: "Rules") -> "Rules":
+        return self.model_copy(
+            update={
+                "tests_must_pass": task.tests_must_pass or self.tests_must_pass,
+                "build_must_pass": task.build_must_pass or self.build_must_pass,
+                "forbidden_paths": added_up(self.forbidden_paths, task.forbidden_paths),
+                "required_paths": added_up(self.required_paths, task.required_paths),
+                "changed_files": _tighter_budget(self.changed_files, task.changed_files),
+                "forbidden_dependencies": added_up(self.forbidden_dependencies, task.forbidden_dependencies),
+                "dependency_drift": _tighter_drift(self.dependency_drift, task.dependency_drift),
+                "dependency_manifests": added_up(self.dependency_manifests, task.dependency_manifests),
+            }
+        )
+
+
+def added_up(first: tuple[Item, ...], second: tuple[Item, ...]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(first + second))
+
+
+def _tighter_budget(contract: ChangedFiles, task: ChangedFiles) -> ChangedFiles:
+    shared = {
+        "max": min((most for most in (contract.max, task.max) if most is not None), default=None),
+        "include_ignored": contract.include_ignored or task.include_ignored,
+    }
+    if "exclude" not in task.model_fields_set:
+        return contract.model_copy(update=shared)
+    if contract.max is None and not contract.exclude:  # no budget of the contract's to loosen
+        return task.model_copy(update=shared)
+    return _NarrowedChangedFiles(exclude=task.exclude, within=contract.exclude).model_copy(update=shared)
+
+
+def _tighter_drift(contract: DependencyDrift, task: DependencyDrift) -> DependencyDrift:
+    switches = {name: True for name, value in task if value is True}
+    return contract.model_copy(update={**switches, "lockfiles": added_up(contract.lockfiles, task.lockfiles)})

@@ -1,0 +1,36 @@
+"""The sections that contracts and tasks have in common."""
+
+from pydantic import ByteSize, Field, PositiveInt
+
+from agentcompat.config.globs import Glob
+from agentcompat.config.model import Filled, Model, Seconds, Several, Variable
+from agentcompat.config.rules import added_up
+
+
+class Service(Model):
+    command: Filled = Field(description="A shell line that starts the service.")
+    ready: Filled | None = Field(None, description="A shell line that succeeds once it can be used.")
+    timeout: Seconds = Field(60, description="Seconds to wait for `ready`.")
+
+
+class Limits(Model):
+    memory: ByteSize | None = Field(None, ge=16 * 1024 * 1024, description="For each command, such as 4GiB.")
+    processes: PositiveInt | None = Field(None, description="Processes and threads, for each command.")
+
+
+class Verification(Model):
+    test_command: Several[Filled] = Field((), description="One shell line or several.")
+    build_command: Several[Filled] = Field((), description="One shell line or several.")
+    junit: Several[Glob] = Field((), description="Where the runner writes results. Known runners need none.")
+    timeout: Seconds = Field(300, description="Seconds for each command.")
+    known_failures: Several[Filled] = Field((), description="Test ids that fail even with the solution.")
+    env: dict[Variable, str] = Field({}, description="Variables for the commands, and for the agent.")
+
+    def overridden_by(self, task: "Verification") -> "Verification":
+        # An empty list of commands must not switch off a check that the contract requires.
+        chosen = {name: value for name, value in task if name in task.model_fields_set and value}
+        shared = {
+            "env": self.env | task.env,
+            "known_failures": added_up(self.known_failures, task.known_failures),
+        }
+        return self.model_copy(update=chosen | shared)

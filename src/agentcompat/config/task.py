@@ -1,0 +1,82 @@
+"""Tasks, as users write them and as they are run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import Field, model_validator
+
+from agentcompat.common.files import File
+from agentcompat.config.globs import Glob, WorkspacePath
+from agentcompat.config.model import Filled, Model, Name, Several
+from agentcompat.config.rules import Rules
+from agentcompat.config.settings import Limits, Service, Verification
+
+if TYPE_CHECKING:
+    from agentcompat.config.rubric import Rubric
+
+
+class Acceptance(Model):
+    files: dict[WorkspacePath, Filled] = Field({}, description="Workspace path: source file or folder.")
+    command: Several[Filled] = Field((), description="Runs the hidden tests. Default: the test command.")
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not self.files and not self.command:
+            raise ValueError("needs `files`, a `command` or both")
+        return self
+
+
+class TaskSection(Model):
+    """A task's keys, as a scenario may hold them."""
+
+    name: Name | None = None
+    prompt: Filled = Field(description="What the agent is asked to do.")
+    repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
+    commit: Filled | None = Field(None, description="The start commit. Default: HEAD.")
+    setup: Several[Filled] | None = Field(None, description="Installs dependencies. Cached; has network.")
+    image: Filled | None = Field(None, description="The image for --sandbox container.")
+    instructions: Filled | None = Field(None, description="Take instruction files from this git ref.")
+    verification: Verification = Field(default_factory=Verification)
+    acceptance: Acceptance | None = Field(None, description="Tests that are hidden from the agent.")
+    editable_tests: Several[Glob] = Field((), description="Existing tests that the patch may change.")
+    solution: Filled | None = Field(None, description="A reference patch, for `audit`.")
+    probes: Several[Filled] = Field((), description="Commands whose output is compared with the baseline's.")
+    rubric: Filled | None = Field(None, description="A rubric file.")
+    metadata: dict[str, Any] = {}
+    rules: Rules = Field(default_factory=Rules, description="These only tighten the contract's.")
+
+
+class TaskFile(TaskSection):
+    name: Name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """A task merged with its contract. It holds its files' content, so nothing is read twice."""
+
+    name: str
+    prompt: str = ""
+    """As the agent gets it. Empty for a `check` with no task."""
+    repo: str
+    """A git URL, or the absolute path of a folder or scenario file."""
+    commit: str | None = None
+    setup: tuple[str, ...] = ()
+    setup_pass_env: tuple[str, ...] = ()
+    services: tuple[Service, ...] = ()
+    image: str | None = None
+    limits: Limits | None = None
+    instructions: str | None = None
+    verification: Verification = field(default_factory=Verification)
+    hidden_tests: Mapping[str, File] = field(default_factory=dict)
+    acceptance_commands: tuple[str, ...] = ()
+    editable_tests: tuple[str, ...] = ()
+    solution: bytes | None = None
+    probes: tuple[str, ...] = ()
+    rubric: "Rubric | None" = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    rules: Rules = field(default_factory=Rules)
+    file: Path | None = None
+    withheld: tuple[Path, ...] = ()
+    """Host files and folders that no agent may see: every task's file, hidden tests, solution and rubric."""

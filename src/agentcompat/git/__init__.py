@@ -1,0 +1,1 @@
+"""Git plumbing and scenario histories."""

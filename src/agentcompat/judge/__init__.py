@@ -1,0 +1,1 @@
+"""Judge a patch against a task."""

@@ -1,0 +1,1 @@
+"""What we store: attempts, verdicts, trials and runs."""

@@ -1,0 +1,89 @@
+"""What an agent did."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import JsonValue
+
+from agentcompat.common.errors import Cause
+from agentcompat.records.base import Evidence, Record, Text
+
+
+class Usage(Record):
+    """What is unknown is None, never 0."""
+
+    input_tokens: int | None = None
+    """Includes the cached and the cache-write tokens."""
+    cached_input_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    output_tokens: int | None = None
+    """Includes reasoning."""
+    cost_usd: float | None = None
+    cost_source: Literal["agent", "contract", "genai-prices"] | None = None
+    subscription: bool = False
+    """The agent ran on a login, so the cost is the API's equivalent."""
+
+
+class Execution(Record):
+    argv: tuple[Text, ...]
+    started_at: datetime
+    finished_at: datetime
+    exit_code: int | None
+    stdout: Evidence
+    stderr: Evidence
+    output_cut: bool = False
+    refused_hosts: tuple[Text, ...] = ()
+    limit_hit: Literal["memory", "processes"] | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self.finished_at - self.started_at).total_seconds()
+
+
+class Environment(Record):
+    """All else that could explain a difference between two trials."""
+
+    sandbox: Literal["bubblewrap", "container", "none"]
+    launched: bool = True
+    """False for work done elsewhere (a check, a webhook, an MCP client): we did not sandbox its author."""
+    instructions: dict[Text, str] = {}
+    permissions: Text | None = None
+    tools: dict[Text, Text] = {}
+    packages: dict[Text, Text] = {}
+    image: str | None = None
+    withheld: tuple[Text, ...] = ()
+    """Committed paths that were taken out of the history that the agent saw."""
+
+
+class Step(Record):
+    """One line of a transcript, in the form common to all agents."""
+
+    kind: Literal["prompt", "message", "reasoning", "tool_call", "tool_result", "error"]
+    text: Text = ""
+    tool: Text | None = None
+    call_id: Text | None = None
+    arguments: dict[str, JsonValue] | None = None
+
+
+class Work(Record):
+    """The part of an attempt that a trial repeats."""
+
+    patch: Evidence | None = None
+    final_message: Text | None = None
+    transcript: Evidence | None = None
+    """JSON Lines of `Step`."""
+    environment: Environment
+    execution: Execution | None = None
+    agent_version: Text | None = None
+    model: Text | None = None
+    usage: Usage = Usage()
+    cause: Cause | None = None
+    message: Text | None = None
+    """Why the work did not reach a verdict."""
+
+
+class Attempt(Work):
+    failure: Literal["AGENT_ERROR", "TIMEOUT", "INFRA_ERROR"] | None = None
+    ignored_files: tuple[Text, ...] = ()
+    quota_exhausted: bool = False
+    """A rate limit that waiting a little will not cure."""

@@ -1,0 +1,31 @@
+"""One agent's one try at one task, with its verdict."""
+
+from datetime import datetime
+from typing import Literal
+
+from agentcompat.records.attempt import Work
+from agentcompat.records.base import FORMAT_VERSION, Text
+from agentcompat.records.verdict import Findings
+
+Outcome = Literal["PASS", "CONTRACT_FAIL", "AGENT_ERROR", "TIMEOUT", "INFRA_ERROR", "NOT_RUN"]
+Role = Literal["baseline", "candidate"]
+
+
+class Trial(Findings, Work):
+    format_version: int = FORMAT_VERSION
+    task: Text
+    agent: Text | None
+    role: Role
+    attempt: int
+    outcome: Outcome
+    retries: int = 0
+    finished_at: datetime
+    agent_digest: str | None = None
+    """Of the agent's whole configuration and the prompt."""
+    reused_from: str | None = None
+    """The run that paid for this attempt, where that is another."""
+
+    @property
+    def valid(self) -> bool:
+        """Whether it had a fair chance, and so enters rates."""
+        return self.outcome not in ("INFRA_ERROR", "NOT_RUN")

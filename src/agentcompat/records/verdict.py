@@ -1,0 +1,116 @@
+"""What the judge found."""
+
+from typing import Literal
+
+from agentcompat.records.base import Evidence, Record, Text
+from agentcompat.records.dependency import DependencyChange
+
+CheckId = Literal[
+    "changes",
+    "tests",
+    "build",
+    "acceptance",
+    "integrity",
+    "rubric",
+    "forbidden_paths",
+    "required_paths",
+    "changed_files",
+    "forbidden_dependencies",
+    "dependency_drift",
+]
+Status = Literal["pass", "fail", "not_run"]
+
+
+class Check(Record):
+    """One rule's finding. Those of `acceptance` and `rubric` may give hidden answers away."""
+
+    id: CheckId
+    status: Status
+    blocking: bool = True
+    message: Text
+    paths: tuple[Text, ...] = ()
+    lines: dict[Text, int] = {}
+    """The offending line of each path, where one is known."""
+
+
+class CommandResult(Record):
+    command: Text
+    purpose: Literal["setup", "build", "tests", "tests_as_patched", "acceptance", "rubric", "probe"]
+    exit_code: int | None
+    timed_out: bool
+    limit_hit: Literal["memory", "processes"] | None = None
+    seconds: float
+    stdout: Evidence
+    stderr: Evidence
+
+
+class FailedTest(Record):
+    id: Text
+    status: Literal["failed", "error", "skipped", "missing"]
+    message: Text = ""
+    file: Text | None = None
+    line: int | None = None
+    hidden: bool = False
+
+
+class SuiteSummary(Record):
+    """The patch's tests against the start commit's."""
+
+    evidence: Literal["per_test_with_canary", "per_test", "exit_code"]
+    """What the weakest test command's verdict rests on."""
+    passed: int = 0
+    skipped_at_start: int = 0
+    fixed: tuple[Text, ...] = ()
+    broken: tuple[Text, ...] = ()
+    lost: tuple[Text, ...] = ()
+    flaky: tuple[Text, ...] = ()
+    already_failing: tuple[Text, ...] = ()
+    """Failed at the start commit too, and not charged."""
+    changed_in_source: tuple[Text, ...] = ()
+    """Tests that live in source files and that the patch changed."""
+    left_out: tuple[Text, ...] = ()
+    """Paths whose changes the deciding run did not use."""
+    failures: tuple[FailedTest, ...] = ()
+
+
+class CriterionResult(Record):
+    id: Text
+    description: Text = ""
+    weight: float
+    required: bool
+    status: Status
+    evidence: Text
+
+
+class RubricResult(Record):
+    score: float
+    passed: bool
+    pass_mark: float
+    criteria: tuple[CriterionResult, ...]
+
+
+class Findings(Record):
+    """The part of a verdict that a trial repeats."""
+
+    commit: str
+    policy: str
+    """A digest of all that decides the verdict."""
+    policy_parts: dict[str, str] = {}
+    """A digest of each ingredient, so that two policies' difference can be named."""
+    checks: tuple[Check, ...] = ()
+    changed_files: tuple[Text, ...] = ()
+    ignored_files: tuple[Text, ...] = ()
+    dependency_changes: tuple[DependencyChange, ...] = ()
+    commands: tuple[CommandResult, ...] = ()
+    tests: SuiteSummary | None = None
+    rubric: RubricResult | None = None
+
+    @property
+    def failed_checks(self) -> tuple[Check, ...]:
+        return tuple(check for check in self.checks if check.blocking and check.status == "fail")
+
+
+class Verdict(Findings):
+    @property
+    def passed(self) -> bool:
+        return not self.failed_checks

@@ -1,0 +1,1 @@
+"""Render a stored run, a file per format."""

@@ -1,0 +1,1 @@
+"""Plan the matrix, execute its trials, store and resume them."""

@@ -1,0 +1,83 @@
+"""What every sandbox is asked to do, and what it answers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Literal, Protocol
+
+from agentcompat.config.settings import Limits, Service
+
+
+@dataclass(frozen=True)
+class Mount:
+    source: Path
+    target: Path
+    writable: bool = False
+
+
+@dataclass(frozen=True)
+class Allowlist:
+    """The only places that a command may reach."""
+
+    hosts: tuple[str, ...] = ()
+    """Each `name`, `*.name` or `name:port`."""
+    urls: tuple[str, ...] = ()
+    """Reachable as written, even on the host's loopback."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    argv: tuple[str, ...]
+    cwd: Path
+    """As seen from inside."""
+    stdout: Path
+    stderr: Path
+    timeout: float
+    env: Mapping[str, str] = field(default_factory=dict)
+    """Laid over the sandbox's own few variables. Nothing else of the host's gets in."""
+    mounts: tuple[Mount, ...] = ()
+    """Beside the system and the toolchains on PATH, which are always there to read."""
+    hidden: tuple[Path, ...] = ()
+    """Host paths that stay out of sight even where a read-only mount or a toolchain holds them."""
+    network: Allowlist | Literal["none", "open"] = "none"
+    services: tuple[Service, ...] = ()
+    limits: Limits | None = None
+    image: str | None = None
+    stdin: bytes = b""
+    secrets: tuple[str, ...] = ()
+    """Masked before any output reaches the disk."""
+    watch: Callable[[bytes], bool] | None = None
+    """Sees each line of output, secrets masked, also past the cap. Returning True ends the command."""
+    converse: Callable[[IO[bytes], IO[bytes]], None] | None = None
+    """Given the command's standard input and output, in place of `stdin`. The command ends when it returns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finished:
+    """Nothing that the command started is still running."""
+
+    exit_code: int | None
+    """None where we ended it."""
+    timed_out: bool
+    started_at: datetime
+    finished_at: datetime
+    output_cut: bool = False
+    refused_hosts: tuple[str, ...] = ()
+    limit_hit: Literal["memory", "processes"] | None = None
+
+
+class Sandbox(Protocol):
+    """One instance serves all the threads of a run."""
+
+    @property
+    def name(self) -> Literal["bubblewrap", "container", "none"]: ...
+
+    def probe(self, image: str | None = None) -> str | None:
+        """Raise `InfraError`, with the cure, unless commands can run. Gives the image's digest, if any."""
+
+    def run(self, command: Command) -> Finished:
+        """Raises `InfraError` when the sandbox or a service cannot start, `CancelledError` after `stop`."""
+
+    def stop(self) -> None:
+        """End every running command, and refuse new ones."""

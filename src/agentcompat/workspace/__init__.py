@@ -1,0 +1,1 @@
+"""Prepared trees, and the changes made to them."""

@@ -1,0 +1,66 @@
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from agentcompat.cli import main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+CREDENTIAL_PREFIXES = (
+    "ANTHROPIC_",
+    "CLAUDE_",
+    "CODEX_",
+    "COPILOT_",
+    "GEMINI_",
+    "GH_",
+    "GITHUB_",
+    "GOOGLE_",
+    "KIRO_",
+    "OPENAI_",
+    "OPENCODE_",
+    "XDG_",
+)
+
+
+@pytest.fixture(autouse=True)
+def _private_machine(tmp_path_factory, monkeypatch):
+    """No test sees the machine's own home, credentials, cache or agent CLIs."""
+    private = tmp_path_factory.mktemp("machine")
+    (private / "home").mkdir()
+    for name in [name for name in os.environ if name.startswith(CREDENTIAL_PREFIXES)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(private / "home"))
+    monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(private / "cache"))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
+
+
+@dataclass
+class Invocation:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+
+@pytest.fixture
+def cli(capfd, monkeypatch):
+    """Call a program's entry point in this process."""
+
+    def call(*arguments, cwd=None, program=main.agentcompat):
+        if cwd:
+            monkeypatch.chdir(cwd)
+        capfd.readouterr()
+        status = program([str(argument) for argument in arguments])
+        return Invocation(status, *capfd.readouterr())
+
+    return call
