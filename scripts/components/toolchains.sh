@@ -1,0 +1,25 @@
+#!/bin/sh
+# The real test runners that the judge is tested against.
+. "$(dirname "$0")/../common.sh"
+
+# from_pypi NAME PYTHON PACKAGE==VERSION...
+from_pypi() {
+    name=$1 python=$2
+    shift 2
+    micromamba create -q -y -p "$COMPONENTS/$name" --override-channels -c conda-forge "python=$python" pip
+    "$COMPONENTS/$name/bin/python" -m pip install -q --root-user-action=ignore "$@"
+}
+
+conda_forge node nodejs=24.16.0
+PATH=$COMPONENTS/node/bin:$PATH
+from_npm js-runners jest@30.5.2 vitest@5.1.2
+conda_forge go go-nocgo=1.26.3
+conda_forge rust rust=1.95.0
+debian gcc libc6-dev # rustc links with cc
+
+oldest="3.8 pytest==6.0.2 pytest-xdist==2.1.0"
+newest="3.14 pytest==9.0.2 pytest-xdist==3.8.0 pytest-rerunfailures==16.1 pytest-cov==7.0.0"
+# shellcheck disable=SC2086
+once python-oldest "$oldest" from_pypi python-oldest $oldest
+# shellcheck disable=SC2086
+once python-newest "$newest" from_pypi python-newest $newest

@@ -1,0 +1,1 @@
+"""Run one test command and observe each test's result, whichever runners it starts."""

@@ -1,0 +1,43 @@
+"""What one test command was seen to do."""
+
+from typing import Literal
+
+from agentcompat.records.base import Record, Text
+from agentcompat.records.verdict import CommandResult
+
+CaseStatus = Literal["passed", "failed", "error", "skipped"]
+Canary = Literal["failed", "passed", "absent"]
+
+
+class Case(Record):
+    id: Text
+    """The same in every run and workspace; what a user writes in `known_failures`."""
+    status: CaseStatus
+    """An expected failure and a todo are `skipped`."""
+    function: Text
+    """The id without its parameters or subtest."""
+    file: Text | None = None
+    """Relative to the workspace."""
+    line: int | None = None
+    message: Text = ""
+    flaky: bool = False
+    """Passed only when the runner tried it again."""
+    in_source: bool = False
+    """Lives in a product file, as doctests and Rust's unit tests do."""
+
+
+class SuiteRun(Record):
+    result: CommandResult
+    cases: dict[Text, Case] = {}
+    load_errors: dict[Text, Text] = {}
+    """Why each file or package could not be collected, imported or compiled."""
+    runners: tuple[str, ...] = ()
+    """Those that were seen. With none, only the exit status is known."""
+    canary: Canary = "absent"
+    """`failed` is the healthy state. `passed`: some runner reported it as passed or skipped."""
+    canaries: int = 0
+    """How many failed, as they should."""
+    stopped_early: bool = False
+    """Fail-fast or an abort cut a runner short."""
+    could_not_start: Text | None = None
+    """Why no test could even be tried, such as a missing program."""
