@@ -4,7 +4,7 @@ MIB = 1024 * 1024
 
 YAML_BYTES = 64 * MIB
 YAML_DEPTH = 64
-YAML_VALUES = 2_000_000  # counted with aliases expanded
+YAML_VALUE_WEIGHT = 32  # what each value counts towards YAML_BYTES, beside its text
 PATCH_BYTES = 256 * MIB
 MANIFEST_BYTES = 64 * MIB
 TEST_REPORT_BYTES = 128 * MIB
