@@ -1,0 +1,33 @@
+"""How sure a claim must be, and the arithmetic that the methods share."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import Literal
+
+Conclusion = Literal["better", "worse", "undecided"]
+
+FALSE_ALARMS = 0.05
+"""How often equal agents may be called different, over all the candidates of a run."""
+POWER = 0.8
+"""A drop is detectable when it would be found this often."""
+
+NORMAL = NormalDist()
+
+
+def alpha(candidates: int) -> float:
+    """One candidate's share of the false alarms (Bonferroni), so that intervals and tests stay in step."""
+    return FALSE_ALARMS / candidates
+
+
+def critical_z(candidates: int) -> float:
+    return NORMAL.inv_cdf(1 - alpha(candidates) / 2)
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """The point nearest to `outside` at which `holds` is true, given that it is true at `inside`."""
+    if holds(outside):
+        return outside
+    for _ in range(24):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
+    return inside
