@@ -1,13 +1,32 @@
 """A run: what was planned, and the trials that came of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
 from agentcompat.records.base import FORMAT_VERSION, Record, Text
 from agentcompat.records.behaviour import Behaviour
-from agentcompat.records.trial import Trial
+from agentcompat.records.trial import Role, Slot, Trial
+
+Kind = Literal["run", "check", "regrade", "webhook", "mcp", "import"]
+
+
+class Selection(Record):
+    """How the command line narrowed the contract. Paths are relative to the contract's folder."""
+
+    repo: Text | None = None
+    tasks: tuple[Text, ...] = ()
+    baseline: Text | None = None
+    candidates: tuple[Text, ...] = ()
+    trials: int | None = None
+
+
+class PlannedTask(Record):
+    commit: str
+    policy: str
 
 
 class Plan(Record):
@@ -15,7 +34,7 @@ class Plan(Record):
 
     format_version: int = FORMAT_VERSION
     run_id: str
-    kind: Literal["run", "check", "regrade", "webhook", "mcp", "import"]
+    kind: Kind
     started_at: datetime
     agentcompat_version: str
     project: Text | None = None
@@ -26,6 +45,34 @@ class Plan(Record):
     trials: int = 1
     stop_when_decided: bool = False
     notices: tuple[Text, ...] = ()
+    sandbox: Literal["bubblewrap", "container", "none"] = "none"
+    selection: Selection = Selection()
+    planned: dict[Text, PlannedTask] = {}
+    """By task. Empty where the trials are whatever was handed in, as for a check."""
+    meaning: dict[Text, str] = {}
+    """A digest of each thing that must stay the same for trials to belong to this run."""
+    shard: tuple[int, int] | None = None
+    """This folder holds only part I of N of the matrix."""
+    regrade_of: str | None = None
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.baseline, *self.candidates) if self.baseline else self.candidates))
+
+    def role(self, agent: str | None) -> Role:
+        return "baseline" if agent is not None and agent == self.baseline else "candidate"
+
+    def slots(self) -> Iterator[Slot]:
+        """The planned trials in starting order: round by round, with the agents taking turns to go first."""
+        agents = self.agents
+        part, parts = self.shard or (1, 1)
+        cells = product(range(self.trials), enumerate(self.planned))
+        for cell, (round_, (position, task)) in enumerate(cells):
+            for turn in range(len(agents)):
+                # A baseline's trial shares a shard, and so a machine, with those that it is compared with.
+                unit = cell if self.baseline else cell * len(agents) + turn
+                if unit % parts == part - 1:
+                    yield Slot(task, agents[(round_ + position + turn) % len(agents)], round_ + 1)
 
 
 @dataclass(frozen=True)

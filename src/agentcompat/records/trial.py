@@ -1,7 +1,7 @@
 """One agent's one try at one task, with its verdict."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from agentcompat.records.attempt import Work
 from agentcompat.records.base import FORMAT_VERSION, Text
@@ -9,6 +9,15 @@ from agentcompat.records.verdict import Findings
 
 Outcome = Literal["PASS", "CONTRACT_FAIL", "AGENT_ERROR", "TIMEOUT", "INFRA_ERROR", "NOT_RUN"]
 Role = Literal["baseline", "candidate"]
+Stop = Literal["cancelled", "budget", "decided", "agent_unavailable"]
+
+
+class Slot(NamedTuple):
+    """A trial's place in the matrix."""
+
+    task: str
+    agent: str | None
+    attempt: int
 
 
 class Trial(Findings, Work):
@@ -24,6 +33,12 @@ class Trial(Findings, Work):
     """Of the agent's whole configuration and the prompt."""
     reused_from: str | None = None
     """The run that paid for this attempt, where that is another."""
+    stopped: Stop | None = None
+    """Why it is NOT_RUN. Only "decided" leaves nothing owing."""
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.task, self.agent, self.attempt)
 
     @property
     def valid(self) -> bool:

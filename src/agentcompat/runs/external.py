@@ -1,0 +1,74 @@
+"""Judge and store a change that was made elsewhere: by a person, a pull request or an MCP client."""
+
+from typing import TYPE_CHECKING
+
+from agentcompat.common.errors import InfraError
+from agentcompat.common.files import write_atomically
+from agentcompat.records.attempt import Attempt, Environment
+from agentcompat.records.run import Kind, Run, Selection
+from agentcompat.records.trial import Slot
+from agentcompat.records.verdict import Verdict
+from agentcompat.runs.store import Store
+from agentcompat.runs.trials import judged_trial, new_plan
+
+if TYPE_CHECKING:
+    from agentcompat.git.change import Change
+    from agentcompat.judge.judge import Judge
+
+
+def record_change(
+    store: Store,
+    judge: "Judge",
+    change: "Change",
+    *,
+    kind: Kind,
+    agent: str | None = None,
+    final_message: str | None = None,
+    run_id: str | None = None,
+    project: str | None = None,
+    notices: tuple[str, ...] = (),
+) -> Run:
+    """A run of one trial. Where the judge has no fair chance, that trial is an INFRA_ERROR."""
+    task = judge.task
+    plan = new_plan(
+        kind,
+        run_id,
+        project=project,
+        candidates=(agent,) if agent else (),
+        tasks=(task.name,),
+        notices=notices,
+        sandbox=judge.sandbox.name,
+        selection=Selection(tasks=(str(task.file),) if task.file else ()),
+    )
+    slot = Slot(task.name, agent, 1)
+    patch = change.patch()
+    writer = store.create(plan)
+    evidence = writer.evidence(*slot)
+    write_atomically(evidence / "patch.diff", patch)
+    environment = Environment(sandbox=plan.sandbox)
+    attempt = Attempt(patch=evidence / "patch.diff", final_message=final_message, environment=environment)
+    try:
+        verdict = judge.judge(
+            change, evidence=evidence / "judge", final_message=final_message, by_agent=agent is not None
+        )
+        if verdict.commands:  # with only path rules, no tree was prepared and none should be
+            environment = judge.tree.environment()
+    except InfraError as error:
+        failure = {"failure": "INFRA_ERROR", "cause": error.cause, "message": error.message}
+        attempt = attempt.model_copy(update=failure)
+        verdict = unchecked(judge, change)
+    elsewhere = environment.model_copy(update={"launched": False})
+    trial = judged_trial(plan, slot, attempt.model_copy(update={"environment": elsewhere}), verdict)
+    writer.save(trial)
+    return Run(writer.folder, plan, (trial,))
+
+
+def unchecked(judge: "Judge", change: "Change") -> Verdict:
+    """What can be said of a change without checking it."""
+    return Verdict(
+        commit=judge.start.commit,
+        policy=judge.policy,
+        policy_parts=judge.policy_parts,
+        changed_files=tuple(change.paths),
+        ignored_files=tuple(change.ignored),
+    )

@@ -1,0 +1,57 @@
+"""The parts of a run that `--shard I/N` split over several machines."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from agentcompat.common.errors import ConfigError
+from agentcompat.common.text import listed
+from agentcompat.records.run import Plan, Run
+from agentcompat.runs.trials import assemble
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,6})/([0-9]{1,6})", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise ConfigError(f"--shard {text} is not a part of a whole; write I/N, from 1/4 to 4/4 for four")
+    return int(found[1]), int(found[2])
+
+
+def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
+    """The names of the things in which two plans' meanings differ."""
+    return sorted(name for name in {*one, *other} if one.get(name) != other.get(name))
+
+
+def shards_beside(run: Run, plans: Mapping[Path, Plan]) -> list[Path]:
+    """For each other part of the same matrix, the folder that was started nearest in time."""
+    part, parts = run.plan.shard or (1, 1)
+    nearest: dict[int, Path] = {}
+    for folder, plan in sorted(plans.items(), key=lambda item: abs(item[1].started_at - run.plan.started_at)):
+        if plan.shard and plan.shard[1] == parts and plan.meaning == run.plan.meaning:
+            nearest.setdefault(plan.shard[0], folder)
+    return [folder for number, folder in sorted(nearest.items()) if number != part]
+
+
+def merge_shards(runs: Sequence[Run]) -> Run:
+    """The whole run. The trials of a shard that is not given are NOT_RUN, so a lost one cannot pass."""
+    first = runs[0].plan
+    parts = first.shard[1] if first.shard else 1
+    given: dict[int, str] = {}
+    for plan in (run.plan for run in runs):
+        if plan.shard is None or plan.shard[1] != parts:
+            raise ConfigError(f"run {plan.run_id} is not a shard of the same split; name only `--shard` runs")
+        if changed := differences(first.meaning, plan.meaning):
+            raise ConfigError(
+                f"shards {first.run_id} and {plan.run_id} differ in {listed(changed)}; "
+                "run every shard from the same commit and contract"
+            )
+        if plan.shard[0] in given:
+            raise ConfigError(f"shard {plan.shard[0]}/{parts} is given twice; name each once")
+        given[plan.shard[0]] = plan.run_id
+    notices = [notice for run in runs for notice in run.plan.notices]
+    notices.append(f"Merged from shards {listed(f'{n}/{parts} ({given[n]})' for n in sorted(given))}.")
+    if missing := [f"{number}/{parts}" for number in range(1, parts + 1) if number not in given]:
+        notices.append(f"Missing shards: {listed(missing)}. Copy their folders beside {runs[0].folder}.")
+    whole = first.model_copy(update={"shard": None, "notices": tuple(dict.fromkeys(notices))})
+    trials = (trial for run in runs for trial in run.trials)
+    return assemble(runs[0].folder, whole, trials, (pair for run in runs for pair in run.behaviour))

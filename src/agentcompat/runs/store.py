@@ -1,0 +1,168 @@
+"""Runs as plain files. docs/running.md describes the layout."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from agentcompat import __version__
+from agentcompat.common.digest import digest
+from agentcompat.common.errors import AgentcompatError, ConfigError
+from agentcompat.common.files import write_atomically
+from agentcompat.common.text import listed
+from agentcompat.records.base import FORMAT_VERSION, Record
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.run import Kind, Plan, Run
+from agentcompat.records.trial import Trial
+from agentcompat.runs.shards import merge_shards, shards_beside
+from agentcompat.runs.trials import assemble
+
+PLAN_FILE = "plan.json"
+TRIAL_FILE = "trial.json"
+BEHAVIOUR_FILE = "behaviour.json"
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+class StoreError(AgentcompatError):
+    """A stored file is damaged, or of a later format."""
+
+
+@dataclass(frozen=True)
+class RunWriter:
+    folder: Path
+    plan: Plan
+
+    def place(self, task: str, agent: str | None, attempt: int) -> Path:
+        """Where one trial's files belong."""
+        return self.folder.joinpath("trials", _folder_name(task), _folder_name(agent or "_"), str(attempt))
+
+    def evidence(self, task: str, agent: str | None, attempt: int) -> Path:
+        """The same folder, made."""
+        folder = self.place(task, agent, attempt)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def save(self, trial: Trial) -> None:
+        write_record(self.place(*trial.slot) / TRIAL_FILE, trial)
+
+    def save_behaviour(self, behaviour: Behaviour) -> None:
+        folder = self.place(behaviour.task, behaviour.candidate, behaviour.attempt)
+        write_record(folder / BEHAVIOUR_FILE, behaviour)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+
+    def create(self, plan: Plan) -> RunWriter:
+        if not (self.folder / ".gitignore").exists():
+            write_atomically(self.folder / ".gitignore", b"*\n")
+        folder = self.folder / "runs" / _folder_name(plan.run_id)
+        write_record(folder / PLAN_FILE, plan)
+        return RunWriter(folder, plan)
+
+    def run_folders(self) -> list[Path]:
+        """In order of name, which for our own ids is the order of starting, to the second."""
+        return sorted(plan.parent for plan in self.folder.glob(f"runs/*/{PLAN_FILE}"))
+
+    def find(self, name: str | Path, kind: Kind | None = None) -> Path:
+        """The folder of a run, given its id, "latest" (of one kind, if given), its folder or its store's."""
+        if name == "latest":
+            return self._latest(kind)
+        for folder in (self.folder / "runs" / _folder_name(str(name)), Path(name).absolute()):
+            if (folder / PLAN_FILE).is_file():
+                return folder.resolve()
+        for other in (Store(Path(name)), Store(Path(name, self.folder.name))):
+            if other.run_folders():
+                return other._latest(kind)
+        folders = self.run_folders()
+        for folder in folders:  # it may have been renamed
+            if _heading(folder).get("run_id") == name:
+                return folder
+        known = listed(folder.name for folder in reversed(folders)) or "none"
+        raise ConfigError(f"no run {str(name)!r} in {self.folder}; give an id ({known}), latest or a folder")
+
+    def open(self, name: str | Path = "latest") -> Run:
+        """A whole run: a shard comes merged with the other shards that lie beside it."""
+        run = read_run(self.find(name))
+        if run.plan.shard is None:
+            return run
+        return merge_shards([run, *map(read_run, shards_beside(run, _plans(run.folder.parent)))])
+
+    def open_merged(self, names: Iterable[str | Path]) -> Run:
+        """One run from the shards of it that are named."""
+        return merge_shards([read_run(self.find(name)) for name in names])
+
+    def _latest(self, kind: Kind | None) -> Path:
+        headings = {folder: _heading(folder) for folder in self.run_folders()}
+        folders = [folder for folder, heading in headings.items() if kind in (None, heading.get("kind"))]
+        if not folders:
+            raise ConfigError(f"no runs are stored in {self.folder}; make one with `agentcompat run`")
+        return max(folders, key=lambda folder: str(headings[folder].get("started_at", "")).rstrip("Z"))
+
+
+def read_run(folder: Path) -> Run:
+    """One folder. Planned trials that it lacks, as after `kill -9`, are NOT_RUN."""
+    plan = read_plan(folder)
+    trials = (read_record(Trial, file) for file in trial_files(folder))
+    behaviour = (read_record(Behaviour, file) for file in folder.glob(f"trials/*/*/*/{BEHAVIOUR_FILE}"))
+    return assemble(folder, plan, trials, behaviour)
+
+
+def read_plan(folder: Path) -> Plan:
+    return read_record(Plan, folder / PLAN_FILE)
+
+
+def trial_files(folder: Path) -> list[Path]:
+    return list(folder.glob(f"trials/*/*/*/{TRIAL_FILE}"))
+
+
+def read_record(kind: type[Stored], file: Path) -> Stored:
+    content = file.read_bytes()
+    try:
+        record = kind.from_stored(content, file.parent)
+    except ValueError:
+        _refuse_later_format(file, _loosely(content).get("format_version"))
+        raise StoreError(f"{file} is damaged; restore it, or delete it to do without it") from None
+    _refuse_later_format(file, getattr(record, "format_version", None))
+    return record
+
+
+def write_record(file: Path, record: Record) -> None:
+    write_atomically(file, record.to_stored(file.parent))
+
+
+def _refuse_later_format(file: Path, version: object) -> None:
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise StoreError(
+            f"{file} has format version {version}, and agentcompat {__version__} reads up to version "
+            f"{FORMAT_VERSION}; upgrade agentcompat"
+        )
+
+
+def _loosely(content: bytes) -> dict[str, object]:
+    try:
+        fields = json.loads(content)
+    except (ValueError, RecursionError):
+        return {}
+    return fields if isinstance(fields, dict) else {}
+
+
+def _heading(folder: Path) -> dict[str, object]:
+    """A plan's fields, whatever its format, so that one odd run does not hide the others."""
+    return _loosely((folder / PLAN_FILE).read_bytes())
+
+
+def _plans(parent: Path) -> dict[Path, Plan]:
+    folders = (file.parent for file in parent.glob(f"*/{PLAN_FILE}"))
+    return {folder: read_plan(folder) for folder in folders if _heading(folder).get("shard")}
+
+
+def _folder_name(name: str) -> str:
+    """Safe on file systems that ignore case, and in CI artifacts, and different for different names."""
+    if re.fullmatch(r"[a-z0-9_][a-z0-9._-]{0,79}", name):
+        return name
+    return f"{re.sub(r'[^a-z0-9]+', '-', name.lower())[:60].strip('-')}+{digest(name)[:10]}"

@@ -1,0 +1,73 @@
+"""Put trials together from attempts and verdicts, and runs from trials."""
+
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from agentcompat import __version__
+from agentcompat.records.attempt import Attempt, Environment, Work
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.run import Kind, Plan, Run
+from agentcompat.records.trial import Slot, Stop, Trial
+from agentcompat.records.verdict import Verdict
+
+
+def new_plan(kind: Kind, run_id: str | None = None, **fields: Any) -> Plan:
+    now = datetime.now(UTC)
+    run_id = run_id or f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    return Plan(run_id=run_id, kind=kind, started_at=now, agentcompat_version=__version__, **fields)
+
+
+def judged_trial(plan: Plan, slot: Slot, attempt: Attempt, verdict: Verdict) -> Trial:
+    outcome = attempt.failure or ("PASS" if verdict.passed else "CONTRACT_FAIL")
+    return _trial(plan, slot, attempt, **dict(verdict), outcome=outcome)
+
+
+def unjudged_trial(plan: Plan, slot: Slot, attempt: Attempt | None, **fields: Any) -> Trial:
+    """A trial with no fair chance. What was paid for stays on the record."""
+    attempt = attempt or Attempt(environment=Environment(sandbox=plan.sandbox))
+    known = dict(plan.planned[slot.task]) | {"ignored_files": attempt.ignored_files}
+    return _trial(plan, slot, attempt, **known | fields)
+
+
+def not_run(plan: Plan, slot: Slot, stopped: Stop, message: str, attempt: Attempt | None = None) -> Trial:
+    return unjudged_trial(
+        plan, slot, attempt, outcome="NOT_RUN", stopped=stopped, message=message, cause=None
+    )
+
+
+def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Iterable[Behaviour]) -> Run:
+    """A run with exactly one trial in each planned slot, by task, agent and attempt."""
+    by_slot = {trial.slot: trial for trial in trials}
+    for slot in plan.slots():
+        if slot not in by_slot:
+            by_slot[slot] = not_run(plan, slot, "cancelled", "The run has not reached this trial.")
+    tasks = {task: position for position, task in enumerate(plan.tasks)}
+    agents: dict[str | None, int] = {agent: position for position, agent in enumerate(plan.agents)}
+
+    def order(task: str, agent: str | None, attempt: int) -> tuple[int, str, int, str, int]:
+        return tasks.get(task, 0), task, agents.get(agent, 0), agent or "", attempt
+
+    return Run(
+        folder,
+        plan,
+        tuple(sorted(by_slot.values(), key=lambda trial: order(*trial.slot))),
+        tuple(sorted(behaviour, key=lambda pair: order(pair.task, pair.candidate, pair.attempt))),
+    )
+
+
+def attempt_of(trial: Trial) -> Attempt:
+    """What crossed from the agent to the judge."""
+    failure = trial.outcome if trial.outcome in ("AGENT_ERROR", "TIMEOUT") else None
+    return Attempt(**_work(trial), failure=failure, ignored_files=trial.ignored_files)
+
+
+def _work(record: Work) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in Work.model_fields}
+
+
+def _trial(plan: Plan, slot: Slot, work: Work, **fields: Any) -> Trial:
+    place = slot._asdict() | {"role": plan.role(slot.agent), "finished_at": datetime.now(UTC)}
+    return Trial(**_work(work) | place | fields)
