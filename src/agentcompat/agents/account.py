@@ -1,0 +1,120 @@
+"""An agent's own account of its attempt, gathered as it runs. It explains a patch and never decides one."""
+
+import json
+from typing import IO, Any, Literal
+
+from agentcompat.agents.failures import Failure, classify
+from agentcompat.agents.secrets import Secrets
+from agentcompat.common.limits import MIB, OUTPUT_BYTES
+from agentcompat.records.attempt import Step, Usage
+
+STEP_CHARACTERS = MIB
+MESSAGE_CHARACTERS = 2000
+
+
+class Account:
+    """Steps go straight to the disk, so its size does not follow the agent's output."""
+
+    def __init__(self, transcript: IO[bytes], secrets: Secrets) -> None:
+        self.usage = Usage()
+        self.model: str | None = None
+        self.version: str | None = None
+        self.final_message: str | None = None
+        self.failure: Failure | None = None
+        """How it ended, where that was badly."""
+        self.setback: Failure | None = None
+        """The error that the CLI is retrying. Progress clears it."""
+        self.completed = False
+        """The CLI said that it had finished."""
+        self.model_spoke = False
+        self._transcript = transcript
+        self._secrets = secrets
+        self._pieces: list[str] = []
+        self._piece_kind: Literal["message", "reasoning"] = "message"
+        self._piece_characters = 0
+
+    def prompt(self, text: str) -> None:
+        self._write("prompt", text)
+
+    def say(self, text: str, kind: Literal["message", "reasoning"] = "message") -> None:
+        self.say_more(text, kind)
+        self.flush()
+
+    def say_more(self, piece: str, kind: Literal["message", "reasoning"] = "message") -> None:
+        """Part of a streamed message, which ends at the next step of another kind."""
+        if kind != self._piece_kind:
+            self.flush()
+        if piece and self._piece_characters < STEP_CHARACTERS:
+            self._progress()
+            self._piece_kind = kind
+            self._pieces.append(piece)
+            self._piece_characters += len(piece)
+
+    def call(self, tool: str, call_id: str, arguments: dict[str, Any]) -> None:
+        self._progress()
+        spelled = self._secrets.mask(json.dumps(arguments))
+        try:
+            kept = Step.model_validate_json(f'{{"kind": "tool_call", "arguments": {spelled}}}').arguments
+        except ValueError:  # nested too deeply, or not Unicode
+            kept = None
+        if kept is None or len(spelled) > STEP_CHARACTERS:
+            self._write("tool_call", spelled, tool, call_id)
+        else:
+            self._write("tool_call", "", tool, call_id, kept)
+
+    def result(self, call_id: str, text: str) -> None:
+        self._write("tool_result", text, None, call_id)
+
+    def warn(self, message: str) -> None:
+        self._write("error", message)
+
+    def retrying(self, message: str, status: object = None) -> None:
+        """An error after which the CLI goes on. No retry cures a rejected key, so that ends the attempt."""
+        self.warn(message)
+        self.setback = classify(self._shortened(message), status)
+        if self.setback.cause == "auth" and (status == 401 or "401" in message):
+            self.failure = self.setback
+
+    def fail(self, message: str, status: object = None) -> None:
+        """The CLI's own report of the error that ended it. Never the model's words, nor a tool's."""
+        self.warn(message)
+        self.failure = classify(self._shortened(message), status)
+
+    def give_up(self, message: str) -> None:
+        """The agent stopped short for a reason of its own."""
+        self.warn(message)
+        self.failure = Failure(self._shortened(message))
+
+    def flush(self) -> None:
+        # Joined first, since a key may be split between pieces.
+        text = self._secrets.mask("".join(self._pieces))
+        self._pieces, self._piece_characters = [], 0
+        if text.strip():
+            self._write(self._piece_kind, text)
+            if self._piece_kind == "message":
+                self.final_message = text.strip()[:STEP_CHARACTERS]
+
+    def _progress(self) -> None:
+        self.model_spoke, self.setback = True, None
+
+    def _shortened(self, message: str) -> str:
+        return self._secrets.mask(message).strip()[:MESSAGE_CHARACTERS]
+
+    def _write(
+        self,
+        kind: Literal["prompt", "message", "reasoning", "tool_call", "tool_result", "error"],
+        text: str,
+        tool: str | None = None,
+        call_id: str | None = None,
+        arguments: dict[str, Any] | None = None,
+    ) -> None:
+        if self._pieces:
+            self.flush()
+        if self._transcript.tell() > OUTPUT_BYTES:
+            return
+        text = self._secrets.mask(text)[:STEP_CHARACTERS]
+        step = Step(kind=kind, text=text, tool=tool, call_id=call_id or None, arguments=arguments)
+        self._transcript.write(step.model_dump_json(exclude_none=True).encode() + b"\n")
+        if self._transcript.tell() > OUTPUT_BYTES:
+            notice = Step(kind="error", text="The transcript reached its size limit and ends here.")
+            self._transcript.write(notice.model_dump_json(exclude_none=True).encode() + b"\n")

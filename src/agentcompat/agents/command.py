@@ -1,0 +1,34 @@
+"""Any program as an agent: the prompt on standard input, and exit status 0 when it is done."""
+
+from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.events import Event
+from agentcompat.agents.session import Session, tail
+from agentcompat.records.attempt import Usage
+
+REPORT = "agent-report.json"
+
+
+class Command(Adapter):
+    permissions = "whatever the command does, inside the sandbox"
+
+    def prepare(self) -> Launch:
+        chosen = {"AGENTCOMPAT_MODEL": self.settings.model, "AGENTCOMPAT_BASE_URL": self.settings.base_url}
+        return Launch(env={name: value for name, value in chosen.items() if value})
+
+    def execute(self, session: Session) -> None:
+        finished = session.run(env={"AGENTCOMPAT_REPORT": str(session.inside_home / REPORT)})
+        report = Event.parse(b"".join(session.home_lines(REPORT)))
+        account = session.account
+        account.say(report["final_message"].text or tail(session.stdout))
+        account.model, account.version = report["model"].text, report["version"].text
+        cost = report["cost_usd"].amount
+        account.usage = Usage(
+            input_tokens=report["input_tokens"].count,
+            cached_input_tokens=report["cached_input_tokens"].count,
+            output_tokens=report["output_tokens"].count,
+            cost_usd=cost,
+            cost_source=None if cost is None else "agent",
+        )
+        if report["error"].text:
+            account.fail(report["error"].text, report["status"].count)
+        account.completed = finished.exit_code == 0

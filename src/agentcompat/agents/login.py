@@ -1,0 +1,66 @@
+"""Lend an agent the user's login without being able to invalidate it.
+
+Most providers cancel a refresh token when it is used. A sandboxed copy that refreshed would leave the user's own
+file with a dead token, so copies hold only the access token.
+"""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from agentcompat.agents.events import Event
+from agentcompat.common.errors import InfraError
+
+_REFRESH_TOKEN = re.compile(r"refresh(_?token)?", re.IGNORECASE)
+_SECRET_FIELD = re.compile(r"token|key|secret|access|refresh", re.IGNORECASE)
+
+
+def folder(variable: str, default: str) -> Path:
+    """A CLI's own folder on the host, which a variable may move from its place in the home."""
+    return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def read_login(path: Path) -> Event:
+    """Empty where there is none."""
+    try:
+        return Event(Event.parse(path.read_text(encoding="utf-8-sig", errors="replace")).fields)
+    except (FileNotFoundError, NotADirectoryError):
+        return Event()
+    except OSError as error:
+        raise InfraError("auth", f"the login {path} cannot be read: {error.strerror}") from None
+
+
+def tokens(login: Event) -> tuple[str, ...]:
+    return tuple(_tokens(login, secret=False))
+
+
+def _tokens(value: Event, *, secret: bool) -> Iterator[str]:
+    if secret and value.text:
+        yield value.text
+    for name in value.fields:
+        named = bool(_SECRET_FIELD.search(name)) and not re.search(r"type$|_at$|last_", name)
+        yield from _tokens(value[name], secret=named or (secret and ":" in name))
+
+
+def without_refresh_token(login: Event) -> dict[str, object]:
+    return {
+        name: ""
+        if _REFRESH_TOKEN.fullmatch(name)
+        else without_refresh_token(Event(value))
+        if isinstance(value, dict)
+        else value
+        for name, value in login.fields.items()
+    }
+
+
+def require_unexpired(expires_at: float | None, cure: str) -> None:
+    """`expires_at` is in seconds or milliseconds since 1970. A token in its last minute is of no use."""
+    if expires_at and (expires_at / 1000 if expires_at > 1e11 else expires_at) < time.time() + 60:
+        raise InfraError("auth", f"the saved login has expired, and only its own CLI may renew it. {cure}")
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value).encode()

@@ -1,0 +1,63 @@
+"""Find what would stop an agent, before anything is spent."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agentcompat.agents.adapter import Adapter
+from agentcompat.agents.instructions import refuse_ignored_variant
+from agentcompat.agents.program import find_program, mounted_paths
+from agentcompat.agents.registry import adapter_class, adapter_for
+from agentcompat.agents.secrets import is_named_like_a_key
+from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, plugin_agents
+from agentcompat.config.task import Task
+
+if TYPE_CHECKING:
+    from agentcompat.git.start import Start
+
+
+def preflight(agent: Agent, task: Task, start: "Start") -> None:
+    """Raises `InfraError` for what this machine lacks and `ConfigError` for what the contract gets wrong."""
+    refuse_ignored_variant(adapter_for(agent), task, start)
+    if start.checkout and start.checkout.resolve() in map(Path.resolve, mounted_paths(agent)):
+        raise ConfigError(
+            f"agent {agent.name!r}: mounting {start.checkout} would cover the workspace, which is at that path;"
+            " list only the folders that the agent needs in `mounts`"
+        )
+    check_machine(agent)
+
+
+def check_machine(agent: Agent) -> None:
+    """The part that needs no task: the program, its credential, and what it is to be given."""
+    adapter = adapter_for(agent)
+    find_program(adapter)
+    mounted_paths(agent)
+    adapter.prepare()
+    _require_passed_variables(adapter)
+
+
+def installed_agents() -> list[str]:
+    """The built-in and plug-in agents whose programs are on PATH."""
+    return [
+        name for name in (*BUILT_IN_AGENTS, *plugin_agents()) if shutil.which(adapter_class(name).program)
+    ]
+
+
+def program_of(agent: Agent) -> Path:
+    return Path(find_program(adapter_for(agent)).argv[0])
+
+
+def reports(agent: Agent) -> Literal["cost", "tokens"] | None:
+    """The most that we can count on the agent to say about its spending."""
+    return adapter_class(agent.adapter).reports
+
+
+def _require_passed_variables(adapter: Adapter) -> None:
+    for name in adapter.settings.pass_env:
+        if is_named_like_a_key(name) and not os.environ.get(name):
+            raise InfraError(
+                "auth",
+                f"agent {adapter.agent.name!r} needs {name}, which is not set; export it, or take it out of `pass_env`",
+            )

@@ -1,0 +1,131 @@
+"""One run of an agent's program, as its adapter sees it."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from typing import IO, TYPE_CHECKING
+
+from agentcompat.agents.account import Account
+from agentcompat.agents.adapter import Launch
+from agentcompat.agents.events import Event
+from agentcompat.agents.program import Program
+from agentcompat.agents.secrets import Secrets
+from agentcompat.common.limits import MIB, OUTPUT_BYTES
+from agentcompat.config.agent import AgentSettings
+from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount
+
+if TYPE_CHECKING:
+    from agentcompat.workspace.prepared import PreparedTree
+    from agentcompat.workspace.workspace import Workspace
+
+QUESTION_SECONDS = 20
+_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+
+_answers: dict[tuple[object, ...], str] = {}
+_asking = Lock()
+
+
+@dataclass(kw_only=True)
+class Session:
+    prompt: str
+    account: Account
+    stdout: Path
+    stderr: Path
+    settings: AgentSettings
+    launch: Launch
+    program: Program
+    passed: Mapping[str, str]
+    """The host's variables that `pass_env` lets in."""
+    secrets: Secrets
+    mounts: tuple[Mount, ...]
+    tree: "PreparedTree"
+    workspace: "Workspace"
+    argv: tuple[str, ...] = field(default=(), init=False)
+    finished: Finished | None = field(default=None, init=False)
+
+    @property
+    def inside_home(self) -> Path:
+        return self.workspace.inside_home
+
+    def run(
+        self,
+        on_event: Callable[[Event, Account], None] | None = None,
+        *,
+        arguments: tuple[str, ...] = (),
+        env: Mapping[str, str] | None = None,
+        converse: Callable[[IO[bytes], IO[bytes]], None] | None = None,
+    ) -> Finished:
+        """Run the program with the prompt on standard input. `on_event` gets each JSON object it prints."""
+
+        def watch(line: bytes) -> bool:
+            if on_event and line.lstrip().startswith(b"{") and (event := Event.parse(line)):
+                on_event(event, self.account)
+            # A CLI that was refused its key may retry for minutes.
+            return self.account.failure is not None and self.account.failure is self.account.setback
+
+        settings, launch = self.settings, self.launch
+        self.argv = (*self.program.argv, *launch.arguments, *arguments, *settings.args)
+        urls = (settings.base_url,) if settings.base_url else ()
+        hosts = settings.allow_hosts + (() if urls else launch.hosts)
+        self.finished = self.workspace.run(
+            self.argv,
+            stdout=self.stdout,
+            stderr=self.stderr,
+            timeout=settings.timeout,
+            env={**(env or {}), **launch.env, **self.passed, **settings.env},
+            mounts=self.mounts,
+            services=True,
+            network=Allowlist(hosts, urls) if hosts or urls else "none",
+            stdin=b"" if converse else self.prompt.encode(errors="replace"),
+            secrets=self.secrets.values,
+            watch=watch if on_event else None,
+            converse=converse,
+        )
+        return self.finished
+
+    def ask(self, *arguments: str) -> str:
+        """What the program prints for, say, --version, with no workspace, key or network. Asked once."""
+        stat = Path(self.program.argv[0]).stat()
+        key = (self.program.argv, arguments, stat.st_ino, stat.st_ctime_ns, self.tree.task.image)
+        with _asking:
+            if key not in _answers:
+                _answers[key] = self._answer(arguments)
+        return _answers[key]
+
+    def _answer(self, arguments: tuple[str, ...]) -> str:
+        with TemporaryDirectory(prefix="agentcompat-") as name:
+            folder = Path(name).resolve()
+            (home := folder / "home").mkdir()
+            question = Command(
+                argv=(*self.program.argv, *arguments),
+                cwd=home,
+                stdout=folder / "stdout",
+                stderr=folder / "stderr",
+                timeout=min(QUESTION_SECONDS, self.settings.timeout),
+                env={"HOME": str(home)},
+                mounts=(*self.mounts, Mount(home, home, writable=True)),
+                hidden=self.tree.task.withheld,
+                image=self.tree.task.image,
+            )
+            answered = self.tree.sandbox.run(question).exit_code == 0
+            return tail(question.stdout) if answered else ""
+
+    def home_lines(self, glob: str) -> Iterator[bytes]:
+        """The lines of files that the program left in its home, where it could also have left links."""
+        home = self.workspace.home.resolve()
+        for path in sorted(home.glob(glob)):
+            if path.resolve() == path and path.is_file() and os.access(path, os.R_OK):
+                with path.open("rb") as stream:
+                    while stream.tell() < 8 * OUTPUT_BYTES and (line := stream.readline(MIB)):
+                        yield line
+
+
+def tail(output: Path, size: int = 64 * 1024) -> str:
+    """The end of what a program printed, without its colours."""
+    with output.open("rb") as stream:
+        stream.seek(max(0, output.stat().st_size - size))
+        return _COLOURS.sub("", stream.read().decode(errors="replace")).strip()
