@@ -22,3 +22,12 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     everything = list(names)
     shown = ", ".join(everything[:most])
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
+
+
+# CI runners obey a line that starts with `::`, and `##[`, `##vso[` or `##teamcity[` anywhere in one.
+_CI_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##\w*(?=\[)", re.MULTILINE)
+
+
+def log_safe(text: str) -> str:
+    """`inert`, for whole lines that may end up in a CI log."""
+    return _CI_COMMAND.sub(r"\g<0>\\", inert(text))

@@ -1,0 +1,116 @@
+"""How one agent did in one run."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from agentcompat.records.trial import Outcome, Role, Trial
+from agentcompat.stats.rates import (
+    Interval,
+    Score,
+    interval_beyond_these_tasks,
+    pass_all_k,
+    pass_at_k,
+    wilson_interval,
+)
+
+Amount = TypeVar("Amount", int, float)
+
+_USUAL_K = (1, 2, 3, 5, 10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSummary:
+    """What is unknown is None, never 0."""
+
+    agent: str | None
+    role: Role
+    passed: int
+    valid: int
+    pass_rate: float | None
+    interval: Interval | None
+    interval_beyond_these_tasks: Interval | None
+    pass_at_k: dict[int, float]
+    pass_all_k: dict[int, float]
+    outcomes: dict[Outcome, int]
+    """Planned trials that were never stored count as NOT_RUN."""
+    spared: int
+    """Planned trials that were not needed, since the comparison was already decided."""
+    failed_checks: dict[str, int]
+    causes: dict[str, int]
+    retries: int
+    mean_seconds: float | None
+    input_tokens: int | None
+    cached_input_tokens: int | None
+    output_tokens: int | None
+    cost_usd: float | None
+    cost_per_success_usd: float | None
+    """The cost of all valid trials, failed ones included, for each that passed."""
+    unpriced: int
+    """Valid trials whose cost is unknown."""
+    cost_sources: tuple[str, ...]
+    subscription: bool
+    """The costs are what the API would have charged."""
+
+
+def scores_by_task(trials: Iterable[Trial]) -> dict[str, Score]:
+    scores: dict[str, Score] = {}
+    for trial in trials:
+        if trial.valid:
+            passed, valid = scores.get(trial.task, (0, 0))
+            scores[trial.task] = Score(passed + (trial.outcome == "PASS"), valid + 1)
+    return scores
+
+
+def total(amounts: Sequence[Amount | None]) -> Amount | None:
+    """Unknown, unless every part is known."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known and len(known) == len(amounts) else None
+
+
+def summarise(
+    agent: str | None, role: Role, trials: Sequence[Trial], *, planned: int = 0, decided: bool = False
+) -> AgentSummary:
+    """`decided` says that the run had no more need of this agent's trials."""
+    valid = [trial for trial in trials if trial.valid]
+    outcomes = Counter(trial.outcome for trial in trials)
+    outcomes["NOT_RUN"] += max(0, planned - len(trials))
+    spared = outcomes.pop("NOT_RUN") if decided else 0
+    passed = outcomes["PASS"]
+    scores = list(scores_by_task(valid).values())
+    fewest = min((score.valid for score in scores), default=0)
+    ks = sorted(k for k in {*_USUAL_K, fewest} if 0 < k <= fewest)
+    seconds = [trial.execution.seconds for trial in valid if trial.execution]
+    # A trial with no fair chance enters no rate, but what it is known to have used was paid for.
+    usages = [trial.usage for trial in trials if trial.valid or trial.usage.cost_usd is not None]
+    valid_cost = total([trial.usage.cost_usd for trial in valid])
+    return AgentSummary(
+        agent=agent,
+        role=role,
+        passed=passed,
+        valid=len(valid),
+        pass_rate=passed / len(valid) if valid else None,
+        interval=wilson_interval(passed, len(valid)) if valid else None,
+        interval_beyond_these_tasks=interval_beyond_these_tasks(scores) if valid else None,
+        pass_at_k={k: pass_at_k(scores, k) for k in ks},
+        pass_all_k={k: pass_all_k(scores, k) for k in ks},
+        outcomes=dict(+outcomes),
+        spared=spared,
+        failed_checks=_tally(name for trial in valid for name in {check.id for check in trial.failed_checks}),
+        causes=_tally(trial.cause for trial in trials if trial.cause and trial.outcome == "INFRA_ERROR"),
+        retries=sum(trial.retries for trial in trials),
+        mean_seconds=sum(seconds) / len(seconds) if seconds else None,
+        input_tokens=total([usage.input_tokens for usage in usages]),
+        cached_input_tokens=total([usage.cached_input_tokens for usage in usages]),
+        output_tokens=total([usage.output_tokens for usage in usages]),
+        cost_usd=total([usage.cost_usd for usage in usages]),
+        cost_per_success_usd=valid_cost / passed if passed and valid_cost is not None else None,
+        unpriced=sum(trial.usage.cost_usd is None for trial in valid),
+        cost_sources=tuple(sorted({usage.cost_source for usage in usages if usage.cost_source})),
+        subscription=any(usage.subscription for usage in usages),
+    )
+
+
+def _tally(names: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(sorted(names)).most_common())

@@ -1,0 +1,68 @@
+"""The formats that a result can be written in.
+
+A format is a module with `render(result: Result, path: Path) -> str`, and a line here; `path` is where the
+text will be written. Those that also show histories have `render_history(history: History, path: Path)`.
+"""
+
+import importlib
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from agentcompat.common.errors import ConfigError
+
+if TYPE_CHECKING:
+    from agentcompat.analysis.history import History
+    from agentcompat.analysis.result import Result
+
+
+class Format(NamedTuple):
+    module: str
+    about: str
+
+
+FORMATS = {
+    "json": Format("json_result", "JSON"),
+    "junit": Format("junit", "JUnit XML"),
+    "sarif": Format("sarif", "SARIF 2.1.0"),
+    "markdown": Format("markdown", "Markdown that fits a GitHub comment"),
+    "html": Format("html", "one self-contained web page"),
+    "csv": Format("csv", "CSV, with a row for each trial"),
+}
+HISTORY_FORMATS = ("json", "html")
+
+
+def check_writable(name: str, path: Path) -> None:
+    """Find out now, before anything is spent. A file that is already there is left as it is."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.is_fifo():  # opening and closing a pipe would end its reader's input
+            return
+        existed = path.exists()
+        path.open("ab").close()
+        if not existed:
+            path.resolve().unlink()
+    except OSError as error:
+        raise _unwritable(name, path, error) from None
+
+
+def write_result(name: str, result: "Result", path: Path) -> None:
+    _write(name, "render", result, path)
+
+
+def write_history(name: str, history: "History", path: Path) -> None:
+    _write(name, "render_history", history, path)
+
+
+def _write(name: str, function: str, subject: object, path: Path) -> None:
+    module = importlib.import_module(f"{__package__}.{FORMATS[name].module}")
+    text: str = getattr(module, function)(subject, path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise _unwritable(name, path, error) from None
+
+
+def _unwritable(name: str, path: Path, error: OSError) -> ConfigError:
+    reason = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else error.strerror
+    return ConfigError(f"--{name}-output: cannot write {path} ({reason}); give another path")

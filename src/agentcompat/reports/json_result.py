@@ -1,0 +1,47 @@
+"""Results and histories as JSON, for scripts."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic_core import to_json, to_jsonable_python
+
+from agentcompat.analysis import words
+from agentcompat.analysis.result import Result
+
+if TYPE_CHECKING:
+    from agentcompat.analysis.history import History
+
+SCHEMA_VERSION = 1
+
+
+def document(result: Result) -> dict[str, Any]:
+    """Plain values. Paths to evidence are absolute."""
+    run = result.run
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "run_id": run.plan.run_id,
+        "verdict": result.verdict,
+        "headline": result.headline,
+        "notices": list(result.notices),
+        "plan": run.plan.model_dump(mode="json", exclude={"format_version", "run_id", "notices"}),
+        "trials": [trial.model_dump(mode="json", exclude={"format_version"}) for trial in run.trials],
+        "agents": to_jsonable_python(result.agents),
+        "comparisons": [
+            to_jsonable_python(asdict(comparison)) | {"explanation": " ".join(words.explain(comparison))}
+            for comparison in result.comparisons
+        ],
+        "behaviour": [behaviour.model_dump(mode="json") for behaviour in run.behaviour],
+    }
+
+
+def render(result: Result, path: Path) -> str:
+    return _text(document(result))
+
+
+def render_history(history: "History", path: Path) -> str:
+    return _text({"schema_version": SCHEMA_VERSION, **vars(history)})
+
+
+def _text(value: object) -> str:
+    return to_json(value, indent=2).decode() + "\n"

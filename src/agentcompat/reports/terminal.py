@@ -1,0 +1,190 @@
+"""A result in the terminal. The decision comes last, where the eye and the end of a CI log are."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+
+from agentcompat.analysis import words
+from agentcompat.analysis.result import Result, trials_by_agent
+from agentcompat.analysis.summary import AgentSummary, scores_by_task
+from agentcompat.common.text import counted, listed
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.trial import Trial
+from agentcompat.reports.terminal_page import Page, Style
+from agentcompat.reports.terminal_trial import EVIDENCE, cautions, show_trial
+
+_MOST_TRIALS = 8
+_MOST_TASKS = 20
+_MOST_NOTES = 5
+_STATUS_STYLES: tuple[Style, ...] = ("green", "red", "yellow")
+
+
+def print_result(result: Result, *, every_trial: bool = False) -> None:
+    """Without `every_trial`, a large run shows a few examples of each way in which trials failed."""
+    page, run = Page(), result.run
+    _trials(page, run.trials, every_trial)
+    _behaviour(page, run.behaviour, every_trial)
+    if len(run.trials) > 1:
+        _tasks(page, result, every_trial)
+    if len(run.trials) != 1 or len(result.agents) > 1:
+        _agents(page, result.agents)
+    for comparison in result.comparisons:
+        page.gap()
+        finding, *limits = words.explain(comparison)
+        page.say(finding, style="bold")
+        for sentence in limits:
+            page.say(sentence, 1)
+    page.gap()
+    for notice in result.notices:
+        page.say(f"note: {notice}", style="yellow")
+    page.say(f"run {run.plan.run_id}, stored in {run.folder}", style="dim")
+    page.say(f"{result.verdict}: {result.headline}", style=_STATUS_STYLES[result.status])
+    page.print()
+
+
+def _trials(page: Page, trials: Sequence[Trial], every_trial: bool) -> None:
+    numbered = any(trial.attempt > 1 for trial in trials)
+    if every_trial or len(trials) <= _MOST_TRIALS:
+        for trial in trials:
+            show_trial(page, trial, numbered=numbered)
+        return
+    alike = defaultdict(list)
+    for trial in trials:
+        if trial.outcome not in ("PASS", "NOT_RUN"):
+            way = (trial.agent, trial.outcome, trial.cause, *(check.id for check in trial.failed_checks))
+            alike[way, trial.task if trial.valid else None].append(trial)
+    # Show each way of failing once before any twice, and candidates before the baseline.
+    seen: Counter[object] = Counter()
+    ranked = []
+    for (way, _), group in alike.items():
+        seen[way] += 1
+        ranked.append(((seen[way], group[0].role == "baseline"), group))
+    for _, group in sorted(ranked, key=lambda entry: entry[0])[:_MOST_TRIALS]:
+        show_trial(page, group[0], numbered=numbered, alike=len(group) - 1)
+    page.gap()
+    shown = f"Shown: {min(len(ranked), _MOST_TRIALS)} of {len(trials):,} trials."
+    page.say(f"{shown} `agentcompat report --all` shows every one.", style="dim")
+    _observations(page, trials)
+
+
+def _observations(page: Page, trials: Sequence[Trial]) -> None:
+    """What the reader should know even of the trials that are not shown."""
+    notes: Counter[str] = Counter()
+    for trial in trials:
+        found = cautions(trial)
+        if trial.tests and trial.tests.evidence != "per_test_with_canary":
+            found.append(f"evidence: {EVIDENCE[trial.tests.evidence]}")
+        if direct := sorted({change.name for change in trial.dependency_changes if change.direct}):
+            found.append(f"changed dependencies: {listed(direct)}")
+        notes.update({f"{words.name(trial.agent)}: {note}": 1 for note in found})
+    for note, times in notes.most_common(2 * _MOST_NOTES):
+        page.say(f"{note}, in {counted(times, 'trial')}", style="yellow")
+
+
+def _behaviour(page: Page, pairs: Sequence[Behaviour], every_trial: bool) -> None:
+    if not pairs:
+        return
+    differing = [pair for pair in pairs if pair.probes or words.behaviour_differences(pair)]
+    differing.sort(key=lambda pair: not _acts_differently(pair))
+    page.gap()
+    page.say("Behaviour against the baseline (evidence, never proof of equivalence)", style="bold")
+    page.say(f"Differences were seen in {len(differing):,} of {counted(len(pairs), 'pair')} of patches.", 1)
+    for pair in differing if every_trial else differing[:_MOST_NOTES]:
+        page.say(f"{pair.candidate} and {pair.baseline} on {pair.task}, attempt {pair.attempt}", 1)
+        for difference in words.behaviour_differences(pair):
+            page.say(difference, 2)
+        if shared := (*pair.files.both, *pair.dependencies.both):
+            page.say(f"both changed: {listed(shared)}", 2)
+        for probe in pair.probes[:_MOST_NOTES]:
+            page.say(f"probe whose output differs: {probe.command}", 2)
+            outputs = {
+                pair.baseline: probe.baseline.splitlines(),
+                pair.candidate: probe.candidate.splitlines(),
+            }
+            lines = enumerate(zip(*outputs.values(), strict=False))
+            same = next((number for number, (a, b) in lines if a != b), min(map(len, outputs.values())))
+            for agent, output in outputs.items():
+                page.say(f"{agent}, from line {same + 1}:", 3)
+                page.quote(output[same : same + 3], 3)
+
+
+def _acts_differently(pair: Behaviour) -> bool:
+    crossed = pair.baseline_tests_failing_on_candidate or pair.candidate_tests_failing_on_baseline
+    return bool(
+        pair.probes or crossed or pair.failing_tests.only_baseline or pair.failing_tests.only_candidate
+    )
+
+
+def _tasks(page: Page, result: Result, every_trial: bool) -> None:
+    trials = trials_by_agent(result.run.trials)
+    scores = [scores_by_task(trials[agent.agent]) for agent in result.agents]
+    tasks = list(dict.fromkeys(trial.task for trial in result.run.trials))
+    if len(tasks) < 2:
+        return
+
+    def interest(task: str) -> tuple[float, float]:
+        rates = [own[task].rate for own in scores if task in own] or [0]
+        return min(rates) - max(rates), min(rates)
+
+    shown = tasks if every_trial or len(tasks) <= _MOST_TASKS else sorted(tasks, key=interest)[:_MOST_TASKS]
+    page.gap()
+    page.table(
+        ["task", *(words.name(agent.agent) for agent in result.agents)],
+        [[task, *("{}/{}".format(*own[task]) if task in own else "-" for own in scores)] for task in shown],
+    )
+    if hidden := len(tasks) - len(shown):
+        page.say(f"and {counted(hidden, 'more task')}, on which the agents differ no more", style="dim")
+
+
+def _agents(page: Page, agents: Sequence[AgentSummary]) -> None:
+    if not agents:
+        return
+    page.gap()
+    page.table(
+        ["agent", "passed", "rate", "95% interval", "mean time", "cost", "per success"],
+        [
+            [
+                words.name(agent.agent) + " (baseline)" * (agent.role == "baseline"),
+                f"{agent.passed:,}/{agent.valid:,}",
+                words.percent(agent.pass_rate),
+                words.percent_range(agent.interval),
+                words.duration(agent.mean_seconds),
+                words.dollars(agent.cost_usd),
+                words.dollars(agent.cost_per_success_usd) if agent.passed else "-",
+            ]
+            for agent in agents
+        ],
+    )
+    for agent in agents:
+        if details := _details(agent):
+            page.gap()
+            page.say(words.name(agent.agent), style="bold")
+            for detail in details:
+                page.say(detail, 1)
+
+
+def _details(agent: AgentSummary) -> list[str]:
+    reasons = {"CONTRACT_FAIL": _tally(agent.failed_checks), "INFRA_ERROR": _tally(agent.causes)}
+    details = [
+        f"{times:,} {phrase}{reasons.get(outcome, '')}"
+        + ("; not counted in any rate" if outcome in ("INFRA_ERROR", "NOT_RUN") else "")
+        for outcome, phrase in words.OUTCOMES.items()
+        if outcome != "PASS" and (times := agent.outcomes.get(outcome))
+    ]
+    if agent.spared:
+        details.append(f"{counted(agent.spared, 'trial')} saved by stopping when decided")
+    if (k := max(agent.pass_at_k, default=1)) > 1:
+        any_of, all_of = words.percent(agent.pass_at_k[k]), words.percent(agent.pass_all_k[k])
+        details.append(f"pass@{k} {any_of} (any of {k} passes), pass^{k} {all_of} (all do)")
+        details.append(f"on other work like this: {words.percent_range(agent.interval_beyond_these_tasks)}")
+    if agent.input_tokens is not None and agent.output_tokens is not None:
+        cached = f" ({agent.cached_input_tokens:,} cached)" if agent.cached_input_tokens else ""
+        details.append(f"tokens: {agent.input_tokens:,} in{cached}, {agent.output_tokens:,} out")
+    if agent.retries:
+        details.append(counted(agent.retries, "retry", "retries"))
+    if agent.cost_sources or agent.subscription:
+        details.append(f"cost: {words.cost_basis(agent)}")
+    return details
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return f" ({', '.join(f'{name} {times:,}' for name, times in counts.items())})" if counts else ""

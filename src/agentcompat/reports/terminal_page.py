@@ -1,0 +1,78 @@
+"""Lines for a terminal or a log. All text passes through here, so that none of it can act."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Sequence
+from typing import Literal
+
+from agentcompat.common.text import inert, log_safe
+
+Style = Literal["plain", "bold", "dim", "red", "green", "yellow"]
+
+_CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33"}
+_LONGEST_LINE = 2000
+_NARROWEST = 20
+
+
+class Page:
+    def __init__(self) -> None:
+        terminal = sys.stdout.isatty()
+        self._coloured = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        # Lines in a pipe stay whole, for grep.
+        self._width = max(_NARROWEST, shutil.get_terminal_size().columns) if terminal else None
+        self._lines: list[str] = []
+
+    def gap(self) -> None:
+        if self._lines and self._lines[-1]:
+            self._lines.append("")
+
+    def say(self, text: str, depth: int = 0, style: Style = "plain") -> None:
+        """One paragraph. A line break in it is spelt out, so that a name cannot forge a line of ours."""
+        indent, text = "  " * depth, _one_line(text)
+        lines = [indent + text]
+        if self._width:
+            lines = textwrap.wrap(
+                text,
+                self._width,
+                initial_indent=indent,
+                subsequent_indent=indent + "  ",
+                break_long_words=False,  # paths stay whole, to be copied
+                break_on_hyphens=False,
+            )
+        for line in lines:
+            self._add(line, style)
+
+    def quote(self, lines: Sequence[str], depth: int) -> None:
+        """What a program printed."""
+        for line in lines:
+            self._add(f"{'  ' * depth}| {_one_line(line, 300)}".rstrip(), "dim")
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], depth: int = 0) -> None:
+        """Columns where they fit, else a paragraph for each row."""
+        cells = [[_one_line(cell) for cell in row] for row in (headings, *rows)]
+        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+        lines = [("  " * depth + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells]
+        if self._width and max(map(len, lines)) > self._width:
+            for row in rows:
+                facts = [f"{heading} {cell}" for heading, cell in zip(headings, row, strict=True) if cell]
+                self.say(f"{row[0]}: {', '.join(facts[1:])}", depth)
+            return
+        for number, line in enumerate(lines):
+            self._add(line, "plain" if number else "dim")
+
+    def print(self) -> None:
+        text, encoding = "\n".join(self._lines), sys.stdout.encoding or "utf-8"
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+    def _add(self, line: str, style: Style) -> None:
+        line = log_safe(line)  # after wrapping, which can bring `::` to the start of a line
+        self._lines.append(
+            f"\x1b[{_CODES[style]}m{line}\x1b[0m" if self._coloured and style != "plain" else line
+        )
+
+
+def _one_line(text: str, most: int = _LONGEST_LINE) -> str:
+    cut = text if len(text) <= most else text[:most] + "..."
+    return inert(cut).replace("\n", "\\n").expandtabs(4)

@@ -1,0 +1,180 @@
+"""One trial in the terminal: each failed check with its evidence, and all else that was observed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from agentcompat.analysis import words
+from agentcompat.common.text import counted, listed
+from agentcompat.records.trial import Trial
+from agentcompat.records.verdict import Check, CommandResult, RubricResult, SuiteSummary
+from agentcompat.reports.terminal_page import Page, Style
+
+EVIDENCE = {
+    "per_test_with_canary": "each test's result, checked by a canary",
+    "per_test": "each test's result, with no canary to show forged ones",
+    "exit_code": "the exit status alone, so lost or forged tests would not be seen",
+}
+_PURPOSES = {
+    "build": ("build", "setup"),
+    "tests": ("tests", "tests_as_patched", "setup"),
+    "acceptance": ("acceptance",),
+}
+_MOST_ITEMS = 10
+_TAIL_LINES = 12
+_TAIL_BYTES = 8192
+
+
+def title(trial: Trial, numbered: bool) -> str:
+    who = trial.task if trial.agent is None else f"{trial.agent} on {trial.task}"
+    return f"{who}{f', attempt {trial.attempt}' * numbered}{' (baseline)' * (trial.role == 'baseline')}"
+
+
+def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0) -> None:
+    style: Style = "green" if trial.outcome == "PASS" else "red" if trial.valid else "yellow"
+    cause = f" ({trial.cause})" if trial.cause else ""
+    page.gap()
+    page.say(f"{trial.outcome}{cause}  {title(trial, numbered)}", style=style)
+    if alike:
+        page.say(f"{counted(alike, 'more trial')} ended the same way.", 1, "dim")
+    _message(page, trial.message or "", 1)
+    if trial.execution and trial.outcome not in ("PASS", "CONTRACT_FAIL"):
+        page.say(f"the agent's output: {trial.execution.stdout}, {trial.execution.stderr}", 1)
+        page.quote(tail(trial.execution.stderr), 1)
+    _checks(page, trial)
+    if trial.tests:
+        _tests(page, trial.tests)
+    if trial.rubric:
+        _rubric(page, trial.rubric)
+    _changes(page, trial)
+    for caution in cautions(trial):
+        page.say(caution, 1, "yellow")
+    if trial.patch:
+        page.say(f"patch: {trial.patch}", 1)
+
+
+def cautions(trial: Trial) -> list[str]:
+    """What the sandbox did to a trial, which may explain its outcome."""
+    found = [
+        f"limit hit: {command.limit_hit}, by {command.command}"
+        for command in trial.commands
+        if command.limit_hit
+    ]
+    if execution := trial.execution:
+        if execution.limit_hit:
+            found.append(f"limit hit: {execution.limit_hit}, by the agent")
+        if execution.refused_hosts:
+            found.append(f"refused hosts: {listed(execution.refused_hosts)} (`allow_hosts` lets one in)")
+        if execution.output_cut:
+            found.append("the agent's output was too long, and was cut")
+    return found
+
+
+def tail(path: Path) -> list[str]:
+    try:
+        with path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            text = file.read().decode(errors="replace")
+    except OSError:  # a run may be copied without its logs
+        return []
+    return [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
+
+
+def _message(page: Page, text: str, depth: int, lead: str = "", style: Style = "plain") -> None:
+    first, *rest = text.strip().splitlines() or [""]
+    if lead or first:
+        page.say(lead + first, depth, style)
+    page.quote(rest[-2 * _TAIL_LINES :], depth + 1)
+
+
+def _items(page: Page, items: Sequence[str], depth: int) -> None:
+    for item in items[:_MOST_ITEMS]:
+        page.say(item, depth)
+    if len(items) > _MOST_ITEMS:
+        page.say(f"and {len(items) - _MOST_ITEMS:,} more", depth, "dim")
+
+
+def _checks(page: Page, trial: Trial) -> None:
+    unquoted = [command for command in trial.commands if command.exit_code != 0]
+    for check in trial.checks:
+        if check.status == "not_run":
+            _message(page, check.message, 1, f"not run {check.id}: ", "dim")
+        elif check.status == "fail":
+            lead = f"FAIL {check.id}{'' if check.blocking else ' (not blocking)'}: "
+            _message(page, check.message, 1, lead, "red" if check.blocking else "yellow")
+            _items(page, _evidence(check, trial), 2)
+            for command in [each for each in unquoted if each.purpose in _PURPOSES.get(check.id, ())]:
+                unquoted.remove(command)
+                _command(page, command)
+    if passed := [check.id for check in trial.checks if check.status == "pass"]:
+        page.say(f"passed: {', '.join(passed)}", 1)
+
+
+def _evidence(check: Check, trial: Trial) -> list[str]:
+    """The offending paths that the message leaves unsaid, and the tests that did not pass."""
+    found = [
+        f"{path}:{check.lines[path]}" if path in check.lines else path
+        for path in check.paths
+        if path in check.lines or path not in check.message
+    ]
+    if trial.tests and check.id in ("tests", "acceptance"):
+        found[:0] = [
+            f"{test.status} {test.id}" + "".join(f": {line[:200]}" for line in test.message.splitlines()[:1])
+            for test in trial.tests.failures
+            if test.hidden == (check.id == "acceptance")
+        ]
+    return found
+
+
+def _command(page: Page, command: CommandResult) -> None:
+    ending = "timed out" if command.timed_out else f"exit status {command.exit_code}"
+    page.say(f"$ {command.command} ({ending})", 2)
+    for path in (command.stdout, command.stderr):
+        if lines := tail(path):
+            page.quote(lines, 2)
+            page.say(f"in full: {path}", 2, "dim")
+
+
+def _tests(page: Page, tests: SuiteSummary) -> None:
+    if tests.evidence != "exit_code":
+        skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
+        page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
+    for label, names in {
+        "fixed": tests.fixed,
+        "broken": tests.broken,
+        "lost": tests.lost,
+        "flaky": tests.flaky,
+        "already failing, and not charged": tests.already_failing,
+        "changed inside source files": tests.changed_in_source,
+        "left out of the deciding run": tests.left_out,
+    }.items():
+        if names:
+            page.say(f"{len(names):,} {label}: {listed(names)}", 2)
+    page.say(f"evidence: {EVIDENCE[tests.evidence]}", 1)
+
+
+def _rubric(page: Page, rubric: RubricResult) -> None:
+    page.say(f"rubric: score {rubric.score:.3g}, pass mark {rubric.pass_mark:.3g}", 1)
+    criteria = sorted(rubric.criteria, key=lambda criterion: criterion.status == "pass")
+    _items(
+        page,
+        [f"{each.status} {each.id}{' (required)' * each.required}: {each.evidence}" for each in criteria],
+        2,
+    )
+
+
+def _changes(page: Page, trial: Trial) -> None:
+    if trial.changed_files:
+        page.say(f"changed {counted(len(trial.changed_files), 'file')}: {listed(trial.changed_files, 8)}", 1)
+    if trial.ignored_files:
+        ignored = counted(len(trial.ignored_files), "ignored file")
+        page.say(f"{ignored}, not part of the patch: {listed(trial.ignored_files)}", 1)
+    if trial.dependency_changes:
+        page.say("dependency changes:", 1)
+        direct_first = sorted(trial.dependency_changes, key=lambda change: not change.direct)
+        _items(page, [words.dependency_change(change) for change in direct_first], 2)
+    if trial.execution:
+        cost = "cost unknown" if trial.usage.cost_usd is None else words.dollars(trial.usage.cost_usd)
+        reused = trial.reused_from and f"reused from {trial.reused_from}"
+        facts = (trial.agent_version, trial.model, words.duration(trial.execution.seconds), cost, reused)
+        page.say(f"agent: {', '.join(filter(None, facts))}", 1)
