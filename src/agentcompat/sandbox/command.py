@@ -6,7 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, Literal, Protocol
 
+from agentcompat.common.errors import InfraError
 from agentcompat.config.settings import Limits, Service
+
+LimitHit = Literal["memory", "processes"]
+
+
+class ServiceError(InfraError):
+    """The sandbox worked, but a service did not become ready in it."""
 
 
 @dataclass(frozen=True)
@@ -14,6 +21,15 @@ class Mount:
     source: Path
     target: Path
     writable: bool = False
+
+
+@dataclass(frozen=True)
+class Program:
+    """A program on the host that must run inside, with whatever it needs."""
+
+    path: Path
+    npm: str | None = None
+    """The package that holds it, for when the host's own build cannot run in an image."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +50,13 @@ class Command:
     stdout: Path
     stderr: Path
     timeout: float
+    """Counted from when the services are ready."""
     env: Mapping[str, str] = field(default_factory=dict)
     """Laid over the sandbox's own few variables. Nothing else of the host's gets in."""
+    path_first: tuple[Path, ...] = ()
+    """Put in front of PATH, which is the host's or the image's unless `env` sets it."""
+    programs: tuple[Program, ...] = ()
+    """`argv` may start with the path of one."""
     mounts: tuple[Mount, ...] = ()
     """Beside the system and the toolchains on PATH, which are always there to read."""
     hidden: tuple[Path, ...] = ()
@@ -48,9 +69,13 @@ class Command:
     secrets: tuple[str, ...] = ()
     """Masked before any output reaches the disk."""
     watch: Callable[[bytes], bool] | None = None
-    """Sees each line of output, secrets masked, also past the cap. Returning True ends the command."""
+    """Sees each line of standard output, secrets masked, also past the cap. True ends the command."""
     converse: Callable[[IO[bytes], IO[bytes]], None] | None = None
-    """Given the command's standard input and output, in place of `stdin`. The command ends when it returns."""
+    """Given the command's standard input and output, in place of `stdin`. Returning ends the command."""
+
+    @property
+    def services_log(self) -> Path:
+        return self.stderr.with_name(f"{self.stderr.name}.services")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,13 +83,13 @@ class Finished:
     """Nothing that the command started is still running."""
 
     exit_code: int | None
-    """None where we ended it."""
+    """None where we ended it; 128 + n after signal n; 127 where the program is missing."""
     timed_out: bool
     started_at: datetime
     finished_at: datetime
     output_cut: bool = False
     refused_hosts: tuple[str, ...] = ()
-    limit_hit: Literal["memory", "processes"] | None = None
+    limit_hit: LimitHit | None = None
 
 
 class Sandbox(Protocol):

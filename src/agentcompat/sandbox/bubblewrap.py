@@ -1,0 +1,272 @@
+"""The default sandbox on Linux: namespaces of its own over the host's system, read-only."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import select
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Literal
+
+from agentcompat.common.errors import InfraError
+from agentcompat.common.files import cache_folder
+from agentcompat.sandbox import host, identity, usage
+from agentcompat.sandbox.command import Allowlist, Command, Finished, LimitHit
+from agentcompat.sandbox.launcher import launcher_argv
+from agentcompat.sandbox.layout import Layer, arrange
+from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables, plan_routes
+from agentcompat.sandbox.proxy import Proxy
+from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn
+from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, within
+
+OTHER_WAYS = "Or pass --sandbox container, or --sandbox none to run with no confinement."
+NAMESPACE_CURE = (
+    "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, run `sudo sysctl "
+    "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere check the sysctl user.max_user_namespaces; "
+    "inside Docker, start the container with --privileged."
+)
+NOT_ROOT = 1000  # who root is inside, since PostgreSQL and Claude Code refuse to run as root
+
+
+class Bubblewrap:
+    name: Literal["bubblewrap"] = "bubblewrap"
+
+    def __init__(self) -> None:
+        self._supervisor = Supervisor()
+        self._toolchains = Toolchains()
+        self._listeners = _Listeners()
+        self._probed = False
+
+    def probe(self, image: str | None = None) -> None:
+        if image:
+            host.note_unused_image(image, self.name)
+        if not self._probed:
+            nowhere = Path(os.devnull)
+            self.run(Command(argv=("true",), cwd=Path("/"), stdout=nowhere, stderr=nowhere, timeout=60))
+            self._probed = True
+
+    def run(self, command: Command) -> Finished:
+        if not isinstance(command.network, Allowlist):
+            return self._supervisor.run(command, partial(self._start, command, None))
+        with contextlib.closing(Proxy(plan_routes(command.network), command.secrets)) as proxy:
+            finished = self._supervisor.run(command, partial(self._start, command, proxy))
+        return dataclasses.replace(finished, refused_hosts=proxy.refused_hosts)
+
+    def stop(self) -> None:
+        self._supervisor.stop()
+
+    def _start(self, command: Command, proxy: Proxy | None, stack: contextlib.ExitStack) -> Launch:
+        program = _find_program()
+        needs = self._toolchains.needed_by(command)
+        variables = {**host.BASE_VARIABLES, **identity.VARIABLES, **needs.variables, "PATH": host.host_path()}
+        if proxy:
+            self._listeners.start()
+        if command.network != "none":
+            variables |= certificate_variables() | (
+                proxy.routes.variables if proxy else host_proxy_variables()
+            )
+        with contextlib.ExitStack() as ours:
+            inherited, services_path, services_output = host.services_pipe(command, ours)
+            report, reporting = os.pipe()
+            stack.callback(os.close, report)
+            ours.callback(os.close, reporting)
+            arguments = ["--info-fd", str(reporting), *_confinement(command, needs)]
+            for target, text in _own_files(command, proxy).items():
+                inherited.append(ours.enter_context(_memory_file(text)))
+                arguments += ["--ro-bind-data", str(inherited[-1]), target]
+            argv = [program, *arguments, "--", *launcher_argv(command, services_path)]
+            inside = _Inside(spawn(argv, {}, [reporting, *inherited]), report, stack)
+
+        def attach() -> None:
+            inside.find()
+            if proxy:
+                proxy.accept_on(self._listeners.make(inside.pid, proxy.routes.listeners))
+
+        return Launch(
+            process=inside.process,
+            variables=variables,
+            attach=attach,
+            end=inside.end,
+            explain=_explain,
+            services_output=services_output,
+            measure=partial(inside.measure, command) if command.limits else None,
+        )
+
+
+class _Inside:
+    """The sandbox's first process. When it dies, the kernel ends every other."""
+
+    def __init__(self, process: subprocess.Popen[bytes], report: int, stack: contextlib.ExitStack) -> None:
+        self.process = process
+        self.pid = 0
+        self._report = report
+        self._stack = stack
+        self._handle: int | None = None
+
+    def find(self) -> None:
+        self.pid = json.loads(b"".join(iter(partial(os.read, self._report, 4096), b"")))["child-pid"]
+        self._handle = os.pidfd_open(self.pid)
+        self._stack.callback(os.close, self._handle)
+
+    def measure(self, command: Command) -> LimitHit | None:
+        assert command.limits
+        root = f"/proc/{self.pid}/root"
+        return usage.limit_hit(command.limits, self.pid, [root, f"{root}/dev"]) if self.pid else None
+
+    def end(self) -> None:
+        if self._handle is None:
+            # Until the sandbox stands, it is in bubblewrap's own process group.
+            if self.process.returncode is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(self.process.pid, signal.SIGKILL)
+            return
+        with contextlib.suppress(ProcessLookupError):
+            signal.pidfd_send_signal(self._handle, signal.SIGKILL)
+        gone = select.poll()
+        gone.register(self._handle, select.POLLIN)
+        gone.poll()
+
+
+class _Listeners:
+    """Our end of helpers/listeners.py, which one process runs for all commands."""
+
+    def __init__(self) -> None:
+        self._starting = threading.Lock()
+        self._requests: socket.socket | None = None
+
+    def start(self) -> None:
+        with self._starting:
+            if not self._requests:
+                ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+                with theirs:
+                    helper = subprocess.Popen(
+                        host.helper_argv("listeners"),
+                        stdin=theirs.fileno(),
+                        stdout=subprocess.DEVNULL,
+                        start_new_session=True,
+                    )
+                self._requests = ours
+                weakref.finalize(self, lambda: (ours.close(), helper.kill(), helper.wait()))
+
+    def make(self, pid: int, places: list[Place]) -> list[socket.socket]:
+        assert self._requests
+        request = " ".join(f"{place.host}:{place.port}" for place in places).encode()
+        replies, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with replies:
+            with theirs, Path(f"/proc/{pid}/ns/net").open("rb") as network:
+                socket.send_fds(self._requests, [request], [network.fileno(), theirs.fileno()])
+            listeners = []
+            for place in places:
+                said, received, *_ = socket.recv_fds(replies, 4096, 1)
+                if not received:
+                    reason = f"it could not listen on {place.host}:{place.port} inside: {said.decode()}"
+                    raise InfraError("sandbox", _explain(reason))
+                listeners.append(socket.socket(fileno=received[0]))
+        return listeners
+
+
+def _find_program() -> str:
+    if sys.platform != "linux":
+        raise InfraError("sandbox", "bubblewrap runs only on Linux; pass --sandbox container.")
+    if program := shutil.which("bwrap"):
+        return program
+    raise InfraError(
+        "sandbox",
+        "The sandbox needs bubblewrap, and `bwrap` is not on PATH. "
+        f"Install it: `sudo apt-get install bubblewrap` or `sudo dnf install bubblewrap`. {OTHER_WAYS}",
+    )
+
+
+def _explain(said: str) -> str:
+    if "source path" in said or "cd: " in said:
+        return f"The sandbox could not start: {said}\nCheck that the path exists and can be read."
+    return f"The sandbox could not start: {said}\n{NAMESPACE_CURE} {OTHER_WAYS}"
+
+
+def _user() -> tuple[int, int]:
+    return os.getuid() or NOT_ROOT, os.getgid() or NOT_ROOT
+
+
+def _confinement(command: Command, needs: Needs) -> list[str]:
+    user, group = _user()
+    arguments = ["--unshare-all", "--unshare-user", "--uid", str(user), "--gid", str(group)]
+    arguments += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--hostname", identity.HOSTNAME]
+    arguments += ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", "/var/tmp", "--dir", "/run"]
+    arguments += ["--symlink", "../run", "/var/run"]
+    shown = {"/sys/devices/system/cpu"}
+    if command.network != "none":
+        shown |= set(certificate_variables().values())
+    if command.network == "open":
+        arguments.append("--share-net")
+        shown.add(os.path.realpath("/etc/resolv.conf"))
+    folders, links = _system()
+    needs = dataclasses.replace(needs, links=needs.links | links)
+    private = (Path.home(), cache_folder())
+    hidden = [path for path in private if any(within(str(path), folder) for folder in folders)]
+    command = dataclasses.replace(command, hidden=(*command.hidden, *hidden, *_root_only_files()))
+    for layer in arrange(command, needs, [*folders, *filter(os.path.exists, shown)]):
+        arguments += _layer_arguments(layer)
+    return arguments
+
+
+def _layer_arguments(layer: Layer) -> list[str]:
+    if layer.kind == "link":
+        # Relative, so that it also leads to the right place while bubblewrap builds the tree.
+        return ["--symlink", os.path.relpath(layer.source, Path(layer.target).parent), layer.target]
+    if layer.kind == "empty folder":
+        return ["--tmpfs", layer.target]
+    return ["--bind" if layer.kind == "write" else "--ro-bind", layer.source or os.devnull, layer.target]
+
+
+@cache
+def _system() -> tuple[list[str], dict[str, str]]:
+    """The system's folders, and those of its names that are links."""
+    links = {path: os.path.realpath(path) for path in SYSTEM if Path(path).is_symlink()}
+    return [path for path in SYSTEM if path not in links and Path(path).is_dir()], links
+
+
+@cache
+def _root_only_files() -> tuple[Path, ...]:
+    """Root's commands still own root's files, so what others may not read in /etc is covered."""
+
+    def search(folder: str) -> Iterator[Path]:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    continue
+                if not entry.stat().st_mode & stat.S_IROTH:
+                    yield Path(entry.path)
+                elif entry.is_dir():
+                    yield from search(entry.path)
+
+    return (*search("/etc"), *search("/usr/local/etc")) if os.getuid() == 0 else ()
+
+
+def _own_files(command: Command, proxy: Proxy | None) -> dict[str, str]:
+    user, group = _user()
+    files = {
+        "/etc/passwd": identity.passwd(user, group, command.env.get("HOME", host.BASE_VARIABLES["HOME"])),
+        "/etc/group": identity.groups(group),
+        "/etc/hosts": identity.hosts(proxy.routes.addresses if proxy else {}),
+    }
+    if command.network == "open":
+        files["/etc/hosts"] += Path("/etc/hosts").read_text(errors="replace")
+    return {os.path.realpath(path): text for path, text in files.items()}
+
+
+@contextlib.contextmanager
+def _memory_file(text: str) -> Iterator[int]:
+    with open(os.memfd_create("agentcompat"), "wb") as file:
+        file.write(os.fsencode(text))
+        file.seek(0)
+        yield file.fileno()

@@ -1,0 +1,126 @@
+"""What an allowlist means: who may be reached, at which addresses inside, and with which variables."""
+
+import ipaddress
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from agentcompat.common.errors import ConfigError
+from agentcompat.sandbox.command import Allowlist
+
+CERTIFICATE_VARIABLES = (
+    "AWS_CA_BUNDLE",
+    "CARGO_HTTP_CAINFO",
+    "CURL_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+    "PIP_CERT",
+    "REQUESTS_CA_BUNDLE",
+    "SSL_CERT_DIR",
+    "SSL_CERT_FILE",
+)
+PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
+
+
+class Place(NamedTuple):
+    host: str
+    port: int
+
+
+PROXY = Place("127.0.0.1", 61999)  # above the ports that the kernel hands out
+
+
+def certificate_variables() -> dict[str, str]:
+    """The host's own certificate authorities, as behind a company's proxy."""
+    values = {name: os.environ.get(name, "") for name in CERTIFICATE_VARIABLES}
+    return {
+        name: value for name, value in values.items() if Path(value).is_absolute() and Path(value).exists()
+    }
+
+
+def host_proxy_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper() in PROXY_VARIABLES}
+
+
+def plain_host(name: str) -> str:
+    return name.lower().removesuffix(".")
+
+
+@dataclass(frozen=True)
+class Routes:
+    allowed: frozenset[tuple[str, int | None]]
+    """A name or `*.name`, and its port, or None for any."""
+    direct: dict[Place, Place]
+    """For programs that ignore proxy variables: an address inside, and the place that it stands for."""
+
+    def allows(self, place: Place) -> bool:
+        return any(
+            port in (None, place.port)
+            and (place.host.endswith(name[1:]) if name.startswith("*.") else place.host == name)
+            for name, port in self.allowed
+        )
+
+    @property
+    def listeners(self) -> list[Place]:
+        return [PROXY, *self.direct]
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """The entries for /etc/hosts."""
+        return {
+            outside.host: inside.host
+            for inside, outside in self.direct.items()
+            if outside.host != "localhost" and not _address(outside.host)
+        }
+
+    @property
+    def variables(self) -> dict[str, str]:
+        # The private loopback is reached without the proxy, unless all of the host's was allowed.
+        private = ",".join(name for name in LOOPBACK_NAMES if (name, None) not in self.allowed)
+        url = f"http://{PROXY.host}:{PROXY.port}"
+        upper = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": private}
+        return upper | {name.lower(): value for name, value in upper.items()}
+
+
+def plan_routes(allowlist: Allowlist) -> Routes:
+    allowed = [_entry(f"//{host}", host) for host in allowlist.hosts]
+    for url in allowlist.urls:
+        name, port = _entry(url, url)
+        allowed.append((name, port or (443 if url.lower().startswith(("https:", "wss:")) else 80)))
+    names = sorted({name for name, _ in allowed})
+    direct = {}
+    for name, port in allowed:
+        if address := _address_inside(name, names.index(name)):
+            for each in [port] if port else [80, 443]:
+                direct[Place(address, each)] = Place(name, each)
+    return Routes(frozenset(allowed), direct)
+
+
+def _entry(url: str, written: str) -> tuple[str, int | None]:
+    try:
+        parts = urlsplit(url)
+        name = plain_host((parts.hostname or "").encode("idna").decode())
+        if name and not any(character.isspace() for character in name) and "*" not in name.removeprefix("*."):
+            return name, parts.port
+    except ValueError:
+        pass
+    raise ConfigError(f"{written!r} names no host; write name, *.name or name:port, or a URL for `base_url`.")
+
+
+def _address(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    try:
+        return ipaddress.ip_address(name)
+    except ValueError:
+        return None
+
+
+def _address_inside(name: str, number: int) -> str | None:
+    address = _address(name)
+    if name == "localhost" or (address and address.is_unspecified):
+        return "127.0.0.1"
+    if address:
+        return name if address.version == 4 or address.is_loopback else None
+    return None if name.startswith("*.") else str(ipaddress.ip_address("127.77.0.1") + number)

@@ -1,0 +1,272 @@
+"""See one command through, in any sandbox: start, services, output, timeout and end."""
+
+import contextlib
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import Enum, auto
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO
+
+from agentcompat.common.errors import CancelledError, InfraError
+from agentcompat.common.text import inert
+from agentcompat.config.settings import Service
+from agentcompat.sandbox.command import Command, Finished, LimitHit, ServiceError
+from agentcompat.sandbox.launcher import MARK, variables_line
+from agentcompat.sandbox.output import Recording, masked
+
+START_SECONDS = 120
+FAREWELL_SECONDS = 1  # for a command to exit by itself after a conversation
+DRAIN_SECONDS = 30  # only a process that has escaped `none` can hold a pipe open for this long
+MEASURE_SECONDS = 0.02
+CHUNK = 1 << 16
+
+
+class Event(Enum):
+    STEP_DONE = auto()
+    EXITED = auto()
+    TIMED_OUT = auto()
+    STOPPED = auto()
+    CONVERSED = auto()
+    ENOUGH = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """A launcher that a sandbox has started, with its three streams piped."""
+
+    process: subprocess.Popen[bytes]
+    variables: Mapping[str, str]
+    """The sandbox's own, under the command's."""
+    end: Callable[[], None]
+    """Returns when nothing inside is running."""
+    explain: Callable[[str], str]
+    """From what a sandbox printed when it failed to start, to a message with the cure."""
+    attach: Callable[[], None] = lambda: None
+    """Called when the sandbox stands, before anything runs in it."""
+    services_output: Iterable[bytes] = ()
+    measure: Callable[[], LimitHit | None] | None = None
+    """Asked often, where the kernel does not keep the limits."""
+
+
+def spawn(argv: list[str], env: Mapping[str, str] | None, fds: Iterable[int] = ()) -> subprocess.Popen[bytes]:
+    """In a session of its own, so that Ctrl-C reaches us and is never read as the command's failure."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, pass_fds=tuple(fds), start_new_session=True
+    )
+
+
+def streams(process: subprocess.Popen[bytes]) -> tuple[IO[bytes], IO[bytes], IO[bytes]]:
+    assert process.stdin and process.stdout and process.stderr
+    return process.stdin, process.stdout, process.stderr
+
+
+def chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    """What arrives on a buffered pipe, as it arrives. Closes the pipe."""
+    with stream:
+        while chunk := stream.read1(CHUNK):  # type: ignore[attr-defined]
+            yield chunk
+
+
+class Supervisor:
+    """What the commands of one sandbox share: they can all be stopped."""
+
+    def __init__(self) -> None:
+        self._listening: set[SimpleQueue[Event]] = set()
+        self._stopped = False
+
+    def stop(self) -> None:
+        self._stopped = True  # no lock, since a signal handler may call this
+        for events in self._listening.copy():
+            events.put(Event.STOPPED)
+
+    def refuse_if_stopped(self) -> None:
+        if self._stopped:
+            raise CancelledError("The run was stopped.")
+
+    def run(self, command: Command, start: Callable[[contextlib.ExitStack], Launch]) -> Finished:
+        """`start` puts on the stack whatever must be undone afterwards."""
+        events: SimpleQueue[Event] = SimpleQueue()
+        self._listening.add(events)
+        try:
+            self.refuse_if_stopped()
+            with contextlib.ExitStack() as stack:
+                return _Execution(command, start(stack), events).finish()
+        except OSError as error:
+            raise InfraError("sandbox", _explain_os_error(command, error)) from error
+        finally:
+            self._listening.discard(events)
+
+
+def _explain_os_error(command: Command, error: OSError) -> str:
+    cure = {
+        "No space left on device": "Free some disk space; `agentcompat clean` empties the cache.",
+        "Too many open files": "Lower --jobs, or raise `ulimit -n`.",
+    }.get(error.strerror or "", "")
+    return f"Could not run a command and keep its output in {command.stdout.parent}: {error}. {cure}".strip()
+
+
+class _Execution:
+    def __init__(self, command: Command, launch: Launch, events: SimpleQueue[Event]) -> None:
+        self._command = command
+        self._launch = launch
+        self._events = events
+        self._stdin, self._stdout, self._stderr = streams(launch.process)
+        self._threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="sandbox")
+        self._jobs: list[Future[None]] = []
+        self._conversation: Future[None] | None = None
+        self._recordings: list[Recording] = []
+        self._seen_enough = False
+        self._complaint = b""
+        self._limit_hit: LimitHit | None = None
+
+    def finish(self) -> Finished:
+        unready = None
+        try:
+            self._threads.submit(self._launch.process.wait).add_done_callback(self._telling(Event.EXITED))
+            self._record(self._command.stderr, self._after_marks())
+            event = self._next_event(START_SECONDS)
+            if stood := event is Event.STEP_DONE:
+                unready, event = self._start_services()
+            started_at = datetime.now(UTC)
+            if event is Event.STEP_DONE:
+                event = self._run()
+            finished_at = datetime.now(UTC)
+        finally:
+            self._end()
+        if event is Event.STOPPED:
+            raise CancelledError("The run was stopped.")
+        for job in self._jobs:
+            if job.done():
+                job.result()
+        if not stood:
+            said = self._readable(self._complaint) or "it printed nothing"
+            raise InfraError("sandbox", self._launch.explain(said))
+        if unready:
+            raise self._service_error(unready, event)
+        status = self._launch.process.returncode
+        return Finished(
+            exit_code=None if event is not Event.EXITED else status if status >= 0 else 128 - status,
+            timed_out=event is Event.TIMED_OUT,
+            started_at=started_at,
+            finished_at=finished_at,
+            output_cut=any(recording.left_out for recording in self._recordings),
+            limit_hit=self._limit_hit,
+        )
+
+    def _start_services(self) -> tuple[Service | None, Event]:
+        """The first service that did not become ready, and why."""
+        self._launch.attach()
+        if self._command.services:
+            self._record(self._command.services_log, self._launch.services_output)
+        self._stdin.write(variables_line(self._command, self._launch.variables))
+        self._stdin.flush()
+        for service in self._command.services:
+            if (event := self._next_event(service.timeout)) is not Event.STEP_DONE:
+                return service, event
+        return None, Event.STEP_DONE
+
+    def _run(self) -> Event:
+        if self._command.converse:
+            heard, echo = os.pipe()
+            self._record(self._command.stdout, self._echoed(echo), watched=True)
+            self._conversation = self._threads.submit(self._converse, self._command.converse, heard)
+            self._conversation.add_done_callback(self._telling(Event.CONVERSED))
+        else:
+            self._record(self._command.stdout, chunks(self._stdout), watched=True)
+            self._threads.submit(self._feed) if self._command.stdin else self._feed()
+        event = self._next_event(self._command.timeout)
+        if self._conversation and event is Event.CONVERSED:
+            self._jobs.append(self._conversation)  # its faults count only where it ended first
+            event = self._next_event(FAREWELL_SECONDS)
+            return Event.ENOUGH if event is Event.TIMED_OUT else event
+        return event
+
+    def _end(self) -> None:
+        self._launch.end()
+        self._launch.process.wait()
+        wait([*self._jobs, *filter(None, [self._conversation])], DRAIN_SECONDS)
+        self._threads.shutdown(wait=False)
+        if all(job.done() for job in self._jobs):
+            for stream in (self._stdin, self._stdout, self._stderr):
+                with contextlib.suppress(BrokenPipeError):
+                    stream.close()
+
+    def _next_event(self, seconds: float) -> Event:
+        deadline = time.monotonic() + seconds
+        measure = self._launch.measure
+        while (left := deadline - time.monotonic()) > 0:
+            with contextlib.suppress(Empty):
+                return self._events.get(timeout=min(left, MEASURE_SECONDS) if measure else left)
+            if measure and (hit := measure()):
+                self._limit_hit = hit
+                return Event.ENOUGH
+        return Event.TIMED_OUT
+
+    def _telling(self, event: Event) -> Callable[[object], None]:
+        return lambda _: self._events.put(event)
+
+    def _record(self, path: Path, source: Iterable[bytes], *, watched: bool = False) -> None:
+        watch = self._watch if watched and self._command.watch else None
+        self._recordings.append(Recording(path, self._command.secrets, watch))
+        self._jobs.append(self._threads.submit(self._recordings[-1].record, source))
+        self._jobs[-1].add_done_callback(lambda job: job.exception() and self._events.put(Event.ENOUGH))
+
+    def _watch(self, lines: list[bytes]) -> None:
+        assert self._command.watch
+        if not self._seen_enough and any(map(self._command.watch, lines)):
+            self._seen_enough = True
+            self._events.put(Event.ENOUGH)
+
+    def _after_marks(self) -> Iterator[bytes]:
+        """The command's standard error. What comes before it is the sandbox's."""
+        for _ in range(1 + len(self._command.services)):
+            while not (line := self._stderr.readline(CHUNK)).endswith(MARK):
+                if not line:
+                    return
+                self._complaint = (self._complaint + line)[-CHUNK:]
+            self._events.put(Event.STEP_DONE)
+        yield from chunks(self._stderr)
+
+    def _feed(self) -> None:
+        with contextlib.suppress(BrokenPipeError), self._stdin:
+            self._stdin.write(self._command.stdin)
+
+    def _converse(self, converse: Callable[[IO[bytes], IO[bytes]], None], heard: int) -> None:
+        with contextlib.suppress(BrokenPipeError), self._stdin, open(heard, "rb") as replies:
+            converse(self._stdin, replies)
+
+    def _echoed(self, echo: int) -> Iterator[bytes]:
+        with contextlib.suppress(BrokenPipeError), open(echo, "wb") as copy:
+            for chunk in chunks(self._stdout):
+                yield chunk
+                with contextlib.suppress(BrokenPipeError):
+                    copy.write(chunk)
+                    copy.flush()
+
+    def _readable(self, output: bytes) -> str:
+        return inert(masked(output.decode(errors="replace"), self._command.secrets)[-2000:]).strip()
+
+    def _service_error(self, service: Service, event: Event) -> ServiceError:
+        if self._limit_hit:
+            fate = f"went over the limit on {self._limit_hit}"
+        elif event is Event.TIMED_OUT:
+            fate = f"was not ready after {service.timeout:g} s (`{service.ready}` kept failing)"
+        else:
+            fate = f"exited with status {self._launch.process.returncode} before it was ready"
+        said = self._readable(self._command.services_log.read_bytes()[-CHUNK:])
+        return ServiceError(
+            "setup",
+            f"The service `{service.command}` {fate}. Check its entry under `services`. "
+            + (
+                f"Its output, in {self._command.services_log}, ends:\n{said}"
+                if said
+                else "It printed nothing."
+            ),
+        )
