@@ -27,6 +27,7 @@ class Account:
         self.completed = False
         """The CLI said that it had finished."""
         self.model_spoke = False
+        self.abandoned = False
         self._transcript = transcript
         self._secrets = secrets
         self._pieces: list[str] = []
@@ -73,7 +74,11 @@ class Account:
         self.warn(message)
         self.setback = classify(self._shortened(message), status)
         if self.setback.cause == "auth" and (status == 401 or "401" in message):
-            self.failure = self.setback
+            self.abandon(self.setback)
+
+    def abandon(self, failure: Failure) -> None:
+        """End the program now, because it would go on retrying in vain."""
+        self.failure, self.abandoned = failure, True
 
     def fail(self, message: str, status: object = None) -> None:
         """The CLI's own report of the error that ended it. Never the model's words, nor a tool's."""

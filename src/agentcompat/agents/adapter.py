@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
+from urllib.parse import urlsplit
 
 from agentcompat.common.errors import InfraError
 from agentcompat.config.agent import Agent
@@ -60,6 +61,27 @@ class Adapter(ABC):
         """The first of these that is set, in the agent's `env` or else on the host."""
         found = (source.get(name, "").strip() for source in (self.settings.env, os.environ) for name in names)
         return next(filter(None, found), None)
+
+    def is_given(self, *names: str) -> bool:
+        """Whether the contract itself hands the agent any of these variables."""
+        return any(
+            name in self.settings.env or (name in self.settings.pass_env and name in os.environ)
+            for name in names
+        )
+
+    def versioned_base_url(self) -> str | None:
+        """For a CLI that expects `/v1` in it. One `base_url` then serves every kind of agent."""
+        url = (self.settings.base_url or "").rstrip("/")
+        return (url if urlsplit(url).path else f"{url}/v1") if url else None
+
+    def unversioned_base_url(self) -> str | None:
+        """For a CLI that adds the API's version itself."""
+        return (self.settings.base_url or "").rstrip("/").removesuffix("/v1").removesuffix("/v1beta") or None
+
+    def settings_as_variables(self) -> dict[str, str]:
+        """For a program whose options we do not know."""
+        chosen = {"AGENTCOMPAT_MODEL": self.settings.model, "AGENTCOMPAT_BASE_URL": self.settings.base_url}
+        return {name: value for name, value in chosen.items() if value}
 
     def model_option(self) -> tuple[str, ...]:
         return ("--model", self.settings.model) if self.settings.model else ()

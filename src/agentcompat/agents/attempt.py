@@ -63,7 +63,9 @@ def _attempt(
     secrets = Secrets((*launch.secrets, *secret_values(passed, settings.env)))
     transcript = evidence / "transcript.jsonl"
     with tree.lease() as workspace, transcript.open("wb") as steps:
-        mounts = _mounts([*mounted_paths(adapter.agent), *program.paths], workspace)
+        mounts = _mounts(
+            [*mounted_paths(adapter.agent), *program.paths_to_mount(workspace.inside_root)], workspace
+        )
         if placed := {**_mount_points(mounts, workspace), **files}:
             workspace.put(placed)
             workspace.mark()

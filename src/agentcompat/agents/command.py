@@ -1,7 +1,6 @@
 """Any program as an agent: the prompt on standard input, and exit status 0 when it is done."""
 
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event
 from agentcompat.agents.session import Session, tail
 from agentcompat.records.attempt import Usage
 
@@ -12,12 +11,11 @@ class Command(Adapter):
     permissions = "whatever the command does, inside the sandbox"
 
     def prepare(self) -> Launch:
-        chosen = {"AGENTCOMPAT_MODEL": self.settings.model, "AGENTCOMPAT_BASE_URL": self.settings.base_url}
-        return Launch(env={name: value for name, value in chosen.items() if value})
+        return Launch(env=self.settings_as_variables())
 
     def execute(self, session: Session) -> None:
         finished = session.run(env={"AGENTCOMPAT_REPORT": str(session.inside_home / REPORT)})
-        report = Event.parse(b"".join(session.home_lines(REPORT)))
+        report = session.home_json(REPORT)
         account = session.account
         account.say(report["final_message"].text or tail(session.stdout))
         account.model, account.version = report["model"].text, report["version"].text

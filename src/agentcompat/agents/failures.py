@@ -12,9 +12,10 @@ _QUOTA = re.compile(
     re.IGNORECASE,
 )
 _AUTH = re.compile(
-    r"unauthori[sz]ed|authentication|failed to authenticate|not logged in|please (run /)?log ?in|invalid_grant"
-    r"|(invalid|incorrect|missing|expired) (x-)?(api.?key|auth|credential|token)|api.?key (is )?(not valid|invalid"
-    r"|missing|expired)|missing environment variable|token (has |is )?expired|token could not be refreshed",
+    r"unauthori[sz]ed|authentication|failed to authenticate|not logged in|please (run /)?log ?in"
+    r"|(invalid|incorrect|missing|expired).(x-)?(api.?key|auth|credential|token|grant)"
+    r"|api.?key (is )?(not valid|invalid|missing|expired)|missing environment variable"
+    r"|token (has |is )?(expired|invalid|could not be refreshed)",
     re.IGNORECASE,
 )
 _RATE_LIMIT = re.compile(r"rate.?limit|too many requests|resource.exhausted|throttl", re.IGNORECASE)

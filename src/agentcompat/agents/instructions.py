@@ -5,8 +5,6 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from agentcompat.agents.adapter import Adapter
 from agentcompat.common.errors import ConfigError
@@ -15,9 +13,7 @@ from agentcompat.common.text import listed
 from agentcompat.config.agent import Agent
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
-
-if TYPE_CHECKING:
-    from agentcompat.git.start import Start
+from agentcompat.git.start import Start, capture
 
 Variant = Mapping[str, File | None]
 
@@ -37,7 +33,7 @@ def is_instruction_file(path: str) -> bool:
     return path.rpartition("/")[2] in _NAMES or path.startswith(_FOLDERS)
 
 
-def variant_files(agent: Agent, task: Task, start: "Start") -> Variant:
+def variant_files(agent: Agent, task: Task, start: Start) -> Variant:
     """What to write, or with None delete, before the agent starts."""
     if not (ref := agent.settings.instructions or task.instructions):
         return agent.files
@@ -46,7 +42,7 @@ def variant_files(agent: Agent, task: Task, start: "Start") -> Variant:
     return differing | dict(agent.files)
 
 
-def instructions_read(adapter: Adapter, start: "Start", variant: Variant) -> dict[str, str]:
+def instructions_read(adapter: Adapter, start: Start, variant: Variant) -> dict[str, str]:
     """The SHA-256 of each instruction file that the agent reads, by path."""
     committed = _instruction_files(start)
 
@@ -72,10 +68,9 @@ def instructions_read(adapter: Adapter, start: "Start", variant: Variant) -> dic
     return dict(sorted(found.items()))
 
 
-def refuse_ignored_variant(adapter: Adapter, task: Task, start: "Start") -> None:
+def refuse_ignored_variant(adapter: Adapter, task: Task, start: Start, variant: Variant) -> None:
     """A variant that the agent never reads would make a comparison of two identical agents."""
     agent = adapter.agent
-    variant = variant_files(agent, task, start)
     globs = adapter.instruction_globs(lambda path: None)
     if globs is None or not variant:
         return
@@ -85,37 +80,28 @@ def refuse_ignored_variant(adapter: Adapter, task: Task, start: "Start") -> None
     for path in agent.files:
         if path not in read and (is_instruction_file(path) or path.lower() in misspelt):
             raise ConfigError(
-                f"agent {agent.name!r}: {agent.adapter} would ignore {path} in `files`; {reads}. Use such a name"
+                f"agent {agent.name!r}: {agent.adapter} would ignore {path} in `files`; {reads}"
             )
     from_ref = sorted(set(variant) - set(agent.files))
     unmoved = read == instructions_read(adapter, start, agent.files)
     # At an older commit the ref only keeps instructions current, and the ones read may be current already.
     if agent.settings.instructions and from_ref and unmoved and not (task.commit and read):
         raise ConfigError(
-            f"agent {agent.name!r}: {agent.adapter} would ignore `instructions: {agent.settings.instructions}`,"
+            f"agent {agent.name!r}: {agent.adapter} would ignore its `instructions` ref,"
             f" which changes only {listed(from_ref)}; {reads}. Change such a file on that ref"
         )
 
 
-def _at_ref(repo: str, ref: str, agent: str) -> "Start":
-    from agentcompat.git.start import capture
-
+def _at_ref(repo: str, ref: str, agent: str) -> Start:
     try:
-        return _at_commit(repo, ref) if re.fullmatch("[0-9a-f]{40,64}", ref) else capture(repo, ref)
+        return capture(repo, ref)
     except ConfigError as error:
         raise ConfigError(f"agent {agent!r}, `instructions: {ref}`: {error}") from None
 
 
-@lru_cache(maxsize=32)
-def _at_commit(repo: str, commit: str) -> "Start":
-    from agentcompat.git.start import capture
-
-    return capture(repo, commit)
-
-
-def _instruction_files(start: "Start") -> dict[str, File]:
+def _instruction_files(start: Start) -> dict[str, File]:
     if start.commit not in _committed:
-        files = {path: start.tree.get(path) for path in start.tree.paths() if is_instruction_file(path)}
+        files = start.tree.files(filter(is_instruction_file, start.tree.paths()))
         _committed[start.commit] = {path: file for path, file in files.items() if file}
     return _committed[start.commit]
 

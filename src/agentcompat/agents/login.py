@@ -1,6 +1,6 @@
 """Lend an agent the user's login without being able to invalidate it.
 
-Most providers cancel a refresh token when it is used. A sandboxed copy that refreshed would leave the user's own
+Most providers cancel a refresh token when it is used. A copy that refreshed would leave the user's own
 file with a dead token, so copies hold only the access token.
 """
 

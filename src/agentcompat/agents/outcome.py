@@ -18,8 +18,7 @@ def ending(session: Session) -> dict[str, Any]:
     failure = account.failure
     if failure is None and account.completed and finished.exit_code in (0, None) and not finished.timed_out:
         return {}
-    if failure is None and account.setback and account.setback.cause:
-        failure = account.setback  # it was still waiting for its provider
+    failure = failure or account.setback  # an error that it never got past
     if finished.timed_out and not (failure and failure.cause):
         message = f"still running after {session.settings.timeout:g} seconds; `timeout` allows more"
         return {"failure": "TIMEOUT", "message": message + _circumstances(session, finished)}
@@ -34,7 +33,7 @@ def ending(session: Session) -> dict[str, Any]:
 
 def _unreported(session: Session, finished: Finished) -> Failure:
     """The program ended badly, and printed no event to say why."""
-    said = tail(session.stderr, 600)
+    said = session.last_error_output()
     how = (
         f"exited with status {finished.exit_code}"
         if finished.exit_code

@@ -3,27 +3,27 @@
 import os
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from agentcompat.agents.adapter import Adapter
-from agentcompat.agents.instructions import refuse_ignored_variant
+from agentcompat.agents.instructions import Variant, refuse_ignored_variant, variant_files
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_class, adapter_for
 from agentcompat.agents.secrets import is_named_like_a_key
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, plugin_agents
 from agentcompat.config.task import Task
-
-if TYPE_CHECKING:
-    from agentcompat.git.start import Start
+from agentcompat.git.start import Start
 
 
-def preflight(agent: Agent, task: Task, start: "Start") -> None:
+def preflight(agent: Agent, task: Task, start: Start, files: Variant | None = None) -> None:
     """Raises `InfraError` for what this machine lacks and `ConfigError` for what the contract gets wrong."""
-    refuse_ignored_variant(adapter_for(agent), task, start)
+    refuse_ignored_variant(
+        adapter_for(agent), task, start, variant_files(agent, task, start) if files is None else files
+    )
     if start.checkout and start.checkout.resolve() in map(Path.resolve, mounted_paths(agent)):
         raise ConfigError(
-            f"agent {agent.name!r}: mounting {start.checkout} would cover the workspace, which is at that path;"
+            f"agent {agent.name!r}: mounting {start.checkout} would cover the workspace;"
             " list only the folders that the agent needs in `mounts`"
         )
     check_machine(agent)
@@ -59,5 +59,6 @@ def _require_passed_variables(adapter: Adapter) -> None:
         if is_named_like_a_key(name) and not os.environ.get(name):
             raise InfraError(
                 "auth",
-                f"agent {adapter.agent.name!r} needs {name}, which is not set; export it, or take it out of `pass_env`",
+                f"agent {adapter.agent.name!r} needs {name}, which is not set;"
+                " export it, or take it out of `pass_env`",
             )

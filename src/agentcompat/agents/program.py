@@ -1,50 +1,46 @@
-"""Find an agent's program on the host, and the least that a sandbox must show for it to run."""
+"""Find an agent's program on the host, and what must go into the sandbox with it."""
 
 import os
 import re
 import shutil
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.agents.adapter import Adapter
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import Agent
+from agentcompat.sandbox.command import Program
 
 _INTERPRETER = re.compile(r"(python|pypy|node|bun|ruby|perl|php|bash|dash|zsh|sh)[\d.]*")
 _INLINE_CODE = re.compile(r"-[a-zA-Z]*[cem]|--eval")
 
 
 @dataclass(frozen=True)
-class Program:
+class Found:
     argv: tuple[str, ...]
     """The program's path, and what `command` puts after it."""
-    paths: tuple[Path, ...]
-    """What must be there to read: its package or its one file, and its interpreter's."""
-    interpreters: tuple[Path, ...]
+    programs: tuple[Program, ...]
+    """It and its interpreter, for the sandbox to bring in."""
+    script: Path | None = None
+
+    def paths_to_mount(self, workspace_root: Path) -> list[Path]:
+        """What the sandbox would not bring by itself: a script, and whatever the workspace would cover."""
+        covered = [program.path for program in self.programs if workspace_root in program.path.parents]
+        return [_package(file) for file in (*covered, self.script) if file]
 
 
-def find_program(adapter: Adapter) -> Program:
+def find_program(adapter: Adapter) -> Found:
     agent = adapter.agent
     name, *arguments = agent.settings.command or (agent.settings.program or adapter.program,)
     path = _locate(name, agent.folder, beside_first=bool(agent.settings.program))
     if path is None:
         raise InfraError("not_installed", f"agent {agent.name!r}: {_why_missing(name, adapter)}")
-    paths, interpreters = [], []
-    if _INTERPRETER.fullmatch(path.name):
-        interpreters.append(path)
-        if (index := _script_index(arguments, agent.folder)) is not None:
-            script = (agent.folder / arguments[index]).resolve()
-            arguments[index] = str(script)
-            paths += _package(script)
-    else:
-        # A link's own folder may be out of sight. An interpreter keeps its link, which selects its venv.
-        path = path if _is_multicall(path) else path.resolve()
-        paths += _package(path)
-        interpreters += _shebang(path, agent)
-    for interpreter in interpreters:
-        paths += _installation(interpreter)
-    return Program((str(path), *arguments), tuple(dict.fromkeys(paths)), tuple(interpreters))
+    script = None
+    if _INTERPRETER.fullmatch(path.name) and (index := _script_index(arguments, agent.folder)) is not None:
+        script = (agent.folder / arguments[index]).resolve()
+        arguments[index] = str(script)
+    programs = (Program(path, adapter.npm_package), *map(Program, _shebang(path, agent)))
+    return Found((str(path), *arguments), programs, script)
 
 
 def mounted_paths(agent: Agent) -> list[Path]:
@@ -88,17 +84,12 @@ def _script_index(arguments: list[str], folder: Path) -> int | None:
     return None
 
 
-def _is_multicall(path: Path) -> bool:
-    """Links to these programs choose what runs by their own name."""
-    return path.resolve().name in ("busybox", "coreutils", "mise", "volta-shim", "snap")
-
-
-def _package(file: Path) -> list[Path]:
+def _package(file: Path) -> Path:
     # The outermost, because npm and pnpm keep a package's dependencies beside it.
     for folder in reversed(file.parents):
         if folder.name == "node_modules":
-            return [folder]
-    return [file.parent.parent] if (file.parent.parent / "pyvenv.cfg").is_file() else [file]
+            return folder
+    return file.parent.parent if (file.parent.parent / "pyvenv.cfg").is_file() else file
 
 
 def _shebang(script: Path, agent: Agent) -> list[Path]:
@@ -119,19 +110,3 @@ def _shebang(script: Path, agent: Agent) -> list[Path]:
     if not (found := shutil.which(words[0])):
         raise InfraError("not_installed", f"agent {agent.name!r}: {script} needs {words[0]}; install that")
     return [Path(found).absolute()]
-
-
-def _installation(interpreter: Path) -> Iterator[Path]:
-    """The interpreter with its libraries, but never a folder as wide as the user's home or ~/.local."""
-    real = interpreter.resolve()
-    venv = interpreter.parent.parent
-    if (venv / "pyvenv.cfg").is_file():
-        yield venv
-        if (venv / "bin/python").is_symlink():  # uv links to its Python through a second link
-            yield Path(os.path.normpath(venv / "bin" / (venv / "bin/python").readlink()))
-    else:
-        yield interpreter
-    yield real
-    if real.name.startswith(("python", "pypy")):
-        for libraries in ("python3*", "pypy3*", "libpython3*"):
-            yield from real.parent.parent.glob(f"lib/{libraries}")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agentcompat.common.files import File
+from agentcompat.sandbox.output import MASK
 
 if TYPE_CHECKING:
     from agentcompat.git.change import Change
 
-MASK = "[secret]"
 # Shorter values are placeholders such as "dummy", and masking them would garble honest text.
 SHORTEST_SECRET = 7
 
@@ -48,7 +48,7 @@ class Secrets:
 
     def mask(self, text: str) -> str:
         for value in self.values:
-            text = text.replace(value, MASK)
+            text = text.replace(value, MASK.decode())
         return text
 
     def replacements(self, change: "Change") -> dict[str, File | None]:
@@ -70,5 +70,5 @@ class Secrets:
                 before = change.before.get(change.renames.get(path, path))
                 # A value that the repository spells out is a fixture, and masking it would rewrite the code.
                 if before is None or value not in before.content:
-                    content = content.replace(value, MASK.encode())
+                    content = content.replace(value, MASK)
         return content

@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Launch
 from agentcompat.agents.events import Event
-from agentcompat.agents.program import Program
+from agentcompat.agents.program import Found
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
 from agentcompat.config.agent import AgentSettings
@@ -37,7 +37,7 @@ class Session:
     stderr: Path
     settings: AgentSettings
     launch: Launch
-    program: Program
+    program: Found
     passed: Mapping[str, str]
     """The host's variables that `pass_env` lets in."""
     secrets: Secrets
@@ -55,7 +55,7 @@ class Session:
         self,
         on_event: Callable[[Event, Account], None] | None = None,
         *,
-        arguments: tuple[str, ...] = (),
+        last: tuple[str, ...] = (),
         env: Mapping[str, str] | None = None,
         converse: Callable[[IO[bytes], IO[bytes]], None] | None = None,
     ) -> Finished:
@@ -64,11 +64,10 @@ class Session:
         def watch(line: bytes) -> bool:
             if on_event and line.lstrip().startswith(b"{") and (event := Event.parse(line)):
                 on_event(event, self.account)
-            # A CLI that was refused its key may retry for minutes.
-            return self.account.failure is not None and self.account.failure is self.account.setback
+            return self.account.abandoned
 
         settings, launch = self.settings, self.launch
-        self.argv = (*self.program.argv, *launch.arguments, *arguments, *settings.args)
+        self.argv = (*self.program.argv, *launch.arguments, *settings.args, *last)
         urls = (settings.base_url,) if settings.base_url else ()
         hosts = settings.allow_hosts + (() if urls else launch.hosts)
         self.finished = self.workspace.run(
@@ -77,6 +76,7 @@ class Session:
             stderr=self.stderr,
             timeout=settings.timeout,
             env={**(env or {}), **launch.env, **self.passed, **settings.env},
+            programs=self.program.programs,
             mounts=self.mounts,
             services=True,
             network=Allowlist(hosts, urls) if hosts or urls else "none",
@@ -108,19 +108,26 @@ class Session:
                 timeout=min(QUESTION_SECONDS, self.settings.timeout),
                 env={"HOME": str(home)},
                 mounts=(*self.mounts, Mount(home, home, writable=True)),
+                programs=self.program.programs,
                 hidden=self.tree.task.withheld,
                 image=self.tree.task.image,
             )
             answered = self.tree.sandbox.run(question).exit_code == 0
             return tail(question.stdout) if answered else ""
 
-    def home_lines(self, glob: str) -> Iterator[bytes]:
+    def last_error_output(self) -> str:
+        return tail(self.stderr, 600)
+
+    def home_json(self, name: str) -> Event:
+        return Event.parse(b"".join(self.home_lines(name, 4 * MIB)))
+
+    def home_lines(self, glob: str, most: int = 8 * OUTPUT_BYTES) -> Iterator[bytes]:
         """The lines of files that the program left in its home, where it could also have left links."""
         home = self.workspace.home.resolve()
         for path in sorted(home.glob(glob)):
             if path.resolve() == path and path.is_file() and os.access(path, os.R_OK):
                 with path.open("rb") as stream:
-                    while stream.tell() < 8 * OUTPUT_BYTES and (line := stream.readline(MIB)):
+                    while stream.tell() < most and (line := stream.readline(MIB)):
                         yield line
 
 

@@ -1,0 +1,152 @@
+"""Anthropic's Claude Code."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agentcompat.agents import login
+from agentcompat.agents.account import Account
+from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.events import Event, total
+from agentcompat.agents.session import Session
+from agentcompat.records.attempt import Usage
+
+_OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+_CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_TOKEN_CURE = "run `claude setup-token` and export the token that it prints as CLAUDE_CODE_OAUTH_TOKEN"
+
+
+class Claude(Adapter):
+    program = "claude"
+    npm_package = "@anthropic-ai/claude-code"
+    permissions = "every tool without approval, except web search"
+    reports = "cost"
+    follows_imports = True
+
+    def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...]:
+        own = ("**/CLAUDE.md", "**/CLAUDE.local.md", ".claude/rules/**/*.md")
+        return own if any(read(path) is not None for path in _OWN_FILES) else (*own, "AGENTS.md")
+
+    def prepare(self) -> Launch:
+        credential = self._credential()
+        env = {
+            "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_MAX_RETRIES": "5",  # about 15 seconds, for the default's three minutes
+        }
+        if base_url := self.unversioned_base_url():
+            env["ANTHROPIC_BASE_URL"] = base_url
+        arguments = (
+            *("-p", "--output-format", "stream-json", "--verbose", "--disallowedTools", "WebSearch"),
+            *("--dangerously-skip-permissions", *self.model_option()),
+        )
+        return replace(
+            credential, arguments=arguments, env={**env, **credential.env}, hosts=("api.anthropic.com",)
+        )
+
+    def execute(self, session: Session) -> None:
+        # A leading slash would run one of its own commands and never reach the model.
+        if session.prompt.lstrip().startswith("/"):
+            session.prompt = f"Task:\n{session.prompt}"
+        session.run(_Reader().read)
+
+    def _credential(self) -> Launch:
+        for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"):
+            if key := self.variable(name):
+                return Launch(env={name: key}, secrets=(key,), subscription="OAUTH" in name)
+        if self.is_given(*_CLOUDS):
+            return Launch()
+        saved = login.read_login(login.folder("CLAUDE_CONFIG_DIR", ".claude") / ".credentials.json")
+        oauth = saved["claudeAiOauth"]
+        if not oauth["accessToken"]:
+            raise self.no_credential(
+                "Set ANTHROPIC_API_KEY, or log in with `claude`."
+                f" For a login in the macOS Keychain, {_TOKEN_CURE}."
+            )
+        login.require_unexpired(oauth["expiresAt"].amount, f"Use `claude` once, or {_TOKEN_CURE}.")
+        # The file also holds the user's logins to MCP servers, which stay out.
+        lent = login.as_json({"claudeAiOauth": login.without_refresh_token(oauth)})
+        return Launch(
+            home_files={".claude/.credentials.json": lent}, secrets=login.tokens(oauth), subscription=True
+        )
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._api_error = ""
+
+    def read(self, event: Event, account: Account) -> None:
+        message = event["message"]
+        match event["type"].text, event["subtype"].text:
+            case "system", "init":
+                account.model = event["model"].text
+            case "system", "api_retry":
+                status = event["error_status"].count
+                account.retrying(f"API Error: {status or 'connection failed'} {event['error'].text}", status)
+            case "assistant", _ if message["model"].text == "<synthetic>":
+                self._api_error = _text(message["content"])
+            case "assistant" | "user", _:
+                for block in message["content"].children:
+                    _read_block(block, account, by_model=event["type"].text == "assistant")
+            case "result", _:
+                account.usage = _usage(event)
+                self._read_result(event, account)
+
+    def _read_result(self, event: Event, account: Account) -> None:
+        text, subtype, status = event["result"].text, event["subtype"].text, event["api_error_status"].count
+        errors = "; ".join(error.text for error in event["errors"].children)
+        if not event["is_error"] and not subtype.startswith("error"):
+            account.completed = True
+            if text and text.strip() != account.final_message:
+                account.say(text)
+        elif subtype.startswith("error_max"):
+            account.give_up(errors or subtype)
+        elif (
+            status
+            or event["terminal_reason"].text == "api_error"
+            or self._api_error
+            or not account.model_spoke
+        ):
+            account.fail(text or errors or self._api_error or "it reported an error", status)
+        elif text.startswith("API Error") and text.strip() != account.final_message:
+            account.fail(text)
+        else:  # `result` may be the model's own last words
+            account.give_up(errors or text or subtype)
+
+
+def _read_block(block: Event, account: Account, *, by_model: bool) -> None:
+    match block["type"].text:
+        case "text" if by_model:
+            account.say(block["text"].text)
+        case "thinking":
+            account.say(block["thinking"].text, "reasoning")
+        case "tool_use":
+            account.call(block["name"].text, block["id"].text, block["input"].fields)
+        case "tool_result":
+            account.result(block["tool_use_id"].text, _text(block["content"]))
+
+
+def _text(content: Event) -> str:
+    return content.text or "\n".join(part["text"].text for part in content.children)
+
+
+def _usage(result: Event) -> Usage:
+    # `modelUsage` counts subagents too. Either way the three kinds of input are counted apart.
+    models = result["modelUsage"].children
+
+    def count(by_model: str, overall: str) -> int | None:
+        counted = total(model[by_model].count for model in models)
+        return result["usage"][overall].count if counted is None else counted
+
+    cached = count("cacheReadInputTokens", "cache_read_input_tokens")
+    written = count("cacheCreationInputTokens", "cache_creation_input_tokens")
+    # It prices a model that it does not know as if it were its default one.
+    guessed = any(model["costBasis"].text == "unknown" for model in models)
+    cost = None if guessed else result["total_cost_usd"].amount or None
+    return Usage(
+        input_tokens=total((count("inputTokens", "input_tokens"), cached, written)),
+        cached_input_tokens=cached,
+        cache_write_tokens=written,
+        output_tokens=count("outputTokens", "output_tokens"),
+        cost_usd=cost,
+        cost_source="agent" if cost else None,
+    )

@@ -1,0 +1,141 @@
+"""OpenAI's Codex CLI."""
+
+import base64
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from agentcompat.agents import login
+from agentcompat.agents.account import Account
+from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.events import Event
+from agentcompat.agents.session import Session
+from agentcompat.common.errors import ConfigError
+from agentcompat.records.attempt import Usage
+
+# In a file, because an option that another version lacks is fatal on the command line.
+_CONFIG = """\
+web_search = "disabled"
+allow_login_shell = false
+check_for_update_on_startup = false
+cli_auth_credentials_store = "file"
+analytics.enabled = false
+shell_environment_policy.ignore_default_excludes = false
+features.apps = false
+features.plugins = false
+features.unbounded_connection_retries = false
+"""
+
+
+class Codex(Adapter):
+    program = "codex"
+    npm_package = "@openai/codex"
+    permissions = "every tool without approval; its own sandbox and web search off"
+    reports = "tokens"
+
+    def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...]:
+        if read("AGENTS.override.md") is None:
+            return ("**/AGENTS.md", "**/AGENTS.override.md")
+        return ("*/**/AGENTS.md", "**/AGENTS.override.md")
+
+    def prepare(self) -> Launch:
+        if ".codex/config.toml" in self.agent.files:
+            raise ConfigError(
+                f"agent {self.agent.name!r}: codex would ignore .codex/config.toml in `files`;"
+                " give each setting as `args: [-c, key=value]`"
+            )
+        arguments = ("exec", "--json", "--dangerously-bypass-approvals-and-sandbox", *self.model_option())
+        key = self.variable("CODEX_API_KEY", "OPENAI_API_KEY")
+        saved = Event() if key else login.read_login(login.folder("CODEX_HOME", ".codex") / "auth.json")
+        if not saved["tokens"]["access_token"] and (key := key or saved["OPENAI_API_KEY"].text):
+            return Launch(
+                arguments=arguments,
+                env={"CODEX_API_KEY": key},
+                home_files={".codex/config.toml": self._config('env_key = "CODEX_API_KEY"')},
+                hosts=("api.openai.com",),
+                secrets=(key,),
+            )
+        if not saved["tokens"]["access_token"]:
+            raise self.no_credential(
+                "Set CODEX_API_KEY or OPENAI_API_KEY, or run `codex login`. A login in the macOS Keychain"
+                " cannot be lent: `codex login -c cli_auth_credentials_store=file` saves one that can."
+            )
+        login.require_unexpired(
+            _expiry(saved["tokens"]["access_token"].text), "Use `codex` once, then retry."
+        )
+        lent = login.without_refresh_token(saved) | {"last_refresh": datetime.now(UTC).isoformat()}
+        return Launch(
+            arguments=arguments,
+            home_files={
+                ".codex/config.toml": self._config("requires_openai_auth = true"),
+                ".codex/auth.json": login.as_json(lent),
+            },
+            hosts=("chatgpt.com",),
+            secrets=login.tokens(saved),
+            subscription=True,
+        )
+
+    def execute(self, session: Session) -> None:
+        session.run(_read, last=("-",))
+        # Only the session's log names the model, or has the tokens of a turn that did not complete.
+        account, counted = session.account, session.account.usage != Usage()
+        for line in session.home_lines(".codex/sessions/*/*/*/*.jsonl"):
+            if b'"turn_context"' in line or b'"token_count"' in line:
+                payload = Event.parse(line)["payload"]
+                account.model = account.model or payload["model"].text
+                if (totals := payload["info"]["total_token_usage"]) and not counted:
+                    account.usage = _usage(totals)
+
+    def _config(self, credential: str) -> bytes:
+        if not self.settings.base_url:
+            return _CONFIG.encode()
+        url = json.dumps(self.versioned_base_url(), ensure_ascii=False)
+        gateway = f'name = "gateway"\nbase_url = {url}\nwire_api = "responses"\n{credential}\n'
+        # Its retries multiply: the defaults make 30 requests of one outage.
+        retries = "request_max_retries = 1\n"
+        return f'{_CONFIG}model_provider = "gateway"\n[model_providers.gateway]\n{gateway}{retries}'.encode()
+
+
+def _read(event: Event, account: Account) -> None:
+    match event["type"].text:
+        case "item.completed":
+            _read_item(event["item"], account)
+        case "turn.completed":
+            account.completed, account.usage = True, _usage(event["usage"])
+        case "turn.failed":
+            account.fail(event["error"]["message"].text or "the turn failed")
+        case "error":
+            account.retrying(event["message"].text)
+
+
+def _read_item(item: Event, account: Account) -> None:
+    kind, call_id = item["type"].text, item["id"].text
+    match kind:
+        case "agent_message":
+            account.say(item["text"].text)
+        case "reasoning":
+            account.say(item["text"].text, "reasoning")
+        case "error":
+            account.warn(item["message"].text)
+        case "command_execution":
+            account.call("shell", call_id, {"command": item["command"].text})
+            account.result(call_id, item["aggregated_output"].text)
+        case "file_change" | "mcp_tool_call" | "web_search" | "todo_list":
+            account.call(kind, call_id, {k: v for k, v in item.fields.items() if k not in ("id", "type")})
+
+
+def _usage(counts: Event) -> Usage:
+    return Usage(
+        input_tokens=counts["input_tokens"].count,
+        cached_input_tokens=counts["cached_input_tokens"].count,
+        cache_write_tokens=counts["cache_write_input_tokens"].count,
+        output_tokens=counts["output_tokens"].count,
+    )
+
+
+def _expiry(token: str) -> float | None:
+    """An access token is a JSON Web Token, whose second part says when it ends."""
+    with suppress(ValueError, IndexError):
+        return Event.parse(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"].amount
+    return None

@@ -1,0 +1,120 @@
+"""Google's Gemini CLI."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from agentcompat.agents import login
+from agentcompat.agents.account import Account
+from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.events import Event
+from agentcompat.agents.failures import Failure, classify
+from agentcompat.agents.session import Session
+from agentcompat.records.attempt import Usage
+
+_NO_CREDENTIAL = 41
+# It exits with the HTTP status of the error that ended it, modulo 256.
+_STATUS_BY_EXIT_CODE = {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504)}
+
+
+class Gemini(Adapter):
+    program = "gemini"
+    npm_package = "@google/gemini-cli"
+    permissions = "every tool without approval, except web search and web fetch"
+    reports = "tokens"
+    follows_imports = True
+
+    def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...]:
+        chosen = Event.parse(read(".gemini/settings.json") or b"")["context"]["fileName"]
+        names = [
+            name.text for name in (chosen, *chosen.children) if name.text.replace(".", "").isidentifier()
+        ]
+        return tuple(glob for name in dict.fromkeys((*names, "GEMINI.md")) for glob in (name, f"**/{name}"))
+
+    def prepare(self) -> Launch:
+        method, credential = self._credential()
+        settings = {
+            "security": {"auth": {"selectedType": method}},
+            "privacy": {"usageStatisticsEnabled": False},
+            "general": {
+                "enableAutoUpdate": False,
+                "maxAttempts": 3,
+            },  # the default 10 take over three minutes
+            "tools": {"exclude": ["google_web_search", "web_fetch"]},  # both run at the provider
+        }
+        env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true", **credential.env}
+        if base_url := self.unversioned_base_url():
+            env[_BASE_URL_VARIABLES[method]] = base_url
+        return replace(
+            credential,
+            arguments=("--yolo", "--output-format", "stream-json", *self.model_option()),
+            env=env,
+            home_files={**credential.home_files, ".gemini/settings.json": login.as_json(settings)},
+        )
+
+    def execute(self, session: Session) -> None:
+        exit_code, account = session.run(_read).exit_code, session.account
+        failure = account.failure
+        if exit_code == _NO_CREDENTIAL and not account.model_spoke:
+            account.failure = Failure(failure.message if failure else session.last_error_output(), "auth")
+        elif failure and not failure.cause and exit_code in _STATUS_BY_EXIT_CODE:
+            account.failure = classify(failure.message, _STATUS_BY_EXIT_CODE[exit_code])
+
+    def _credential(self) -> tuple[str, Launch]:
+        if self.is_given("GOOGLE_GENAI_USE_VERTEXAI"):
+            return "vertex-ai", Launch(hosts=("aiplatform.googleapis.com", "oauth2.googleapis.com"))
+        if key := self.variable("GEMINI_API_KEY", "GOOGLE_API_KEY"):
+            hosts = ("generativelanguage.googleapis.com",)
+            return "gemini-api-key", Launch(env={"GEMINI_API_KEY": key}, hosts=hosts, secrets=(key,))
+        saved = login.read_login(login.folder("GEMINI_CLI_HOME", "") / ".gemini/oauth_creds.json")
+        if not login.tokens(saved):
+            raise self.no_credential(
+                "Set GEMINI_API_KEY, or log in with `gemini`. A login in the macOS Keychain cannot be lent:"
+                " log in with GEMINI_FORCE_ENCRYPTED_FILE_STORAGE unset, which saves one that can."
+            )
+        # Google's access tokens last an hour, and using its refresh tokens does not cancel them.
+        return "oauth-personal", Launch(
+            home_files={".gemini/oauth_creds.json": login.as_json(saved.fields)},
+            hosts=("cloudcode-pa.googleapis.com", "oauth2.googleapis.com"),
+            secrets=login.tokens(saved),
+            subscription=True,
+        )
+
+
+_BASE_URL_VARIABLES = {
+    "gemini-api-key": "GOOGLE_GEMINI_BASE_URL",
+    "vertex-ai": "GOOGLE_VERTEX_BASE_URL",
+    "oauth-personal": "CODE_ASSIST_ENDPOINT",
+}
+
+
+def _read(event: Event, account: Account) -> None:
+    match event["type"].text:
+        case "init":
+            account.model = event["model"].text
+        case "message" if event["role"].text == "assistant":
+            (account.say_more if event["delta"] else account.say)(event["content"].text)
+        case "tool_use":
+            account.call(event["tool_name"].text, event["tool_id"].text, event["parameters"].fields)
+        case "tool_result":
+            account.result(event["tool_id"].text, event["output"].text or event["error"]["message"].text)
+        case "error":
+            account.retrying(event["message"].text)
+        case "result":
+            _read_stats(event["stats"], account)
+            if event["status"].text != "error":
+                account.completed = True
+            elif message := event["error"]["message"].text:
+                account.fail(message)
+            else:
+                account.failure = account.setback or Failure("it reported an error")
+
+
+def _read_stats(stats: Event, account: Account) -> None:
+    given, output, whole = (stats[f"{kind}_tokens"].count for kind in ("input", "output", "total"))
+    if whole is not None and given is not None:
+        output = max(output or 0, whole - given)  # only the total includes thinking
+    account.usage = Usage(input_tokens=given, cached_input_tokens=stats["cached"].count, output_tokens=output)
+    # With no `model` it announces "auto", and a router chooses.
+    models = stats["models"]
+    if models.fields and (account.model or "auto").startswith("auto"):
+        account.model = max(models.fields, key=lambda name: models[name]["total_tokens"].count or 0)

@@ -1,0 +1,87 @@
+"""A model on loopback that follows a script, in the wire formats of OpenAI, Anthropic and Gemini.
+
+with ScriptedModel("echo fixed > app.txt", says="Fixed it.") as model:
+    ...  # an agent with `base_url: {model.url}`, any `model`, and KEY as its key
+"""
+
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import scripted_model_wire as wire
+
+KEY = "sk-scripted-0123456789abcdef"
+
+
+@dataclass
+class Request:
+    path: str
+    headers: str
+    body: dict
+
+    @property
+    def text(self):
+        return json.dumps(self.body)
+
+
+class ScriptedModel:
+    """Has the agent run each shell command in turn, and then says its last words.
+
+    With `then`, that happens in place of the last words: an HTTP status, "hang", or "break" for a reply that
+    never ends properly. It keeps no state, so any number of agents can use it at once.
+    """
+
+    def __init__(self, *commands, says="Done.", then=None, error="Scripted failure"):
+        self.commands, self.says, self.then, self.error = commands, says, then, error
+        self.requests = []
+        self.closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self._server.handle_error = lambda *_: None  # agents hang up, or are ended
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(404, "application/json", "{}")
+
+    def do_POST(self):
+        model = self.server.model
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if not (dialect := wire.dialect_of(self.path)):
+            return self.do_GET()
+        request = Request(self.path, str(self.headers), body)
+        model.requests.append(request)
+        turn = request.text.count(dialect.result_marker)
+        if turn < len(model.commands):
+            events = dialect.reply(body, call=(f"call_{turn}", model.commands[turn]))
+        elif model.then == "hang":
+            return model.closing.wait()
+        elif isinstance(model.then, int):
+            error = {"code": model.then, "type": "scripted_error", "message": model.error}
+            return self._send(model.then, "application/json", json.dumps({"type": "error", "error": error}))
+        else:
+            events = dialect.reply(body, text=model.says)[: 1 if model.then == "break" else None]
+        return self._send(200, "text/event-stream", "".join(map(wire.server_sent, events)))
+
+    def _send(self, status, kind, text):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        if status == 429 or status >= 500:
+            self.send_header("Retry-After-Ms", "10")  # keeps the tests short, where a CLI heeds it
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_):
+        pass

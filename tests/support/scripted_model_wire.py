@@ -1,0 +1,119 @@
+"""How each provider spells a streamed reply. Every reply counts the same tokens, in its provider's way."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+INPUT, CACHED, OUTPUT, REASONING = 1000, 400, 50, 20
+"""For each reply. Input includes the cached tokens, and output the reasoning."""
+
+
+@dataclass
+class Dialect:
+    result_marker: str
+    """Occurs in a request once for each tool result."""
+    reply: Callable
+
+
+def server_sent(event):
+    if event == "[DONE]":
+        return "data: [DONE]\n\n"
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def _responses(body, call=None, text=None):
+    if not call:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    elif "tools" in body:
+        arguments = json.dumps({"cmd": call[1]})
+        item = {"type": "function_call", "call_id": call[0], "name": "exec_command", "arguments": arguments}
+    else:  # Codex's own models reach their tools through JavaScript
+        code = f"text(await tools.exec_command({json.dumps({'cmd': call[1]})}))"
+        item = {"type": "custom_tool_call", "call_id": call[0], "name": "exec", "input": code}
+    usage = {
+        "input_tokens": INPUT,
+        "input_tokens_details": {"cached_tokens": CACHED},
+        "output_tokens": OUTPUT,
+        "output_tokens_details": {"reasoning_tokens": REASONING},
+        "total_tokens": INPUT + OUTPUT,
+    }
+    return [
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "response", "usage": usage}},
+    ]
+
+
+def _messages(body, call=None, text=None):
+    if call:
+        block = {"type": "tool_use", "id": call[0], "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": call[1]})}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
+    usage = {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": 1}
+    name = f"message_{len(body['messages'])}"
+    message = {"id": name, "role": "assistant", "model": body["model"], "content": [], "usage": usage}
+    stop = {"stop_reason": "tool_use" if call else "end_turn"}
+    return [
+        {"type": "message_start", "message": {"type": "message", **message}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT}},
+        {"type": "message_stop"},
+    ]
+
+
+def _gemini(body, call=None, text=None):
+    part = (
+        {"functionCall": {"name": "run_shell_command", "args": {"command": call[1]}}}
+        if call
+        else {"text": text}
+    )
+    usage = {
+        "promptTokenCount": INPUT,
+        "cachedContentTokenCount": CACHED,
+        "candidatesTokenCount": OUTPUT - REASONING,
+        "thoughtsTokenCount": REASONING,
+        "totalTokenCount": INPUT + OUTPUT,
+    }
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}}]},
+        {
+            "candidates": [{"content": {"role": "model", "parts": []}, "finishReason": "STOP"}],
+            "usageMetadata": usage,
+        },
+    ]
+
+
+def _chat(body, call=None, text=None):
+    delta = {"role": "assistant", "content": text}
+    if call:
+        function = {"name": "bash", "arguments": json.dumps({"command": call[1], "description": "Scripted"})}
+        delta["tool_calls"] = [{"index": 0, "id": call[0], "type": "function", "function": function}]
+    usage = {
+        "prompt_tokens": INPUT,
+        "prompt_tokens_details": {"cached_tokens": CACHED},
+        "completion_tokens": OUTPUT,
+        "completion_tokens_details": {"reasoning_tokens": REASONING},
+        "total_tokens": INPUT + OUTPUT,
+    }
+    chunk = {"id": "chat", "object": "chat.completion.chunk", "created": 1, "model": body["model"]}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": delta}]},
+        {**chunk, "choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls" if call else "stop"}]},
+        {**chunk, "choices": [], "usage": usage},
+        "[DONE]",
+    ]
+
+
+_DIALECTS = {
+    "/v1/responses": Dialect('_call_output", "', _responses),
+    "/v1/messages": Dialect('"type": "tool_result"', _messages),
+    ":streamGenerateContent": Dialect('"functionResponse": ', _gemini),
+    "/v1/chat/completions": Dialect('"role": "tool"', _chat),
+}
+
+
+def dialect_of(path):
+    return next((dialect for end, dialect in _DIALECTS.items() if path.partition("?")[0].endswith(end)), None)
