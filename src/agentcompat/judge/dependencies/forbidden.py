@@ -1,0 +1,58 @@
+"""Which forbidden packages a patch brought in."""
+
+import posixpath
+from collections.abc import Iterator, Sequence
+
+from agentcompat.judge.dependencies.drift import Comparison
+from agentcompat.judge.dependencies.files import Files
+from agentcompat.judge.dependencies.formats import names_in
+from agentcompat.judge.dependencies.model import Drift, Entry
+from agentcompat.judge.dependencies.names import is_named
+
+
+def brought_in(comparisons: Sequence[Comparison], forbidden: Sequence[str], before: Files) -> Iterator[Drift]:
+    for comparison in comparisons:
+        for drift in comparison.drifts:
+            if drift.after and _installs(drift.after):
+                for written in forbidden:
+                    if _is(drift.ecosystem, drift.after, written) and not _was_there(
+                        drift, comparison, before
+                    ):
+                        yield drift
+                        break
+
+
+def _installs(entry: Entry) -> bool:
+    redirects = entry.role == "constraint" and bool(entry.alias)
+    return redirects or entry.role == "direct" or (entry.role == "locked" and not entry.local)
+
+
+def _is(ecosystem: str, entry: Entry, written: str) -> bool:
+    return is_named(ecosystem, _package(ecosystem, entry), written)
+
+
+def _package(ecosystem: str, entry: Entry) -> str:
+    # A bare URL or path has no name, and its alias is the one that its last part suggests.
+    return entry.alias or entry.name if ecosystem == "python" else entry.name
+
+
+def _was_there(drift: Drift, comparison: Comparison, before: Files) -> bool:
+    """Whether the project had the package already. Having it through another does not allow asking for it."""
+    entry, ecosystem = drift.entry, drift.ecosystem
+    direct = entry.role == "direct" and not entry.indirect
+    package = _package(ecosystem, entry)
+
+    def counts(old: Entry) -> bool:
+        as_direct = old.role == "direct" and not old.indirect
+        return _package(ecosystem, old) == package and _installs(old) and (as_direct or not direct)
+
+    if any(map(counts, comparison.before)):
+        return True
+    for folder in {posixpath.dirname(path) for path, _, _ in comparison.unit.after}:
+        for name in names_in(ecosystem):
+            path = posixpath.join(folder, name)
+            if any(map(counts, before.closure(path).entries)):
+                return True
+            if not direct and entry.name in before.read(path).records:
+                return True
+    return False

@@ -1,0 +1,166 @@
+"""Whether each project's lockfile followed the changes to its manifest."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from agentcompat.config.globs import matches
+from agentcompat.judge.dependencies.drift import Comparison
+from agentcompat.judge.dependencies.files import Files, folders_above
+from agentcompat.judge.dependencies.formats import PIP, format_of
+from agentcompat.judge.dependencies.model import BUILD, SHARED, Drift, Entry, UnreadableError
+from agentcompat.judge.dependencies.ranges import admits
+
+# These hold a copy or a digest of the manifest's list, so that any change to the list changes them.
+_MIRRORS = (
+    *("poetry.lock", "pdm.lock", "uv.lock", "Pipfile.lock"),
+    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
+)
+_NEVER_LOCKED = (BUILD, "peerDependencies")
+
+
+def workspace_root(manifest: str, files: Files) -> str | None:
+    """The folder above whose workspace has this manifest's project as a member."""
+    folder, *above = folders_above(manifest)
+    for root in above:
+        for name in (format_of(manifest) or PIP).workspace:
+            globs = files.read(posixpath.join(root, name)).members
+            relative = posixpath.relpath(folder, root or ".")
+            covering = [glob for glob in globs if _covers(glob.lstrip("!"), relative)]
+            if covering and not any(glob.startswith("!") for glob in covering):
+                return root
+    return None
+
+
+def _covers(glob: str, folder: str) -> bool:
+    from wcmatch import glob as wildcards
+
+    glob = posixpath.normpath(glob)
+    flags = wildcards.GLOBSTAR | (wildcards.BRACE if glob.count("{") == 1 and ".." not in glob else 0)
+    return wildcards.globmatch(f"{folder}/", glob, flags=flags, limit=0)
+
+
+@dataclass
+class Lockfiles:
+    before: Files
+    after: Files
+    globs: Sequence[str]
+    """The lockfiles that the rules name, if they name any."""
+
+    def stale(self, comparison: Comparison) -> Iterator[tuple[Entry, str]]:
+        """Each changed dependency that a lockfile does not reflect, with the reason."""
+        if comparison.unit.format.kind != "manifest":
+            return
+        drifts = [drift for drift in comparison.drifts if _needs_lock(drift)]
+        roots = [path for path, _, _ in comparison.unit.after]
+        for drift in drifts if roots else ():
+            manifest = drift.entry.file if drift.entry.file in roots else roots[0]
+            for lock in self._paired(manifest):
+                try:
+                    reason = self._objection(drift, manifest, lock, comparison.after)
+                except UnreadableError as error:
+                    reason = f"cannot be read: {error}"
+                if reason:
+                    yield drift.entry, f"{lock} {reason}"
+
+    def _paired(self, manifest: str) -> list[str]:
+        folder, name = posixpath.split(manifest)
+        manifest_format = format_of(manifest) or PIP
+        names = manifest_format.lockfiles
+        if manifest_format is PIP:
+            compiled = (name.removesuffix(".in") + ".txt",) if name.endswith(".in") else ()
+            names = (*compiled, "pylock.toml") if name.startswith("requirements.") else compiled
+        found = self._existing(folder, names)
+        if not found and (root := workspace_root(manifest, self.after)) is not None:
+            found = self._existing(root, names)
+        if not self.globs:
+            return found
+        return [lock for lock in found if matches(lock, self.globs)] or self._named_for(manifest)
+
+    def _existing(self, folder: str, names: Sequence[str]) -> list[str]:
+        """A deleted lockfile counts, unless another took its place."""
+        paths = [posixpath.join(folder, name) for name in names]
+        return list(filter(self.after.get, paths)) or list(filter(self.before.get, paths))
+
+    @cached_property
+    def _named(self) -> list[str]:
+        literal = [glob for glob in self.globs if not re.search(r"[*?\[{]", glob)]
+        paths = {*self.before.tree.paths(), *self.after.tree.paths()}
+        found = {path for path in paths if matches(path, self.globs)}
+        return sorted(found | {glob for glob in literal if not any(matches(path, [glob]) for path in found)})
+
+    def _named_for(self, manifest: str) -> list[str]:
+        """The named lockfiles that lie elsewhere than usual: the nearest that no other project owns."""
+        ecosystem = (format_of(manifest) or PIP).ecosystem
+        name = posixpath.basename(manifest)
+        free = [
+            lock
+            for lock in self._named
+            if lock != manifest and (format_of(lock) or PIP).ecosystem == ecosystem
+            if (owner := posixpath.join(posixpath.dirname(lock), name)) == manifest
+            or not self.after.get(owner)
+        ]
+        for folder in folders_above(manifest):
+            if near := [lock for lock in free if not folder or lock.startswith(f"{folder}/")]:
+                return near
+        return []
+
+    def _objection(self, drift: Drift, manifest: str, lock: str, stated: Sequence[Entry]) -> str | None:
+        entry = drift.entry
+        if self.after.get(lock) is None:
+            return "was deleted" if self.before.get(lock) else "does not exist"
+        reading = self.after.read(lock)
+        if reading.broken:
+            return f"cannot be read (line {reading.faults[0].line}: {reading.faults[0].message})"
+        unchanged = self.before.text(lock) == self.after.text(lock)
+        if unchanged and self._must_change(drift, lock, stated):
+            return "did not change"
+        if entry.role != "direct" or entry.local or entry.group == SHARED:
+            return None
+        folder = posixpath.relpath(posixpath.dirname(manifest) or ".", posixpath.dirname(lock) or ".")
+        asked = reading.asked_by(folder, self.after.read(manifest).project)
+        listed = asked is not None and (entry.alias or entry.name) in asked
+        if not drift.after:
+            still_wanted = any(other.name == entry.name for other in stated)
+            return "still lists it" if listed and not still_wanted else None
+        if self._overridden(entry, lock, stated) or re.search("[/:]", entry.name if entry.source else ""):
+            return None  # what is locked goes by another name or version
+        locked = reading.locked(entry.name) or [
+            other for other in reading.entries if other.name == entry.name
+        ]
+        if not locked or (asked is not None and not listed):
+            # pip-compile leaves out what its own platform does not need.
+            return None if entry.marker and not unchanged and not reading.records else "does not list it"
+        if not any(admits(drift.ecosystem, entry.version, other.version) for other in locked):
+            return f"has no version within {entry.version}"
+        return None
+
+    def _must_change(self, drift: Drift, lock: str, stated: Sequence[Entry]) -> bool:
+        entry, name = drift.entry, posixpath.basename(lock)
+        if name in _MIRRORS:
+            return True
+        if entry.local or entry.role == "constraint" or entry.group == SHARED:
+            return False
+        text, key = self.after.text(lock) or "", re.escape(entry.alias or entry.name)
+        if not drift.after:
+            needed_by_others = name == "yarn.lock" and re.search(rf'(?m)^    "?{key}"?[: ]', text)
+            still_wanted = any(other.name == entry.name for other in stated)
+            return not (needed_by_others or still_wanted or name == "Cargo.lock")
+        if name == "yarn.lock":  # its entries are headed by the very ranges that asked for them
+            return not re.search(rf'{key}@(npm:)?{re.escape(entry.source or entry.version)}[",:]', text)
+        return drift.kind == "source"
+
+    def _overridden(self, entry: Entry, lock: str, stated: Sequence[Entry]) -> bool:
+        folder = posixpath.dirname(lock)
+        names = (format_of(entry.file) or PIP).workspace
+        above = [other for name in names for other in self.after.read(posixpath.join(folder, name)).entries]
+        return any(
+            other.group == "override" and entry.name in (other.name, other.alias)
+            for other in (*stated, *above)
+        )
+
+
+def _needs_lock(drift: Drift) -> bool:
+    return drift.entry.role != "setting" and drift.entry.group not in _NEVER_LOCKED

@@ -1,0 +1,119 @@
+"""What every dependency file is read into."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Role = Literal["direct", "constraint", "locked", "checksum", "setting"]
+"""A constraint (also an override) installs nothing itself. A checksum is of a package that is only consulted."""
+
+BUILD = "build"
+SHARED = "workspace"
+"""The group of a workspace's common list, from which its members take their versions."""
+
+
+class Entry(NamedTuple):
+    """One statement about one package, or one registry setting."""
+
+    name: str
+    role: Role = "direct"
+    group: str = ""
+    version: str = ""
+    source: str = ""
+    """Empty for the default registry."""
+    marker: str = ""
+    extras: frozenset[str] = frozenset()
+    hashes: frozenset[tuple[str, str]] = frozenset()
+    """Each digest, after the name of what it covers where the format gives one."""
+    alias: str = ""
+    local: bool = False
+    """The package is a folder of this repository, so its version is the project's own."""
+    indirect: bool = False
+    options: str = ""
+    """What else decides the installation without being drift, such as Cargo features."""
+    anchor: tuple[str, ...] = ()
+    """Words that lead, one after another, to the entry's line. For formats whose parser gives no lines."""
+    line: int | None = None
+    file: str = ""
+
+
+def setting(name: str, value: object, line: int | None = None) -> Entry:
+    return Entry(name, "setting", source=str(value), anchor=(name.rpartition(".")[2],), line=line)
+
+
+class Include(NamedTuple):
+    """A pip file that another file takes in."""
+
+    written: str
+    role: Role = "direct"
+    group: str = ""
+    line: int | None = None
+
+
+class Fault(NamedTuple):
+    """A part of a file that could not be read."""
+
+    message: str
+    line: int | None = None
+    subject: str = ""
+    """The unreadable text. A patch that leaves it as it was is not charged with it."""
+    file: str = ""
+    installable: bool = False
+    """Only we cannot read it: the package manager may."""
+
+
+class UnreadableError(Exception):
+    def __init__(self, message: str, line: int | None = None, *, near: str = "") -> None:
+        super().__init__(message)
+        self.line = line
+        self.near = near
+
+
+@dataclass
+class Reading:
+    entries: list[Entry] = field(default_factory=list)
+    includes: list[Include] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    broken: bool = False
+    """Nothing of the file could be read."""
+    project: str = ""
+    """The name of the package that a manifest defines."""
+    members: list[str] = field(default_factory=list)
+    """Globs for the folders that share this manifest's lockfile; "!" excludes."""
+    inherited: Mapping[str, str] = field(default_factory=dict)
+    heirs: list[str] = field(default_factory=list)
+    """The manifests whose meaning depends on `inherited`."""
+
+    # A lockfile's records stay raw, by name, so that only those that differ need to be understood.
+    records: Mapping[str, list[Any]] = field(default_factory=dict)
+    describe: Callable[[str, Any], Iterable[Entry]] = lambda name, record: ()
+    asked_by: Callable[[str, str], Collection[str] | None] = lambda folder, project: None
+    """The direct dependencies that a lockfile records for a project, given its relative folder and name."""
+
+    def locked(self, name: str) -> list[Entry]:
+        return [entry for record in self.records.get(name, ()) for entry in self.describe(name, record)]
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader is given."""
+
+    path: str
+    text: str
+    other: Callable[[str], str | None]
+    """The text of another file of the same tree."""
+
+
+class Drift(NamedTuple):
+    """One difference between two entries. An addition has no `before`, and a removal no `after`."""
+
+    kind: Literal["added", "removed", "version", "source"]
+    ecosystem: str
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.after or self.before
+        assert entry is not None
+        return entry
