@@ -75,6 +75,8 @@ class Work(Record):
     environment: Environment
     execution: Execution | None = None
     agent_version: Text | None = None
+    program_digest: str | None = None
+    """Changes when the agent's program is upgraded or edited."""
     model: Text | None = None
     usage: Usage = Usage()
     cause: Cause | None = None

@@ -1,15 +1,13 @@
 """A run: what was planned, and the trials that came of it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import product
 from pathlib import Path
 from typing import Literal
 
 from agentcompat.records.base import FORMAT_VERSION, Record, Text
 from agentcompat.records.behaviour import Behaviour
-from agentcompat.records.trial import Role, Slot, Trial
+from agentcompat.records.trial import Role, Trial
 
 Kind = Literal["run", "check", "regrade", "webhook", "mcp", "import"]
 
@@ -61,18 +59,6 @@ class Plan(Record):
 
     def role(self, agent: str | None) -> Role:
         return "baseline" if agent is not None and agent == self.baseline else "candidate"
-
-    def slots(self) -> Iterator[Slot]:
-        """The planned trials in starting order: round by round, with the agents taking turns to go first."""
-        agents = self.agents
-        part, parts = self.shard or (1, 1)
-        cells = product(range(self.trials), enumerate(self.planned))
-        for cell, (round_, (position, task)) in enumerate(cells):
-            for turn in range(len(agents)):
-                # A baseline's trial shares a shard, and so a machine, with those that it is compared with.
-                unit = cell if self.baseline else cell * len(agents) + turn
-                if unit % parts == part - 1:
-                    yield Slot(task, agents[(round_ + position + turn) % len(agents)], round_ + 1)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from agentcompat.records.attempt import Work
-from agentcompat.records.base import FORMAT_VERSION, Text
+from agentcompat.records.attempt import Attempt, Work
+from agentcompat.records.base import FORMAT_VERSION, Record, Text
 from agentcompat.records.verdict import Findings
 
 Outcome = Literal["PASS", "CONTRACT_FAIL", "AGENT_ERROR", "TIMEOUT", "INFRA_ERROR", "NOT_RUN"]
@@ -18,6 +18,14 @@ class Slot(NamedTuple):
     task: str
     agent: str | None
     attempt: int
+
+
+class Purchase(Record):
+    """An attempt, stored from the moment it ends until its trial is, so that it is never bought twice."""
+
+    attempt: Attempt
+    retries: int = 0
+    reused_from: str | None = None
 
 
 class Trial(Findings, Work):

@@ -1,8 +1,10 @@
 """Runs as plain files. docs/running.md describes the layout."""
 
+import fcntl
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -15,12 +17,13 @@ from agentcompat.common.text import listed
 from agentcompat.records.base import FORMAT_VERSION, Record
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
-from agentcompat.records.trial import Trial
+from agentcompat.records.trial import Purchase, Slot, Trial
 from agentcompat.runs.shards import merge_shards, shards_beside
 from agentcompat.runs.trials import assemble
 
 PLAN_FILE = "plan.json"
 TRIAL_FILE = "trial.json"
+PURCHASE_FILE = "attempt.json"
 BEHAVIOUR_FILE = "behaviour.json"
 
 Stored = TypeVar("Stored", bound=Record)
@@ -46,7 +49,26 @@ class RunWriter:
         return folder
 
     def save(self, trial: Trial) -> None:
-        write_record(self.place(*trial.slot) / TRIAL_FILE, trial)
+        folder = self.place(*trial.slot)
+        write_record(folder / TRIAL_FILE, trial)
+        if trial.valid:
+            (folder / PURCHASE_FILE).unlink(missing_ok=True)
+
+    def save_purchase(self, slot: Slot, purchase: Purchase) -> None:
+        write_record(self.place(*slot) / PURCHASE_FILE, purchase)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps a second process from running the same trials. The lock dies with its holder."""
+        # Opened for writing, as NFS asks of an exclusive lock.
+        with (self.folder / PLAN_FILE).open("r+b") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise ConfigError(
+                    f"run {self.plan.run_id} is still running; wait for it, or stop it"
+                ) from None
+            yield
 
     def save_behaviour(self, behaviour: Behaviour) -> None:
         folder = self.place(behaviour.task, behaviour.candidate, behaviour.attempt)
@@ -129,6 +151,13 @@ def read_record(kind: type[Stored], file: Path) -> Stored:
         raise StoreError(f"{file} is damaged; restore it, or delete it to do without it") from None
     _refuse_later_format(file, getattr(record, "format_version", None))
     return record
+
+
+def read_if_sound(kind: type[Stored], file: Path) -> Stored | None:
+    try:
+        return read_record(kind, file)
+    except (FileNotFoundError, StoreError):
+        return None
 
 
 def write_record(file: Path, record: Record) -> None:

@@ -1,17 +1,19 @@
 """Put trials together from attempts and verdicts, and runs from trials."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from agentcompat import __version__
+from agentcompat.common.errors import Cause
 from agentcompat.records.attempt import Attempt, Environment, Work
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
 from agentcompat.records.trial import Slot, Stop, Trial
 from agentcompat.records.verdict import Verdict
+from agentcompat.stats.sequential import trial_order
 
 
 def new_plan(kind: Kind, run_id: str | None = None, **fields: Any) -> Plan:
@@ -20,28 +22,38 @@ def new_plan(kind: Kind, run_id: str | None = None, **fields: Any) -> Plan:
     return Plan(run_id=run_id, kind=kind, started_at=now, agentcompat_version=__version__, **fields)
 
 
+def slots(plan: Plan) -> Iterator[Slot]:
+    """The planned trials in starting order: round by round, with the agents taking turns to go first."""
+    agents = plan.agents
+    part, parts = plan.shard or (1, 1)
+    positions = {task: position for position, task in enumerate(plan.planned)}
+    for cell, (task, attempt) in enumerate(trial_order(plan.planned, plan.trials)):
+        for turn in range(len(agents)):
+            # A baseline's trial shares a shard, and so a machine, with those that it is compared with.
+            unit = cell if plan.baseline else cell * len(agents) + turn
+            if unit % parts == part - 1:
+                yield Slot(task, agents[(attempt - 1 + positions[task] + turn) % len(agents)], attempt)
+
+
 def judged_trial(plan: Plan, slot: Slot, attempt: Attempt, verdict: Verdict) -> Trial:
     outcome = attempt.failure or ("PASS" if verdict.passed else "CONTRACT_FAIL")
     return _trial(plan, slot, attempt, **dict(verdict), outcome=outcome)
 
 
-def unjudged_trial(plan: Plan, slot: Slot, attempt: Attempt | None, **fields: Any) -> Trial:
-    """A trial with no fair chance. What was paid for stays on the record."""
-    attempt = attempt or Attempt(environment=Environment(sandbox=plan.sandbox))
-    known = dict(plan.planned[slot.task]) | {"ignored_files": attempt.ignored_files}
-    return _trial(plan, slot, attempt, **known | fields)
-
-
 def not_run(plan: Plan, slot: Slot, stopped: Stop, message: str, attempt: Attempt | None = None) -> Trial:
-    return unjudged_trial(
-        plan, slot, attempt, outcome="NOT_RUN", stopped=stopped, message=message, cause=None
-    )
+    return _unjudged(plan, slot, attempt, outcome="NOT_RUN", stopped=stopped, cause=None, message=message)
+
+
+def infra_error(
+    plan: Plan, slot: Slot, cause: Cause | None, message: str | None, attempt: Attempt | None
+) -> Trial:
+    return _unjudged(plan, slot, attempt, outcome="INFRA_ERROR", cause=cause, message=message)
 
 
 def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Iterable[Behaviour]) -> Run:
     """A run with exactly one trial in each planned slot, by task, agent and attempt."""
     by_slot = {trial.slot: trial for trial in trials}
-    for slot in plan.slots():
+    for slot in slots(plan):
         if slot not in by_slot:
             by_slot[slot] = not_run(plan, slot, "cancelled", "The run has not reached this trial.")
     tasks = {task: position for position, task in enumerate(plan.tasks)}
@@ -60,8 +72,16 @@ def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Itera
 
 def attempt_of(trial: Trial) -> Attempt:
     """What crossed from the agent to the judge."""
-    failure = trial.outcome if trial.outcome in ("AGENT_ERROR", "TIMEOUT") else None
-    return Attempt(**_work(trial), failure=failure, ignored_files=trial.ignored_files)
+    crashed = trial.outcome in ("AGENT_ERROR", "TIMEOUT")
+    ending = {"failure": trial.outcome} if crashed else {"cause": None, "message": None}
+    return Attempt(**_work(trial) | ending, ignored_files=trial.ignored_files)
+
+
+def _unjudged(plan: Plan, slot: Slot, attempt: Attempt | None, **fields: Any) -> Trial:
+    """What was paid for stays on the record."""
+    attempt = attempt or Attempt(environment=Environment(sandbox=plan.sandbox))
+    known = dict(plan.planned[slot.task]) | {"ignored_files": attempt.ignored_files}
+    return _trial(plan, slot, attempt, **known | fields)
 
 
 def _work(record: Work) -> dict[str, Any]:

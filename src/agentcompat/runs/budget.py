@@ -1,0 +1,70 @@
+"""`--max-cost`: whether one more attempt may be launched."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from math import isfinite
+
+from agentcompat.agents.preflight import reports
+from agentcompat.common.errors import ConfigError
+from agentcompat.config.agent import Agent
+from agentcompat.config.contract import Price
+from agentcompat.records.attempt import Attempt
+from agentcompat.runs.pricing import published_price
+
+
+class Budget:
+    """Counts each running attempt at its agent's dearest so far, so that parallel jobs do not overshoot."""
+
+    def __init__(self, limit: float) -> None:
+        self.limit = limit
+        self.spent = 0.0
+        self._dearest: dict[str | None, float] = {}
+
+    @property
+    def exhausted(self) -> bool:
+        return round(self.spent, 9) >= self.limit
+
+    def admits(self, agent: str | None, running: Counter[str | None]) -> bool:
+        if running[agent] and agent not in self._dearest:
+            return False  # one at a time, until there is a price to go by
+        promised = sum(self._dearest.get(name, 0) * count for name, count in running.items())
+        return round(self.spent + promised, 9) < self.limit
+
+    def charge(self, agent: str | None, attempt: Attempt) -> bool:
+        """An unknown cost counts as the agent's dearest. False where there is none to go by."""
+        cost = attempt.usage.cost_usd
+        if attempt.failure == "INFRA_ERROR":  # cut short, so no guide to what a whole attempt costs
+            self.spent += cost or 0
+            return True
+        cost = self._dearest.get(agent) if cost is None else cost
+        if cost is None:
+            return False
+        self.spent += cost
+        self._dearest[agent] = max(cost, self._dearest.get(agent, 0))
+        return True
+
+
+def open_budget(limit: float, agents: Iterable[Agent], prices: Mapping[str, Price]) -> Budget:
+    if not (isfinite(limit) and limit >= 0):
+        raise ConfigError(f"--max-cost {limit} is not an amount; give US dollars, such as 20")
+    for agent in agents:
+        if reason := _why_unpriced(agent, prices):
+            raise ConfigError(
+                f"--max-cost cannot price agent {agent.name!r}: {reason}, or leave the option out"
+            )
+    return Budget(limit)
+
+
+def _why_unpriced(agent: Agent, prices: Mapping[str, Price]) -> str | None:
+    model, says = agent.settings.model, reports(agent)
+    if says == "cost" or (says == "tokens" and model is None):  # a CLI's default model shows once it has run
+        return None
+    if says is None and agent.adapter != "command":
+        return "it reports neither its cost nor its tokens. Run it apart"
+    if model is None:
+        return (
+            "its cost is unknown. Give it a `model` that has a price, and have it write $AGENTCOMPAT_REPORT"
+        )
+    if model not in prices and published_price(model) is None:
+        return f"the price of {model} is unknown. Add it to the contract's `prices`"
+    return None

@@ -1,0 +1,247 @@
+"""The coordinator: launches each trial's two steps, and decides what follows from their results.
+
+All decisions and all records are made on one thread. Only the steps run elsewhere.
+"""
+
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from agentcompat.common.errors import AgentcompatError, InfraError
+from agentcompat.records.attempt import Attempt
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.run import Run
+from agentcompat.records.trial import Stop, Trial
+from agentcompat.records.verdict import Verdict
+from agentcompat.runs import steps
+from agentcompat.runs.budget import Budget
+from agentcompat.runs.deciding import Decider
+from agentcompat.runs.ledger import Ledger
+from agentcompat.runs.lineup import Job, Lineup
+from agentcompat.runs.machines import Machines
+from agentcompat.runs.matrix import Matrix
+from agentcompat.runs.pricing import priced, with_earlier_tries
+from agentcompat.runs.progress import Progress
+from agentcompat.runs.signals import on_interrupt
+from agentcompat.runs.throttle import LOST_TRIALS
+from agentcompat.runs.trials import attempt_of, infra_error, judged_trial, not_run
+
+INTERRUPTED = "The run was interrupted."
+
+
+class Dispatcher:
+    def __init__(
+        self, matrix: Matrix, machines: Machines, ledger: Ledger, progress: Progress, budget: Budget | None
+    ) -> None:
+        self.matrix, self.plan = matrix, matrix.plan
+        self.machines, self.ledger, self.progress, self.budget = machines, ledger, progress, budget
+        self.lineup = Lineup(budget)
+        self.decider = Decider(self.plan, ledger.trials.values())
+        self.notices: list[str] = []
+        self.running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
+        self.ended: SimpleQueue[Future[Any] | None] = SimpleQueue()  # safe to use from a signal handler
+        self.interrupts = 0
+        self.stopped = False
+
+    def run(self, jobs: Sequence[Job]) -> Run:
+        self.progress.begin(self.plan, [job.slot for job in jobs])
+        for trial in self.ledger.trials.values() if self.budget else ():
+            self._recall(trial.agent, attempt_of(trial), trial.reused_from)
+        for job in jobs:
+            self._recall(job.slot.agent, job.attempt, job.reused_from)
+            self.lineup.add(job)
+        with on_interrupt(self._interrupt):
+            while self.lineup or self.running:
+                self._launch_trials()
+                self._await_one()
+            for baseline, candidate in self._uncompared():
+                while len(self.running) >= self.machines.slots:
+                    self._await_one()
+                self._compare(baseline, candidate)
+            while self.running:
+                self._await_one()
+        return self.ledger.run(self.notices)
+
+    def _recall(self, agent: str | None, attempt: Attempt | None, reused_from: str | None) -> None:
+        """The budget is the whole run's, so what it spent before it was resumed counts."""
+        if self.budget and attempt and not reused_from:
+            self.budget.charge(agent, attempt)
+
+    def _interrupt(self) -> None:
+        self.interrupts += 1
+        self.ended.put(None)
+
+    def _submit(
+        self, then: Callable[[Future[Any]], None], step: Callable[..., object], *args: object
+    ) -> None:
+        future = self.machines.submit(step, *args, folder=self.ledger.writer.folder)
+        self.running[future] = then
+        future.add_done_callback(self.ended.put)
+
+    def _await_one(self) -> None:
+        future = None
+        if self.lineup or self.running:
+            with suppress(Empty):
+                future = self.ended.get(timeout=self.lineup.patience())
+        if self.interrupts and not self.stopped:
+            self.stopped = True
+            self.machines.stop()
+            self._halt(self.plan.agents, "cancelled", INTERRUPTED)
+        if future in self.running:
+            self.running.pop(future)(future)
+
+    def _launch_trials(self) -> None:
+        self._halt_what_is_pointless()
+        for job in self.lineup.drop_halted():
+            self._finish(job, not_run(self.plan, job.slot, *self.lineup.halted[job.slot.agent], job.attempt))
+        for job in self.lineup.drop_paid() if self.stopped else ():
+            self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, job.attempt))
+        while len(self.running) < self.machines.slots and not self.interrupts:
+            if (next_job := self.lineup.take(may_spend=not self.ledger.trouble)) is None:
+                return
+            self._launch(next_job)
+
+    def _halt_what_is_pointless(self) -> None:
+        for agent, reason in self.decider.finished_agents():
+            self._halt([agent], "decided", reason)
+        if self.budget and self.budget.exhausted and self.lineup.unpaid:
+            spent = f"${self.budget.spent:.2f} was spent, and --max-cost is ${self.budget.limit:.2f}."
+            self._halt(self.plan.agents, "budget", spent)
+        self.ledger.flush()
+        if self.ledger.trouble and not self.running:
+            self._halt(self.plan.agents, "cancelled", f"Trials cannot be stored: {self.ledger.trouble}.")
+
+    def _halt(self, agents: Iterable[str | None], stop: Stop, reason: str) -> None:
+        """Launch no more attempts by these agents. Those under way go on, since they are paid for."""
+        if fresh := [agent for agent in agents if agent not in self.lineup.halted]:
+            self.lineup.halted.update(dict.fromkeys(fresh, (stop, reason)))
+            if stop != "decided" and self.plan.kind == "run":
+                reason += f" To go on: agentcompat run --resume {self.plan.run_id}"
+            self._say(reason)
+
+    def _say(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
+            self.progress.notice(notice)
+
+    def _launch(self, job: Job) -> None:
+        task, agent, _ = job.slot
+        judge, attempt = self.matrix.judges[task], job.attempt
+        self.progress.stage(job.slot, "judging" if job.paid else "working")
+        if attempt is None or not job.paid:
+            self.ledger.clear(job.slot)
+            assignment, evidence = self.matrix.assignments[task, agent], self.ledger.writer.place(*job.slot)
+            self._submit(partial(self._attempted, job), steps.make_attempt, assignment, evidence)
+            return
+        then, work = partial(self._judged, job, attempt), (judge, attempt.patch, attempt.ignored_files)
+        if attempt.failure:
+            self._submit(then, steps.describe_attempt, *work)
+        else:
+            # To a rubric, an agent that said nothing differs from a change that came with no chance to.
+            message = attempt.final_message or ("" if attempt.environment.launched else None)
+            self._submit(then, steps.judge_attempt, *work, message, agent is not None)
+
+    def _attempted(self, job: Job, future: Future[Attempt]) -> None:
+        agent = job.slot.agent
+        self.lineup.working[agent] -= 1
+        if error := future.exception():
+            self._failed(job, error)
+            return
+        model = self.matrix.assignments[job.slot.task, agent].agent.settings.model
+        attempt = priced(future.result(), self.matrix.contract.settings.prices, model)
+        if self.interrupts and attempt.failure:  # the interrupt itself may be what it died of
+            attempt = attempt.model_copy(update={"failure": "INFRA_ERROR"})
+        self._charge(agent, attempt)
+        if job.attempt:
+            attempt = with_earlier_tries(attempt, job.attempt.usage)
+            job.retries += 1
+        job.attempt = attempt
+        job.tries += 1
+        self.ledger.add_purchase(job)
+        if job.paid:
+            self.lineup.throttles[agent].recover()
+            self.lineup.add(job)
+        elif self.interrupts:
+            self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, attempt))
+        elif not self._retried(job, attempt):
+            self._finish(job, infra_error(self.plan, job.slot, attempt.cause, attempt.message, attempt))
+
+    def _charge(self, agent: str | None, attempt: Attempt) -> None:
+        if self.budget and not self.budget.charge(agent, attempt):
+            model = attempt.model or "its model"
+            self._halt([agent], "budget", f"--max-cost cannot price {agent}; add {model} to `prices`.")
+
+    def _retried(self, job: Job, attempt: Attempt) -> bool:
+        """Put a trial back in line if waiting may help, and halt those that would fare no better."""
+        agent, why = job.slot.agent, (attempt.message or "").strip().rstrip(".")
+        if attempt.quota_exhausted:
+            self._halt(self.plan.agents, "agent_unavailable", f"{agent}'s quota is exhausted: {why}.")
+        elif attempt.cause in ("auth", "not_installed"):
+            self._halt([agent], "agent_unavailable", f"{agent} is not tried again: {why}.")
+        elif attempt.cause in ("rate_limit", "provider") and agent not in self.lineup.halted:
+            throttle = self.lineup.throttles[agent]
+            delay = throttle.back_off(self.lineup.working[agent] + 1, job.tries)
+            if delay is not None:
+                at_once = int(throttle.limit)
+                self.progress.notice(f"{agent}: {why}. Retrying in {delay:.0f} s, {at_once} at a time.")
+                self.progress.stage(job.slot, "waiting")
+                self.lineup.add(job)
+                return True
+            if throttle.lost_in_a_row >= LOST_TRIALS:
+                self._halt([agent], "agent_unavailable", f"{agent}'s provider keeps failing: {why}.")
+        return False
+
+    def _judged(self, job: Job, attempt: Attempt, future: Future[Verdict]) -> None:
+        error = future.exception()
+        # An interrupt can make tests fail, and judging again is free.
+        if error or (self.interrupts and not future.result().passed):
+            self._failed(job, error)
+        else:
+            self._finish(job, judged_trial(self.plan, job.slot, attempt, future.result()))
+
+    def _failed(self, job: Job, error: BaseException | None) -> None:
+        """Whatever went wrong with one trial, the others go on."""
+        if self.interrupts or error is None:
+            self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, job.attempt))
+        else:
+            cause = error.cause if isinstance(error, InfraError) else "sandbox"
+            self._finish(job, infra_error(self.plan, job.slot, cause, _explained(error), job.attempt))
+
+    def _finish(self, job: Job, trial: Trial) -> None:
+        origin = {"retries": job.retries, "reused_from": job.reused_from, "agent_digest": job.agent_digest}
+        trial = trial.model_copy(update=origin)
+        self.ledger.add(trial)
+        self.decider.add(trial)
+        self.progress.finished(trial)
+
+    def _uncompared(self) -> list[tuple[Trial, Trial]]:
+        judged = {slot: trial for slot, trial in self.ledger.trials.items() if trial.checks}
+        compared = {(pair.task, pair.candidate, pair.attempt) for pair in self.ledger.behaviour}
+        return [
+            (baseline, trial)
+            for slot, trial in judged.items()
+            if self.plan.baseline and trial.role == "candidate" and slot not in compared
+            if (baseline := judged.get(slot._replace(agent=self.plan.baseline)))
+        ]
+
+    def _compare(self, baseline: Trial, candidate: Trial) -> None:
+        if not self.interrupts:
+            evidence = self.ledger.writer.place(*candidate.slot) / "behaviour"
+            judge = self.matrix.judges[candidate.task]
+            self._submit(self._compared, steps.compare, judge, baseline, candidate, evidence)
+
+    def _compared(self, future: Future[Behaviour]) -> None:
+        if self.interrupts:
+            return
+        if error := future.exception() or self.ledger.add_behaviour(future.result()):
+            self._say(f"Behaviour was not compared for some trials: {_explained(error)}")
+
+
+def _explained(error: BaseException) -> str:
+    if isinstance(error, AgentcompatError | OSError):
+        return str(error)
+    return "a bug in agentcompat; please report it\n" + "".join(traceback.format_exception(error, limit=-3))

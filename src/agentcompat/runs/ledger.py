@@ -1,0 +1,76 @@
+"""A run's trials as they end, in memory and in the store."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.run import Run
+from agentcompat.records.trial import Purchase, Slot, Trial
+from agentcompat.runs.lineup import Job
+from agentcompat.runs.store import RunWriter
+from agentcompat.runs.trials import assemble
+
+
+@dataclass
+class Ledger:
+    """What a full disk refuses is held in memory, and offered to it again."""
+
+    writer: RunWriter
+    trials: dict[Slot, Trial] = field(default_factory=dict)
+    behaviour: list[Behaviour] = field(default_factory=list)
+    trouble: OSError | None = None
+    """Why something is still unsaved."""
+    _unsaved: dict[Slot, Trial | Purchase] = field(default_factory=dict)
+
+    def add(self, trial: Trial) -> None:
+        self.trials[trial.slot] = trial
+        if trial.valid or trial.slot not in self._unsaved:  # an unsaved purchase is worth more
+            self._unsaved[trial.slot] = trial
+        self.flush()
+
+    def add_purchase(self, job: Job) -> None:
+        if job.attempt is not None:
+            purchase = Purchase(attempt=job.attempt, retries=job.retries, reused_from=job.reused_from)
+            self._unsaved[job.slot] = purchase
+            self.flush()
+
+    def add_behaviour(self, behaviour: Behaviour) -> OSError | None:
+        try:
+            self.writer.save_behaviour(behaviour)
+        except OSError as error:
+            return error
+        self.behaviour.append(behaviour)
+        return None
+
+    def clear(self, slot: Slot) -> None:
+        """Make way for a new attempt."""
+        shutil.rmtree(self.writer.place(*slot), ignore_errors=True)
+
+    def flush(self) -> None:
+        self.trouble = None
+        try:
+            while self._unsaved:
+                slot, record = next(iter(self._unsaved.items()))
+                if isinstance(record, Trial):
+                    self.writer.save(record)
+                else:
+                    self.writer.save_purchase(slot, record)
+                del self._unsaved[slot]
+        except OSError as error:
+            self.trouble = error
+
+    def run(self, notices: Iterable[str] = ()) -> Run:
+        """A verdict that could not be stored does not count, since a resumed run would give it again."""
+        self.flush()
+        plan = self.writer.plan.model_copy(update={"notices": (*self.writer.plan.notices, *notices)})
+        lost = {
+            "outcome": "INFRA_ERROR",
+            "cause": "sandbox",
+            "message": f"could not be stored: {self.trouble}",
+        }
+        trials = (
+            trial.model_copy(update=lost) if trial.valid and slot in self._unsaved else trial
+            for slot, trial in self.trials.items()
+        )
+        return assemble(self.writer.folder, plan, trials, self.behaviour)

@@ -1,0 +1,78 @@
+"""What an attempt cost: the CLI's own figure, else the contract's prices, else the published ones."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from agentcompat.config.contract import Price
+from agentcompat.records.attempt import Attempt, Usage
+
+_AMOUNTS = ("input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens", "cost_usd")
+_SAMPLE = 1000
+
+
+def priced(attempt: Attempt, prices: Mapping[str, Price], configured_model: str | None = None) -> Attempt:
+    """Where the tokens or the model's price are unknown, so is the cost."""
+    usage = attempt.usage
+    if usage.cost_usd is not None and usage.cost_source in (None, "agent"):
+        return _with(attempt, cost_source="agent")
+    if usage.input_tokens is None or usage.output_tokens is None:
+        return attempt
+    models = [model for model in (attempt.model, configured_model) if model]
+    if price := next((prices[model] for model in models if model in prices), None):
+        return _with(attempt, cost_usd=_cost(usage, price), cost_source="contract")
+    if usage.cost_usd is None and models and (price := published_price(models[0])):
+        return _with(attempt, cost_usd=_cost(usage, price), cost_source="genai-prices")
+    return attempt
+
+
+@cache
+def published_price(model: str) -> Price | None:
+    """From the list that genai-prices ships with; nothing is fetched."""
+    import genai_prices
+
+    def rate(name: str, provider: str | None, **tokens: int) -> float:
+        # Priced on a small sample, because long-context rates apply to one request's tokens, and an
+        # attempt's total, over many requests, would trigger them wrongly.
+        total = genai_prices.calc_price(genai_prices.Usage(**tokens), name, provider_id=provider).total_price
+        return float(total * 1_000_000 / _SAMPLE)
+
+    prefix, _, name = model.partition("/")
+    for known in ((name, prefix), (name, None)) if name else ((model, None),):
+        try:
+            price = Price(
+                input=rate(*known, input_tokens=_SAMPLE),
+                output=rate(*known, output_tokens=_SAMPLE),
+                cached_input=rate(*known, input_tokens=_SAMPLE, cache_read_tokens=_SAMPLE),
+                cache_write=rate(*known, input_tokens=_SAMPLE, cache_write_tokens=_SAMPLE),
+            )
+        except LookupError:
+            continue
+        return price if price.input or price.output else None  # some models are listed without a price
+    return None
+
+
+def with_earlier_tries(attempt: Attempt, earlier: Usage) -> Attempt:
+    """Add what was spent on tries that a rate limit or an outage cut short."""
+    now = attempt.usage
+    if now.cost_usd is None and attempt.failure != "INFRA_ERROR":
+        earlier = earlier.model_copy(
+            update={"cost_usd": None, "cost_source": None}
+        )  # a part is not the whole
+    spent = {name: amount for name in _AMOUNTS if (amount := getattr(earlier, name))}
+    total = {name: amount + (getattr(now, name) or 0) for name, amount in spent.items()}
+    return _with(attempt, **total, cost_source=now.cost_source or earlier.cost_source)
+
+
+def _cost(usage: Usage, price: Price) -> float:
+    cached, written = usage.cached_input_tokens or 0, usage.cache_write_tokens or 0
+    fresh = max(0, (usage.input_tokens or 0) - cached - written)
+    return (
+        fresh * price.input
+        + cached * (price.input if price.cached_input is None else price.cached_input)
+        + written * (price.input if price.cache_write is None else price.cache_write)
+        + (usage.output_tokens or 0) * price.output
+    ) / 1_000_000
+
+
+def _with(attempt: Attempt, **usage: object) -> Attempt:
+    return attempt.model_copy(update={"usage": attempt.usage.model_copy(update=usage)})
