@@ -1,0 +1,62 @@
+"""Run one test command and say what became of each test."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from agentcompat.judge.runners.events import read_events
+from agentcompat.judge.runners.results import SuiteRun
+from agentcompat.judge.runners.rig import lay_out
+from agentcompat.judge.runners.startup import why_not_started
+from agentcompat.judge.runners.tally import Tally, read_text
+from agentcompat.records.verdict import CommandResult
+
+if TYPE_CHECKING:
+    from agentcompat.workspace.workspace import Workspace
+
+
+def run_suite(
+    workspace: "Workspace",
+    command: str,
+    *,
+    purpose: Literal["tests", "tests_as_patched", "acceptance", "rubric"],
+    evidence: Path,
+    canary: bool,
+    keep_going: bool,
+) -> SuiteRun:
+    """`evidence` is a folder for this call alone. `keep_going` turns the runners' fail-fast off."""
+    verification = workspace.task.verification
+    evidence.mkdir(parents=True, exist_ok=True)
+    stdout, stderr = evidence / "stdout.txt", evidence / "stderr.txt"
+    tally = Tally(workspace.root, workspace.inside_root)
+    with tempfile.TemporaryDirectory(dir=workspace.scratch, ignore_cleanup_errors=True) as folder:
+        rig = lay_out(Path(folder), workspace.inside_root, canary=canary, keep_going=keep_going)
+        finished = workspace.run(
+            rig.shell_line(command),
+            stdout=stdout,
+            stderr=stderr,
+            timeout=verification.timeout,
+            env=rig.env,
+            services=True,
+        )
+        for report in sorted(rig.reports.glob("*.jsonl")):
+            read_events(report, tally)
+    return SuiteRun(
+        result=CommandResult(
+            command=command,
+            purpose=purpose,
+            exit_code=finished.exit_code,
+            timed_out=finished.timed_out,
+            limit_hit=finished.limit_hit,
+            seconds=(finished.finished_at - finished.started_at).total_seconds(),
+            stdout=stdout,
+            stderr=stderr,
+        ),
+        cases=dict(sorted(tally.cases.items())),
+        load_errors=tally.load_errors,
+        runners=tuple(sorted(tally.runners)),
+        canary=tally.canary,
+        canaries=len(tally.healthy_sessions),
+        stopped_early=tally.stopped_early,
+        could_not_start=why_not_started(finished.exit_code, read_text(stderr), tally),
+    )
