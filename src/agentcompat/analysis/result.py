@@ -8,8 +8,8 @@ from typing import Literal
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.summary import AgentSummary, summarise
-from agentcompat.records.run import Run
-from agentcompat.records.trial import Role, Trial
+from agentcompat.records.run import Plan, Run
+from agentcompat.records.trial import Outcome, Role, Trial
 from agentcompat.stats.sequential import trial_order
 
 ExitStatus = Literal[0, 1, 2]
@@ -24,6 +24,8 @@ class Result:
     agents: tuple[AgentSummary, ...]
     comparisons: tuple[Comparison, ...]
     notices: tuple[str, ...]
+    compared: tuple[Plan, Plan] | None = None
+    """For `compare`, the two runs. `run` then holds the trials of both, the first's as baselines."""
 
     @property
     def verdict(self) -> str:
@@ -32,41 +34,33 @@ class Result:
 
 def analyse(run: Run) -> Result:
     plan, trials = run.plan, trials_by_agent(run.trials)
-    roles: dict[str | None, Role] = {plan.baseline: "baseline"} if plan.baseline else {}
-    roles |= dict.fromkeys(plan.candidates, "candidate")
-    # Other kinds of run store what they are given, so no trial of theirs can be missing.
-    planned = dict.fromkeys(roles, len(plan.tasks) * plan.trials if plan.kind in ("run", "regrade") else 0)
+    roles: dict[str | None, Role] = {agent: plan.role(agent) for agent in plan.agents}
     roles |= {agent: own[0].role for agent, own in trials.items() if agent not in roles}
-
-    comparisons: list[Comparison] = []
-    if baseline := plan.baseline:
+    agents = tuple(summarise(agent, role, trials[agent]) for agent, role in roles.items())
+    comparisons: tuple[Comparison, ...] = ()
+    if plan.baseline and not plan.shard:
         order = trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else None
-        comparisons = [
-            compare(
-                baseline, name, trials, candidates=len(plan.candidates), planned=planned[name], order=order
-            )
+        comparisons = tuple(
+            compare(plan.baseline, name, trials, candidates=len(plan.candidates), order=order)
             for name in plan.candidates
-        ]
-    decided: set[str | None] = {
-        each.candidate for each in comparisons if each.sequential and each.conclusion != "undecided"
-    }
-    if decided and len(decided) == len(comparisons):
-        decided.add(plan.baseline)
-    agents = tuple(
-        summarise(agent, role, trials[agent], planned=planned.get(agent, 0), decided=agent in decided)
-        for agent, role in roles.items()
-    )
+        )
 
-    if plan.gate == "regression" and comparisons:
+    headline = words.trials_headline(agents)
+    outcomes = {(agent.role, outcome) for agent in agents for outcome in agent.outcomes}
+    if plan.shard:
+        status = _status_of_shard(outcomes, plan.gate)
+        headline += f" This is shard {plan.shard[0]} of {plan.shard[1]}: `report` on them all decides."
+    elif plan.gate == "regression" and comparisons:
         status, headline = regression_status(comparisons), words.regression_headline(comparisons)
     else:
-        status, headline = _status_of_all(agents), words.trials_headline(agents)
+        candidates = [agent for agent in agents if agent.role == "candidate"]
+        status = _status_of_all(outcomes) if candidates and all(each.valid for each in candidates) else 2
     return Result(
         run=run,
         status=status,
         headline=headline,
         agents=agents,
-        comparisons=tuple(comparisons),
+        comparisons=comparisons,
         notices=plan.notices,
     )
 
@@ -84,10 +78,13 @@ def regression_status(comparisons: Sequence[Comparison]) -> ExitStatus:
     return 1 if any(comparison.conclusion == "worse" for comparison in comparisons) else 0
 
 
-def _status_of_all(agents: Sequence[AgentSummary]) -> ExitStatus:
-    candidates = [agent for agent in agents if agent.role == "candidate"]
-    if not candidates or not all(agent.valid for agent in candidates):
+def _status_of_all(outcomes: set[tuple[Role, Outcome]]) -> ExitStatus:
+    if any(outcome not in ("PASS", "CONTRACT_FAIL") for _, outcome in outcomes):
         return 2
-    if any(agent.outcomes.keys() - {"PASS", "CONTRACT_FAIL"} for agent in agents):
-        return 2
-    return 1 if any(agent.passed < agent.valid for agent in candidates) else 0
+    return 1 if ("candidate", "CONTRACT_FAIL") in outcomes else 0
+
+
+def _status_of_shard(outcomes: set[tuple[Role, Outcome]], gate: str) -> ExitStatus:
+    if gate == "all":
+        return _status_of_all(outcomes)
+    return 2 if any(outcome in ("INFRA_ERROR", "NOT_RUN") for _, outcome in outcomes) else 0

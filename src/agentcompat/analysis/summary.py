@@ -34,9 +34,8 @@ class AgentSummary:
     pass_at_k: dict[int, float]
     pass_all_k: dict[int, float]
     outcomes: dict[Outcome, int]
-    """Planned trials that were never stored count as NOT_RUN."""
     spared: int
-    """Planned trials that were not needed, since the comparison was already decided."""
+    """Planned trials that were not needed, since the comparison was decided. They have no outcome."""
     failed_checks: dict[str, int]
     causes: dict[str, int]
     retries: int
@@ -69,14 +68,9 @@ def total(amounts: Sequence[Amount | None]) -> Amount | None:
     return sum(known) if known and len(known) == len(amounts) else None
 
 
-def summarise(
-    agent: str | None, role: Role, trials: Sequence[Trial], *, planned: int = 0, decided: bool = False
-) -> AgentSummary:
-    """`decided` says that the run had no more need of this agent's trials."""
+def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSummary:
     valid = [trial for trial in trials if trial.valid]
-    outcomes = Counter(trial.outcome for trial in trials)
-    outcomes["NOT_RUN"] += max(0, planned - len(trials))
-    spared = outcomes.pop("NOT_RUN") if decided else 0
+    outcomes = Counter(trial.outcome for trial in trials if trial.stopped != "decided")
     passed = outcomes["PASS"]
     scores = list(scores_by_task(valid).values())
     fewest = min((score.valid for score in scores), default=0)
@@ -95,8 +89,8 @@ def summarise(
         interval_beyond_these_tasks=interval_beyond_these_tasks(scores) if valid else None,
         pass_at_k={k: pass_at_k(scores, k) for k in ks},
         pass_all_k={k: pass_all_k(scores, k) for k in ks},
-        outcomes=dict(+outcomes),
-        spared=spared,
+        outcomes=dict(outcomes),
+        spared=len(trials) - outcomes.total(),
         failed_checks=_tally(name for trial in valid for name in {check.id for check in trial.failed_checks}),
         causes=_tally(trial.cause for trial in trials if trial.cause and trial.outcome == "INFRA_ERROR"),
         retries=sum(trial.retries for trial in trials),

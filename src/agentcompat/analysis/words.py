@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agentcompat.analysis.comparison import Comparison
+from agentcompat.analysis.conditions import Changes
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
@@ -77,11 +78,15 @@ def dependency_change(change: DependencyChange) -> str:
 def behaviour_differences(behaviour: Behaviour) -> list[str]:
     """Each way in which the two patches were seen to differ, probes aside."""
     baseline, candidate = behaviour.baseline, behaviour.candidate
+    theirs, ours = (
+        behaviour.baseline_tests_failing_on_candidate,
+        behaviour.candidate_tests_failing_on_baseline,
+    )
     found = {
         f"tests that fail only for {candidate}": behaviour.failing_tests.only_candidate,
         f"tests that fail only for {baseline}": behaviour.failing_tests.only_baseline,
-        f"{baseline}'s new tests that fail on {candidate}'s code": behaviour.baseline_tests_failing_on_candidate,
-        f"{candidate}'s new tests that fail on {baseline}'s code": behaviour.candidate_tests_failing_on_baseline,
+        f"{baseline}'s new tests that fail on {candidate}'s code": theirs,
+        f"{candidate}'s new tests that fail on {baseline}'s code": ours,
         f"files that only {candidate} changed": behaviour.files.only_candidate,
         f"files that only {baseline} changed": behaviour.files.only_baseline,
         f"dependencies that only {candidate} changed": behaviour.dependencies.only_candidate,
@@ -95,9 +100,26 @@ def explain(comparison: Comparison) -> list[str]:
     sentences = [_finding(comparison)]
     if comparison.difference is not None:
         sentences += _limits(comparison)
-    if left_out := comparison.other_policy_tasks:
-        sentences.append(f"Left out, as judged under different policies: {listed(left_out)}.")
+    if comparison.changes.environment:
+        sentences.append(f"What differed: {what_differed(comparison.changes)}.")
+    if comparison.changes.policy:
+        sentences.append(policy_advice(comparison.changes))
     return sentences
+
+
+def what_differed(changes: Changes, most: int = 8) -> str:
+    return listed(changes.environment, most)
+
+
+def policy_advice(changes: Changes, run: str = "RUN") -> str:
+    tasks, parts = listed(changes.other_policy_tasks), ", ".join(changes.policy)
+    advice = [f"Verdicts on {tasks} are not pooled or compared, as the policy differs in: {parts}."]
+    if "commit" in changes.policy:
+        advice.append(
+            "A patch belongs to its commit, so give each task a `commit` to compare runs over time."
+        )
+    advice.append(f"`agentcompat regrade {run}` judges stored patches by today's contract, with no agent.")
+    return " ".join(advice)
 
 
 def _finding(comparison: Comparison) -> str:
@@ -118,7 +140,7 @@ def _finding(comparison: Comparison) -> str:
 def _limits(comparison: Comparison) -> list[str]:
     sentences = [detectable(comparison.detectable_drop)]
     if comparison.conclusion == "undecided":
-        sentences.append("This does not show that the two are equal.")
+        sentences.insert(0, "This does not show that the two are equal.")
     elif comparison.sequential:
         sentences = [
             "The run could stop early, which tends to overstate a gap; the interval allows for that."
@@ -150,7 +172,7 @@ def regression_headline(comparisons: Sequence[Comparison]) -> str:
     if worse:
         return " ".join(worse)
     if drops := [each.detectable_drop or 1 for each in comparisons if each.conclusion == "undecided"]:
-        return f"No regression was shown, but a drop of less than about {points(max(drops))} could be missed."
+        return f"Undecided: a drop of less than about {points(max(drops))} could have gone unseen."
     return " ".join(map(_finding, comparisons))
 
 
@@ -169,4 +191,4 @@ def trials_headline(agents: Sequence[AgentSummary]) -> str:
         elif counts:
             parts = ", ".join(f"{times:,} {OUTCOMES[outcome]}" for outcome, times in counts.items())
             clauses.append(f"Of {who}'s {sum(counts.values()):,} trials, {parts}.")
-    return " ".join(clauses) or "No candidate was tried."
+    return " ".join(clauses) or "No candidate has a trial."

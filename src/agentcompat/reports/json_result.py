@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentcompat.analysis.history import History
 
 SCHEMA_VERSION = 1
+_PLAN_FIELDS = {"kind", "started_at", "project", "gate", "tasks", "trials", "stop_when_decided", "shard"}
 
 
 def document(result: Result) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def document(result: Result) -> dict[str, Any]:
         "verdict": result.verdict,
         "headline": result.headline,
         "notices": list(result.notices),
-        "plan": run.plan.model_dump(mode="json", exclude={"format_version", "run_id", "notices"}),
+        "plan": run.plan.model_dump(mode="json", include=_PLAN_FIELDS),
         "trials": [trial.model_dump(mode="json", exclude={"format_version"}) for trial in run.trials],
         "agents": to_jsonable_python(result.agents),
         "comparisons": [

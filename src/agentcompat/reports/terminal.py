@@ -21,7 +21,8 @@ _STATUS_STYLES: tuple[Style, ...] = ("green", "red", "yellow")
 def print_result(result: Result, *, every_trial: bool = False) -> None:
     """Without `every_trial`, a large run shows a few examples of each way in which trials failed."""
     page, run = Page(), result.run
-    _trials(page, run.trials, every_trial)
+    if not result.compared:
+        _trials(page, [trial for trial in run.trials if trial.stopped != "decided"], every_trial)
     _behaviour(page, run.behaviour, every_trial)
     if len(run.trials) > 1:
         _tasks(page, result, every_trial)
@@ -36,7 +37,10 @@ def print_result(result: Result, *, every_trial: bool = False) -> None:
     page.gap()
     for notice in result.notices:
         page.say(f"note: {notice}", style="yellow")
-    page.say(f"run {run.plan.run_id}, stored in {run.folder}", style="dim")
+    if result.compared:
+        page.say(f"`agentcompat report {result.compared[1].run_id}` shows the trials", style="dim")
+    else:
+        page.say(f"run {run.plan.run_id}, stored in {run.folder}", style="dim")
     page.say(f"{result.verdict}: {result.headline}", style=_STATUS_STYLES[result.status])
     page.print()
 
@@ -49,15 +53,21 @@ def _trials(page: Page, trials: Sequence[Trial], every_trial: bool) -> None:
         return
     alike = defaultdict(list)
     for trial in trials:
-        if trial.outcome not in ("PASS", "NOT_RUN"):
-            way = (trial.agent, trial.outcome, trial.cause, *(check.id for check in trial.failed_checks))
+        if trial.outcome != "PASS":
+            way = (
+                trial.agent,
+                trial.outcome,
+                trial.cause,
+                trial.stopped,
+                *(c.id for c in trial.failed_checks),
+            )
             alike[way, trial.task if trial.valid else None].append(trial)
     # Show each way of failing once before any twice, and candidates before the baseline.
     seen: Counter[object] = Counter()
     ranked = []
     for (way, _), group in alike.items():
         seen[way] += 1
-        ranked.append(((seen[way], group[0].role == "baseline"), group))
+        ranked.append(((seen[way], group[0].outcome == "NOT_RUN", group[0].role == "baseline"), group))
     for _, group in sorted(ranked, key=lambda entry: entry[0])[:_MOST_TRIALS]:
         show_trial(page, group[0], numbered=numbered, alike=len(group) - 1)
     page.gap()

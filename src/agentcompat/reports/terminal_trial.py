@@ -32,7 +32,7 @@ def title(trial: Trial, numbered: bool) -> str:
 
 def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0) -> None:
     style: Style = "green" if trial.outcome == "PASS" else "red" if trial.valid else "yellow"
-    cause = f" ({trial.cause})" if trial.cause else ""
+    cause = f" ({why})" if (why := trial.cause or trial.stopped) else ""
     page.gap()
     page.say(f"{trial.outcome}{cause}  {title(trial, numbered)}", style=style)
     if alike:

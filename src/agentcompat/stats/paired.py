@@ -10,8 +10,10 @@ from agentcompat.stats.rates import Interval, Score
 
 Chances = dict[int, float]
 
-# Past this many multiplications the sum has so many terms that the normal curve is as good.
-_EXACT_WORK = 300_000
+# Past these sizes the normal curve is as good as the exact sum, and far quicker.
+_EXACT_VARIANCE = 100
+_EXACT_TOSSES = 60
+_NEGLIGIBLE = 1e-18
 # Differences between rates are rounded to sixtieths. A sign-flip test is exact whatever its weights.
 _STEPS = 60
 
@@ -43,15 +45,20 @@ def p_on_these_tasks(pairs: Sequence[Pair]) -> float:
 
     It is Fisher's test for one task, and McNemar's for one trial of each.
     """
-    return _two_sided([_lot(pair) for pair in pairs], sum(pair.candidate.passed for pair in pairs))
+    variance = sum(map(_lot_variance, pairs))
+    if variance > _EXACT_VARIANCE:
+        return _by_normal_curve(sum(pair.weight * pair.difference for pair in pairs) / 2, variance)
+    return _exactly([_lot(pair) for pair in pairs], sum(pair.candidate.passed for pair in pairs))
 
 
 def p_beyond_these_tasks(pairs: Sequence[Pair]) -> float:
     """The sign-flip test: were the agents equal on such work, each task would favour either by a toss."""
     steps = [step for pair in pairs if (step := round(pair.difference * _STEPS))]
     unit = gcd(*steps)
-    tosses = [{0: 0.5, abs(step) // unit: 0.5} for step in steps]
-    return _two_sided(tosses, sum(step // unit for step in steps if step > 0))
+    steps = [step // unit for step in steps]
+    if len(steps) > _EXACT_TOSSES:
+        return _by_normal_curve(sum(steps) / 2, sum(step**2 for step in steps) / 4)
+    return _exactly([{0: 0.5, abs(step): 0.5} for step in steps], sum(step for step in steps if step > 0))
 
 
 def conclude(p_value: float, difference: float, candidates: int) -> Conclusion:
@@ -105,28 +112,28 @@ def _lot(pair: Pair) -> Chances:
     }
 
 
-def _two_sided(terms: Sequence[Chances], observed: int) -> float:
+def _lot_variance(pair: Pair) -> float:
+    size = pair.baseline.valid + pair.candidate.valid
+    passes = pair.baseline.passed + pair.candidate.passed
+    return pair.weight / 2 * passes * (size - passes) / (size * (size - 1))
+
+
+def _exactly(terms: Sequence[Chances], observed: int) -> float:
     """Twice the chance that a sum of independent terms is as far to one side as `observed`."""
-    observed -= sum(min(term) for term in terms if len(term) == 1)
-    terms = [term for term in terms if len(term) > 1]
-    span = sum(max(term) - min(term) for term in terms)
-    if span * sum(map(len, terms[1:])) > _EXACT_WORK:
-        return _two_sided_by_normal_curve(terms, observed)
     sums: Chances = {0: 1.0}
     for term in terms:
-        earlier, sums = sums, defaultdict(float)
-        for value, chance in term.items():
-            for total, so_far in earlier.items():
+        earlier, sums = _likely(sums), defaultdict(float)
+        for value, chance in _likely(term):
+            for total, so_far in earlier:
                 sums[total + value] += so_far * chance
     below = sum(chance for total, chance in sums.items() if total <= observed)
     above = sum(chance for total, chance in sums.items() if total >= observed)
-    return min(1.0, 2 * min(below, above))
+    return min(1.0, 2.0 * min(below, above))
 
 
-def _two_sided_by_normal_curve(terms: Sequence[Chances], observed: int) -> float:
-    mean = variance = 0.0
-    for term in terms:
-        centre = sum(value * chance for value, chance in term.items())
-        mean += centre
-        variance += sum((value - centre) ** 2 * chance for value, chance in term.items())
-    return min(1.0, 2 * NORMAL.cdf((0.5 - abs(observed - mean)) / sqrt(variance)))
+def _likely(chances: Chances) -> list[tuple[int, float]]:
+    return [(value, chance) for value, chance in chances.items() if chance > _NEGLIGIBLE]
+
+
+def _by_normal_curve(excess: float, variance: float) -> float:
+    return min(1.0, 2 * NORMAL.cdf((0.5 - abs(excess)) / sqrt(variance)))

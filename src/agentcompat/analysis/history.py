@@ -1,0 +1,258 @@
+"""How each agent has done over time, and in which run it got worse."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from agentcompat.analysis import words
+from agentcompat.analysis.conditions import Changes, changes_between
+from agentcompat.analysis.index import Index, Sample, index_file
+from agentcompat.analysis.summary import total
+from agentcompat.common.errors import ConfigError
+from agentcompat.common.files import cache_folder
+from agentcompat.common.text import listed
+from agentcompat.runs.store import Store, StoreError
+from agentcompat.stats.paired import mean_difference
+from agentcompat.stats.rates import Interval, wilson_interval
+from agentcompat.stats.shifts import find_shifts
+
+
+@dataclass(frozen=True, kw_only=True)
+class Level:
+    """How an agent did with one CLI version, model and set of instruction files, under one policy."""
+
+    agent_version: str | None
+    model: str | None
+    instructions: str | None
+    """A digest of the instruction files."""
+    policy: str
+    """A digest of the tasks and their policies. Rates under different ones are not comparable."""
+    passed: int
+    valid: int
+    unfair: int
+    """Trials that had no fair chance."""
+    pass_rate: float | None
+    interval: Interval | None
+    cost_per_success_usd: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point(Level):
+    run_id: str
+    started_at: datetime
+    """For a regrade, when the run that it judged again started."""
+    regrade_of: str | None
+    changes: Changes
+    """Since the agent's previous run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trend(Level):
+    run_ids: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regression:
+    run_id: str
+    """The run in which it arrived."""
+    baseline: str | None
+    """The agent that it fell behind in that run. None where it fell behind its own earlier runs."""
+    difference: float
+    changes: Changes
+    explanation: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentHistory:
+    agent: str
+    points: tuple[Point, ...]
+    """One for each run, oldest first."""
+    earlier_runs: int
+    """Those left out of `points`. Trends and regressions still count them."""
+    trends: tuple[Trend, ...]
+    regressions: tuple[Regression, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    runs: int
+    trials: int
+    agents: tuple[AgentHistory, ...]
+    notices: tuple[str, ...]
+
+
+def read_history(
+    store: Store,
+    others: Iterable[Path] = (),
+    *,
+    agents: Collection[str] = (),
+    last: int | None = None,
+    rebuild: bool = False,
+) -> History:
+    """Of the store's runs and of `others`, the folders of runs that are kept elsewhere."""
+    file, folders = index_file(cache_folder(), store.folder), [*store.run_folders(), *others]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    if rebuild:
+        file.unlink(missing_ok=True)
+    try:
+        with closing(sqlite3.connect(file, timeout=60)) as database:
+            return _history(Index(database), folders, agents, last)
+    except sqlite3.DatabaseError as error:
+        if rebuild:
+            raise StoreError(
+                f"cannot write {file} ({error}); set AGENTCOMPAT_CACHE_DIR to another folder"
+            ) from None
+        return read_history(store, others, agents=agents, last=last, rebuild=True)
+
+
+def _history(index: Index, folders: Sequence[Path], wanted: Collection[str], last: int | None) -> History:
+    samples = sorted(index.samples(dict.fromkeys(folders)), key=lambda sample: sample.started_at)
+    started = {sample.run_id: sample.started_at for sample in samples}
+    # A run that was copied twice, or regraded under the same policy, holds the same verdicts again.
+    distinct: dict[tuple[str, str, str], Sample] = {}
+    for sample in samples:
+        key = sample.agent, sample.origin, sample.policy
+        if key not in distinct or sample.valid >= distinct[key].valid:
+            distinct.pop(key, None)
+            distinct[key] = sample._replace(started_at=started.get(sample.origin, sample.started_at))
+    by_agent = defaultdict(list)
+    for sample in sorted(distinct.values(), key=lambda sample: sample.started_at):
+        by_agent[sample.agent].append(sample)
+    if unknown := [agent for agent in wanted if agent not in by_agent]:
+        raise ConfigError(
+            f"no stored run has the agent {unknown[0]!r}; they have {listed(by_agent, 12) or 'none'}"
+        )
+    chosen = {agent: own for agent, own in sorted(by_agent.items()) if not wanted or agent in wanted}
+    advice = dict.fromkeys(filter(None, (_policy_advice(index, own) for own in chosen.values())))
+    return History(
+        runs=len({sample.run_id for own in chosen.values() for sample in own}),
+        trials=sum(sample.valid + sample.unfair for own in chosen.values() for sample in _standing(own)),
+        agents=tuple(_agent_history(index, agent, own, last) for agent, own in chosen.items()),
+        notices=(*index.notices, *advice),
+    )
+
+
+def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: int | None) -> AgentHistory:
+    hidden = max(0, len(samples) - last) if last else 0
+    points, previous = [], None
+    alike = defaultdict(list)
+    for position, sample in enumerate(samples):
+        if position >= hidden:
+            points.append(
+                Point(
+                    **_level([sample]),
+                    run_id=sample.run_id,
+                    started_at=datetime.fromtimestamp(sample.started_at, UTC),
+                    regrade_of=sample.origin if sample.origin != sample.run_id else None,
+                    changes=_changes(index, (previous or sample).conditions, sample.conditions),
+                )
+            )
+        if sample.valid:
+            previous = sample
+            alike[sample.agent_version, sample.model, sample.instructions, sample.policy].append(sample)
+    judged = [sample for sample in _standing(samples) if sample.valid]
+    regressions = {each.run_id: each for each in (*_falls_behind(index, judged), *_drops(index, judged))}
+    return AgentHistory(
+        agent=agent,
+        points=tuple(points),
+        earlier_runs=hidden,
+        trends=tuple(
+            Trend(**_level(own), run_ids=tuple(each.run_id for each in own)) for own in alike.values()
+        ),
+        regressions=tuple(regressions[sample.run_id] for sample in judged if sample.run_id in regressions),
+    )
+
+
+def _standing(samples: Iterable[Sample]) -> list[Sample]:
+    """The latest judgement of each set of attempts."""
+    return list({sample.origin: sample for sample in samples}.values())
+
+
+def _level(samples: Sequence[Sample]) -> dict[str, Any]:
+    passed, valid = sum(sample.passed for sample in samples), sum(sample.valid for sample in samples)
+    cost = total([sample.cost_usd for sample in samples])
+    return {
+        "agent_version": samples[0].agent_version,
+        "model": samples[0].model,
+        "instructions": samples[0].instructions,
+        "policy": samples[0].policy,
+        "passed": passed,
+        "valid": valid,
+        "unfair": sum(sample.unfair for sample in samples),
+        "pass_rate": passed / valid if valid else None,
+        "interval": wilson_interval(passed, valid) if valid else None,
+        "cost_per_success_usd": cost / passed if passed and cost is not None else None,
+    }
+
+
+def _changes(index: Index, before: str, after: str) -> Changes:
+    return (
+        Changes() if before == after else changes_between(index.conditions(before), index.conditions(after))
+    )
+
+
+def _drops(index: Index, samples: Sequence[Sample]) -> Iterator[Regression]:
+    for series in _comparable(samples):
+        for position, pairs in find_shifts([sample.scores for sample in series], looks=len(samples) - 1):
+            if (difference := mean_difference(pairs)) < 0:
+                before, sample = series[position - 1 : position + 1]
+                finding = f"its pass rate fell by {words.points(difference)} after run {before.run_id}"
+                yield _regression(
+                    sample, None, difference, _changes(index, before.conditions, sample.conditions), finding
+                )
+
+
+def _falls_behind(index: Index, samples: Sequence[Sample]) -> Iterator[Regression]:
+    """A run's own comparison holds even where every run has another policy, as when HEAD moves."""
+    # A true gap is missed in some runs, so finding it again is no news.
+    known = set()
+    for before, sample in zip([None, *samples], samples, strict=False):
+        setup = sample.agent_version, sample.model, sample.instructions
+        if sample.behind and setup not in known and not (before and before.behind):
+            baseline, difference, conditions = sample.behind
+            changes = _changes(index, before.conditions if before else conditions, sample.conditions)
+            finding = f"it was {words.points(difference)} behind the baseline, {baseline}"
+            yield _regression(sample, baseline, difference, changes, finding)
+        if sample.behind:
+            known.add(setup)
+
+
+def _regression(
+    sample: Sample, baseline: str | None, difference: float, changes: Changes, finding: str
+) -> Regression:
+    differed = words.what_differed(changes) or "nothing that is recorded"
+    explanation = f"{sample.agent} regressed in run {sample.run_id}: {finding}. What differed: {differed}."
+    return Regression(
+        run_id=sample.run_id,
+        baseline=baseline,
+        difference=difference,
+        changes=changes,
+        explanation=explanation,
+    )
+
+
+def _comparable(samples: Iterable[Sample]) -> list[list[Sample]]:
+    """Series of runs that are linked by having a task, under one policy, in common."""
+    series: list[list[Sample]] = []
+    home: dict[str, int] = {}
+    for sample in samples:
+        number = next((home[task] for task in sample.scores if task in home), len(series))
+        if number == len(series):
+            series.append([])
+        series[number].append(sample)
+        home.update(dict.fromkeys(sample.scores, number))
+    return series
+
+
+def _policy_advice(index: Index, samples: Sequence[Sample]) -> str | None:
+    """Name a run whose verdicts cannot be set beside the newest ones."""
+    *earlier, newest = [sample for sample in _standing(samples) if sample.valid] or samples[:1]
+    for sample in {sample.policy: sample for sample in reversed(earlier)}.values():
+        if (changes := _changes(index, sample.conditions, newest.conditions)).policy:
+            return f"Runs {sample.run_id} and {newest.run_id}: {words.policy_advice(changes, sample.run_id)}"
+    return None

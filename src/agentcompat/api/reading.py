@@ -1,0 +1,65 @@
+"""Read stored runs. A run is named by its id, by "latest", or by its folder."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcompat.analysis.result import Result, analyse
+from agentcompat.analysis.two_runs import compare_runs
+from agentcompat.common.errors import ConfigError
+from agentcompat.config.contract import STORE_FOLDER
+from agentcompat.runs.store import PLAN_FILE, Store
+
+if TYPE_CHECKING:
+    from agentcompat.analysis.history import History
+
+
+def report(*runs: str | Path, contract: Path | None = None) -> Result:
+    """The result of one run: by default the latest. Several names are the shards of one."""
+    store = _store(contract)
+    return analyse(store.open_merged(runs) if len(runs) > 1 else store.open(*runs))
+
+
+def compare(
+    first: str | Path,
+    second: str | Path,
+    *,
+    contract: Path | None = None,
+    baseline: str | None = None,
+    candidate: str | None = None,
+) -> Result:
+    """Whether the second run's agents did worse than the first's."""
+    store = _store(contract)
+    return compare_runs(store.open(first), store.open(second), baseline, candidate)
+
+
+def history(
+    others: Iterable[Path] = (),
+    *,
+    contract: Path | None = None,
+    agents: Collection[str] = (),
+    last: int | None = None,
+    rebuild: bool = False,
+) -> "History":
+    """Of the contract's runs, and those in `others`. `last` limits each agent's points to the newest."""
+    from agentcompat.analysis.history import read_history
+
+    folders = [folder for other in others for folder in _runs_in(other)]
+    return read_history(_store(contract), folders, agents=agents, last=last, rebuild=rebuild)
+
+
+def _store(contract: Path | None) -> Store:
+    """The contract is not read: runs outlive a contract that has changed or no longer loads."""
+    if contract is None:
+        return Store(Path(STORE_FOLDER))
+    if not contract.is_file():
+        raise ConfigError(f"--contract {contract}: no such file; runs are looked for beside it")
+    return Store(contract.parent / STORE_FOLDER)
+
+
+def _runs_in(place: Path) -> list[Path]:
+    """`place` is a run's folder, a folder of those, a store, or a project."""
+    for pattern in (".", "runs/*", f"{STORE_FOLDER}/runs/*", "*"):
+        if plans := sorted(place.resolve().glob(f"{pattern}/{PLAN_FILE}")):
+            return [plan.parent for plan in plans]
+    raise ConfigError(f"{place} holds no runs; give a run's folder, or a copy of {STORE_FOLDER}")
