@@ -12,7 +12,7 @@ import typer
 from agentcompat import __version__
 from agentcompat.cli import commands
 from agentcompat.common.errors import AgentcompatError
-from agentcompat.common.text import inert
+from agentcompat.common.text import log_safe
 
 SCENARIO_COMMANDS = ("validate", "seed", "reset", "version")
 
@@ -42,7 +42,7 @@ def _run(
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AgentcompatError, OSError) as error:
-        print(f"error: {inert(str(error))}", file=sys.stderr)
+        print(f"error: {log_safe(str(error))}", file=sys.stderr)
     return error_status
 
 

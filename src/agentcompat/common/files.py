@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,10 @@ class File:
 
     content: bytes
     mode: int = REGULAR
+
+
+Files = Mapping[str, File | None]
+"""Files to write, by their path in the workspace. None deletes."""
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -37,9 +37,9 @@ def load_contract(
     """
     file = contract_path(path, files)
     if file is None:
-        contract = _without_file(repo, tasks, [*filter(None, [baseline]), *candidates], files)
+        contract = contract_without_file(repo, tasks, [*filter(None, [baseline]), *candidates], files)
     else:
-        contract = _from_file(read_document(file, files), repo, files, with_tasks)
+        contract = contract_from(read_document(file, files), repo, files, with_tasks)
         contract = replace(contract, tasks=_chosen_tasks(contract, tasks, files))
     return _narrowed(contract, baseline, candidates, trials)
 
@@ -77,7 +77,9 @@ def task_files(folder: Path, written: str, files: Sources = DISK) -> list[Path]:
     return [resolve(folder, str(file)) for file in found]
 
 
-def _from_file(document: Document, repo: str | None, files: Sources, with_tasks: bool) -> Contract:
+def contract_from(
+    document: Document, repo: str | None = None, files: Sources = DISK, with_tasks: bool = True
+) -> Contract:
     settings = document.salvage(ContractFile)
     if settings is None:
         raise ConfigError(document.sorted_problems())
@@ -97,7 +99,9 @@ def _from_file(document: Document, repo: str | None, files: Sources, with_tasks:
     return _assembled(document.path, references.folder, settings, agents, tasks, defaults)
 
 
-def _without_file(repo: str | None, written: Sequence[str], names: Sequence[str], files: Sources) -> Contract:
+def contract_without_file(
+    repo: str | None = None, written: Sequence[str] = (), names: Sequence[str] = (), files: Sources = DISK
+) -> Contract:
     folder, settings = Path.cwd(), ContractFile()
     for name in names:
         if not is_adapter(name):

@@ -14,6 +14,8 @@ from agentcompat.config.task import Task, TaskFile, TaskSection
 if TYPE_CHECKING:
     from agentcompat.config.rubric import Rubric
 
+_PACKAGE = Path(__file__).parents[1]
+
 Kind = Literal["contract", "task", "scenario", "rubric"]
 
 
@@ -45,16 +47,40 @@ def read_task(document: Document, defaults: Task, sources: Sources, *, alone: bo
 def commands_lacking(task: Task) -> list[tuple[tuple[str, ...], str]]:
     """The settings that would enforce nothing, for want of a command."""
     tests, build = task.verification.test_command, task.verification.build_command
-    lacking = [
+    lacking: list[tuple[object, tuple[str, ...], str]] = [
         (task.rules.tests_must_pass and not tests, ("rules", "tests_must_pass"), "test_command"),
         (task.rules.build_must_pass and not build, ("rules", "build_must_pass"), "build_command"),
         (task.hidden_tests and not task.acceptance_commands, ("acceptance",), "test_command"),
     ]
-    return [
+    mistakes = [
         (location, f"needs a command, and none is configured; set verification.{key}")
         for lacks, location, key in lacking
         if lacks
     ]
+    named = (
+        {criterion.check for criterion in task.rubric.criteria if criterion.check} if task.rubric else set()
+    )
+    return mistakes + [
+        (
+            ("rubric",),
+            f"scores the {check} check, which this task does not have; configure it or drop the criterion",
+        )
+        for check in sorted(named)
+        if not _has_check(task, check)
+    ]
+
+
+def _has_check(task: Task, check: str) -> bool:
+    rules, verification = task.rules, task.verification
+    configured = {
+        "tests": verification.test_command,
+        "build": verification.build_command,
+        "acceptance": task.acceptance_commands,
+        "integrity": verification.test_command or task.acceptance_commands,
+        "changed_files": rules.changed_files.max is not None,
+        "dependency_drift": any(value is True for _, value in rules.dependency_drift),
+    }
+    return bool(configured.get(check, getattr(rules, check, True)))
 
 
 def _scenario_task(document: Document) -> TaskSection:
@@ -101,7 +127,10 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
     if sound:  # else the command may be in a section that was set aside
         for location, message in commands_lacking(task):
             references.note(location, message)
-    return replace(task, withheld=(references.document.path, *references.followed))
+    withheld = (references.document.path, *references.followed)
+    # Installing the package leaves compiled copies beside the hidden tests that it ships.
+    shipped = [path.parent for path in withheld if path.is_relative_to(_PACKAGE)]
+    return replace(task, withheld=(*withheld, *shipped))
 
 
 def _rubric(written: str, references: References) -> "Rubric | None":

@@ -21,6 +21,7 @@ _CURES = {
     "alphabetic or numeric": 'put quotes around a value that starts with * or &, as in "*.py"',
     "cannot start any token": "indent with spaces, not tabs, and quote a value that starts with @, ` or %",
     "tab character": "indent with spaces, not tabs",
+    "nesting depth": f"it is nested more than {limits.YAML_DEPTH} deep, so flatten it",
     "mapping values are not allowed": "put quotes around a value that holds ': ', and check the indentation",
     "unknown escape": "use single quotes around a value that holds backslashes",
     "hexdecimal number": "use single quotes around a value that holds backslashes",

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+
+.PHONY: demo test test-all lint components pins benchmarks
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/agentcompat demo
+
+test: $(VENV)/.installed
+	$(PYTEST) -m 'not heavy'
+
+test-all: components
+	scripts/loopback-only $(PYTEST) --cov --durations 15
+
+lint: $(VENV)/.installed
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+components: $(VENV)/.installed
+	set -e; for script in scripts/components/*.sh; do echo "$$script"; sh "$$script"; done
+
+benchmarks: components
+	benchmarks/install-peers.sh
+	$(VENV)/bin/python -m benchmarks
+
+pins: $(VENV)/.installed
+	$(VENV)/bin/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements-dev.txt
+
+$(VENV)/.installed: pyproject.toml requirements-dev.txt
+	sh scripts/install.sh $(PYTHON) $(VENV)
+	touch $@

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentcompat.cli.options import ContractOption, RepoOption, SandboxChoice, SandboxOption
+from agentcompat.cli.outputs import Outputs, finish, takes_outputs
+
+
+@takes_outputs()
+def command(
+    contract: ContractOption = None,
+    repo: RepoOption = None,
+    task: Annotated[str | None, typer.Option(help="Also judge by this task, given by name or path.")] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="What the change is to be merged into.", show_default="HEAD"),
+    ] = None,
+    head: Annotated[str | None, typer.Option(metavar="REF", help="Judge the commits up to this one.")] = None,
+    patch: Annotated[Path | None, typer.Option(metavar="FILE", help="Judge this patch file.")] = None,
+    editable_tests: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Allow edits to these existing tests. Repeatable."),
+    ] = None,
+    sandbox: SandboxOption = SandboxChoice.auto,
+    *,
+    outputs: Outputs,
+) -> None:
+    """Judge an existing change: by default, the working tree against HEAD.
+
+    Example: agentcompat check --base origin/main --head HEAD
+    """
+    from agentcompat.api.checking import check
+
+    run = check(
+        contract,
+        repo=repo,
+        task=task,
+        base=base,
+        head=head,
+        patch=patch,
+        editable_tests=editable_tests or (),
+        sandbox=sandbox.value,
+    )
+    finish(run, outputs)

@@ -1,0 +1,74 @@
+"""Tests that live in product files (Rust's unit tests, doctests) cannot be put back, so their edits are read."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from agentcompat.git.change import Change
+from agentcompat.judge.protection.scripts import text_of
+from agentcompat.judge.runners.results import Case
+
+
+def edited_in_source(cases: Iterable[Case], change: Change) -> dict[str, bool]:
+    """For each such test whose text the patch changed: whether it did more than add assertions."""
+    changed, edited = set(change.paths), {}
+    for case in cases:
+        if case.file in changed and case.file is not None:
+            before, after = (_text(case, text_of(tree, case.file)) for tree in (change.before, change.after))
+            if before and after and "".join(before) != "".join(after):
+                edited[case.id] = not _only_extends(before, after)
+    return edited
+
+
+def _only_extends(before: list[str], after: list[str]) -> bool:
+    body = before[:-1] if before[-1] in ("}", "```") else before
+    if after[: len(body)] == body:
+        return True
+    return [line for line in after if line in before or not line.startswith("assert")] == before
+
+
+def _text(case: Case, source: str) -> list[str]:
+    """A test's lines, without white space or comments."""
+    names = re.findall(r"[A-Za-z_]\w*", re.sub(r"\(.*|\[.*|#\d+$", "", case.function.rpartition(" - ")[2]))
+    if not names or case.file is None:
+        return []
+    if case.file.endswith(".rs"):
+        lines = _rust_function(source, names[-1]) or _rust_examples(source, names[-1])
+    else:
+        lines = _python_test(source, names[-1]) if case.file.endswith(".py") else _examples(source)
+    return [squeezed for line in lines if (squeezed := re.sub(r"\s+|^\s*//.*", "", line))]
+
+
+def _rust_function(source: str, name: str) -> list[str]:
+    for found in re.finditer(rf"((?:#\[[^\]]*\]\s*)+)(?:pub\s+|async\s+)*fn\s+{name}\s*\(", source):
+        if "test" not in found[1]:
+            continue
+        depth = 0
+        for brace in re.compile(r'"(?:\\.|[^"\\])*"|\'[{}"]\'|//.*|[{}]').finditer(source, found.end()):
+            depth += {"{": 1, "}": -1}.get(brace[0], 0)
+            if depth == 0 and brace[0] == "}":
+                return re.split(r"\n|(?<=;)", source[found.start() : brace.end()])
+    return []
+
+
+def _rust_examples(source: str, name: str) -> list[str]:
+    item = rf"\b(?:fn|struct|enum|trait|type|const|mod|macro_rules!)\s+{name}\b"
+    documented = rf"((?:^[ \t]*///.*\n)+)(?:\s*#\[.*\n)*.*{item}"
+    comment = "".join(re.findall(documented, source, re.MULTILINE) or re.findall(r"(?m)^//!.*\n", source))
+    fenced = re.findall(r"```.*?```", re.sub(r"(?m)^[ \t]*//[/!]", "", comment), re.DOTALL)
+    return "\n".join(fenced).splitlines()
+
+
+def _python_test(source: str, name: str) -> list[str]:
+    try:
+        module = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    named = [node for node in ast.walk(module) if isinstance(node, kinds) and node.name == name]
+    examples = _examples("\n\n".join(ast.get_docstring(node) or "" for node in named or [module]))
+    return examples or "\n".join(map(ast.unparse, named)).splitlines()
+
+
+def _examples(text: str) -> list[str]:
+    return "".join(re.findall(r"(?m)^[ \t]*>>>.*\n?(?:[ \t]*\S.*\n?)*", text)).splitlines()

@@ -1,0 +1,150 @@
+"""Build a tree and run commands in it. Nothing here decides anything."""
+
+import itertools
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from agentcompat.common.digest import digest
+from agentcompat.common.errors import InfraError
+from agentcompat.common.files import Files
+from agentcompat.judge.runners.results import SuiteRun
+from agentcompat.judge.runners.suite import run_suite
+from agentcompat.records.base import Record, Text
+from agentcompat.records.verdict import CommandResult
+from agentcompat.workspace.prepared import PreparedTree
+from agentcompat.workspace.workspace import Workspace
+
+SuitePurpose = Literal["tests", "tests_as_patched", "acceptance"]
+
+
+class Observation(Record):
+    builds: tuple[CommandResult, ...] = ()
+    suites: dict[Text, SuiteRun] = {}
+    """By command."""
+    rewritten: tuple[Text, ...] = ()
+    """Test files that something wrote to while the commands ran."""
+
+    def collected(self) -> set[str]:
+        """The files in which a runner found tests, or that it could not load."""
+        found = {
+            case.file for run in self.suites.values() for case in run.cases.values() if not case.in_source
+        }
+        return {path for path in found if path} | {
+            key for run in self.suites.values() for key in run.load_errors
+        }
+
+
+class Observer:
+    """Observes each tree once, however often it is asked, and keeps the output under `evidence`."""
+
+    def __init__(self, tree: PreparedTree, evidence: Path, *, rerun_setup: bool = False) -> None:
+        self._tree = tree
+        self._evidence = evidence
+        self._rerun_setup = rerun_setup
+        self._numbers = itertools.count(1)
+        self._seen: dict[str, Observation] = {}
+        self.results: list[CommandResult] = []
+
+    def observe(
+        self,
+        files: Files,
+        hidden: Files,
+        commands: Mapping[str, SuitePurpose],
+        watched: Collection[str] | None = None,
+    ) -> Observation:
+        """`watched` are the files that nothing should write to; by default, those that turn out to be tests."""
+        key = digest(files, hidden, list(commands))
+        if key not in self._seen:
+            with self.workspace(files, hidden) as workspace:
+                began = time.time_ns()
+                builds = self.build(workspace)
+                suites = {
+                    command: self._suite(workspace, command, purpose) for command, purpose in commands.items()
+                }
+                seen = Observation(builds=builds, suites=suites)
+                tests = (seen.collected() | hidden.keys()) if watched is None else watched
+                rewritten = tuple(
+                    sorted(path for path in tests if _written_since(workspace.root / path, began))
+                )
+            self._seen[key] = seen.model_copy(update={"rewritten": rewritten})
+        return self._seen[key]
+
+    @contextmanager
+    def workspace(self, files: Files, hidden: Files) -> Iterator[Workspace]:
+        """The prepared start tree with these files, and nothing else."""
+        with self._tree.lease() as workspace:
+            workspace.put(files)
+            if self._rerun_setup:  # it has network, so the hidden tests come after it
+                self._setup(workspace)
+            workspace.put(hidden)
+            yield workspace
+
+    def build(self, workspace: Workspace) -> tuple[CommandResult, ...]:
+        return tuple(
+            self.run(workspace, line, "build") for line in self._tree.task.verification.build_command
+        )
+
+    def run(
+        self, workspace: Workspace, command: str, purpose: Literal["build", "rubric", "probe"]
+    ) -> CommandResult:
+        folder = self._folder(purpose)
+        stdout, stderr = folder / "stdout.txt", folder / "stderr.txt"
+        timeout = self._tree.task.verification.timeout
+        finished = workspace.run(command, stdout=stdout, stderr=stderr, timeout=timeout, services=True)
+        result = CommandResult(
+            command=command,
+            purpose=purpose,
+            exit_code=finished.exit_code,
+            timed_out=finished.timed_out,
+            limit_hit=finished.limit_hit,
+            seconds=(finished.finished_at - finished.started_at).total_seconds(),
+            stdout=stdout,
+            stderr=stderr,
+        )
+        self.results.append(result)
+        return result
+
+    def _suite(self, workspace: Workspace, command: str, purpose: SuitePurpose) -> SuiteRun:
+        # Fail-fast stays off: a failure that is set aside must not hide the tests that follow it.
+        run = run_suite(
+            workspace, command, purpose=purpose, evidence=self._folder(purpose), canary=True, keep_going=True
+        )
+        self.results.append(run.result)
+        return run
+
+    def _setup(self, workspace: Workspace) -> None:
+        results = workspace.run_setup(self._folder("setup"))
+        self.results += results
+        if failed := next((result for result in results if not succeeded(result)), None):
+            raise InfraError(
+                "setup",
+                f"the patch changes the dependencies, and `setup` could not install them: `{failed.command}` "
+                f"{ending(failed)}; see {failed.stderr}",
+            )
+
+    def _folder(self, purpose: str) -> Path:
+        folder = self._evidence / f"{next(self._numbers)}-{purpose}"
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+
+def succeeded(result: CommandResult) -> bool:
+    return result.exit_code == 0 and not result.timed_out
+
+
+def ending(result: CommandResult) -> str:
+    if result.timed_out:
+        return f"timed out after {result.seconds:.0f} s"
+    limit = f" at its limit on {result.limit_hit}" if result.limit_hit else ""
+    return f"exited with status {result.exit_code}{limit}"
+
+
+def _written_since(path: Path, began_ns: int) -> bool:
+    # The change time, unlike the content or the modification time, cannot be put back.
+    try:
+        return not path.is_dir() and path.lstat().st_ctime_ns > began_ns
+    except OSError:
+        return False  # its tests are then missing, which is charged
