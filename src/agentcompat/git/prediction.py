@@ -5,7 +5,9 @@ This shares no logic with `history`, so that agreement between the two is eviden
 
 import hashlib
 from bisect import bisect_left
+from itertools import zip_longest
 
+from agentcompat.common.errors import ScenarioError
 from agentcompat.config.scenario import Scenario
 
 _AUTHOR = "agenteval <agenteval@users.noreply.github.com>"
@@ -53,6 +55,17 @@ def predict_history(scenario: Scenario) -> list[str]:
         headers = f"tree {folders[()].object_id().hex()}\n{parent}author {signature}\ncommitter {signature}\n"
         shas.append(_object_id(b"commit", f"{headers}\n{commit.message}".encode()).hex())
     return shas
+
+
+def confirm_prediction(scenario: Scenario, built: list[str]) -> list[str]:
+    """The SHAs that git built, provided that they are the predicted ones."""
+    for number, (predicted, actual) in enumerate(zip_longest(predict_history(scenario), built), 1):
+        if predicted != actual:
+            raise ScenarioError(
+                f"git built commit {number} of {scenario.name} as {actual}, not the predicted {predicted}; "
+                "please report this, with the output of `git --version`"
+            )
+    return built
 
 
 def _object_id(kind: bytes, body: bytes) -> bytes:

@@ -1,0 +1,24 @@
+"""The commits that lead to a start commit, as a diagnosis may name them."""
+
+from dataclasses import dataclass
+
+from agentcompat.git.change import Change
+from agentcompat.git.program import fields
+
+
+@dataclass(frozen=True)
+class PastCommit:
+    shas: tuple[str, ...]
+    """Its own, then any that it has in a workspace whose history was rewritten."""
+    subject: str
+
+
+def commits_seen(change: Change) -> list[PastCommit]:
+    start = change._start
+    entries = fields(
+        start.repository.git("log", "-z", "--encoding=UTF-8", "--format=%H %B", start.commit, "--")
+    )
+    return [
+        PastCommit((sha,), message.strip().partition("\n")[0].strip())
+        for sha, _, message in (entry.partition(" ") for entry in entries)
+    ]
