@@ -21,11 +21,11 @@ from typing import Literal
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
 from agentcompat.sandbox import host, identity, usage
-from agentcompat.sandbox.command import Allowlist, Command, Finished, LimitHit
+from agentcompat.sandbox.command import Command, Finished, LimitHit
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import Layer, arrange
-from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables, plan_routes
-from agentcompat.sandbox.proxy import Proxy
+from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables
+from agentcompat.sandbox.proxy import open_proxy
 from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn
 from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, within
 
@@ -56,19 +56,16 @@ class Bubblewrap:
             self._probed = True
 
     def run(self, command: Command) -> Finished:
-        if not isinstance(command.network, Allowlist):
-            return self._supervisor.run(command, partial(self._start, command, None))
-        with contextlib.closing(Proxy(plan_routes(command.network), command.secrets)) as proxy:
-            finished = self._supervisor.run(command, partial(self._start, command, proxy))
-        return dataclasses.replace(finished, refused_hosts=proxy.refused_hosts)
+        return self._supervisor.run(command, partial(self._start, command))
 
     def stop(self) -> None:
         self._supervisor.stop()
 
-    def _start(self, command: Command, proxy: Proxy | None, stack: contextlib.ExitStack) -> Launch:
+    def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
         program = _find_program()
+        proxy = open_proxy(command, stack)
         needs = self._toolchains.needed_by(command)
-        variables = {**host.BASE_VARIABLES, **identity.VARIABLES, **needs.variables, "PATH": host.host_path()}
+        variables = {**identity.VARIABLES, **needs.variables, "PATH": host.host_path()}
         if proxy:
             self._listeners.start()
         if command.network != "none":
@@ -81,9 +78,9 @@ class Bubblewrap:
             stack.callback(os.close, report)
             ours.callback(os.close, reporting)
             arguments = ["--info-fd", str(reporting), *_confinement(command, needs)]
-            for target, text in _own_files(command, proxy).items():
+            for target, text in identity.files(command, _user(), proxy).items():
                 inherited.append(ours.enter_context(_memory_file(text)))
-                arguments += ["--ro-bind-data", str(inherited[-1]), target]
+                arguments += ["--ro-bind-data", str(inherited[-1]), os.path.realpath(target)]
             argv = [program, *arguments, "--", *launcher_argv(command, services_path)]
             inside = _Inside(spawn(argv, {}, [reporting, *inherited]), report, stack)
 
@@ -99,6 +96,7 @@ class Bubblewrap:
             end=inside.end,
             explain=_explain,
             services_output=services_output,
+            proxy=proxy,
             measure=partial(inside.measure, command) if command.limits else None,
         )
 
@@ -252,21 +250,9 @@ def _root_only_files() -> tuple[Path, ...]:
     return (*search("/etc"), *search("/usr/local/etc")) if os.getuid() == 0 else ()
 
 
-def _own_files(command: Command, proxy: Proxy | None) -> dict[str, str]:
-    user, group = _user()
-    files = {
-        "/etc/passwd": identity.passwd(user, group, command.env.get("HOME", host.BASE_VARIABLES["HOME"])),
-        "/etc/group": identity.groups(group),
-        "/etc/hosts": identity.hosts(proxy.routes.addresses if proxy else {}),
-    }
-    if command.network == "open":
-        files["/etc/hosts"] += Path("/etc/hosts").read_text(errors="replace")
-    return {os.path.realpath(path): text for path, text in files.items()}
-
-
 @contextlib.contextmanager
 def _memory_file(text: str) -> Iterator[int]:
-    with open(os.memfd_create("agentcompat"), "wb") as file:
+    with os.fdopen(os.memfd_create("agentcompat"), "wb") as file:
         file.write(os.fsencode(text))
         file.seek(0)
         yield file.fileno()

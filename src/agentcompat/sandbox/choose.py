@@ -15,7 +15,7 @@ def choose_sandbox(name: str) -> Sandbox:
 
         return Bubblewrap()
     if name == "container":
-        from agentcompat.sandbox.container import Container
+        from agentcompat.sandbox.containers.sandbox import Container
 
         return Container()
     if name == "none":

@@ -11,8 +11,6 @@ from pathlib import Path
 from agentcompat.sandbox.command import Command
 from agentcompat.sandbox.supervisor import chunks
 
-BASE_VARIABLES = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb"}
-
 
 def helper_argv(name: str) -> list[str]:
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("helpers") / f"{name}.py")]
@@ -31,7 +29,7 @@ def services_pipe(command: Command, ours: contextlib.ExitStack) -> tuple[list[in
         return [], "", ()
     reading, writing = os.pipe()
     ours.callback(os.close, writing)
-    return [writing], f"/dev/fd/{writing}", chunks(open(reading, "rb"))
+    return [writing], f"/dev/fd/{writing}", chunks(os.fdopen(reading, "rb"))
 
 
 @cache

@@ -1,24 +1,34 @@
 """Who and where a command is. Programs look up their user and `localhost`, and some fail without them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
+from pathlib import Path
+
+from agentcompat.sandbox.command import Command
+from agentcompat.sandbox.proxy import Proxy
 
 USER = "agent"
 HOSTNAME = "sandbox"
-VARIABLES = {"USER": USER, "LOGNAME": USER}
+VARIABLES = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "USER": USER, "LOGNAME": USER}
 
 
-def passwd(user: int, group: int, home: str) -> str:
-    return (
-        f"{USER}:x:{user}:{group}::{home}:/bin/sh\n"
-        "root:x:0:0::/root:/bin/sh\n"
-        "nobody:x:65534:65534::/nonexistent:/bin/false\n"
-    )
-
-
-def groups(group: int) -> str:
-    return f"{USER}:x:{group}:\nroot:x:0:\nnogroup:x:65534:\n"
-
-
-def hosts(addresses: Mapping[str, str]) -> str:
-    lines = [f"127.0.0.1 localhost {HOSTNAME}", "::1 ip6-localhost"]
-    return "\n".join([*lines, *(f"{address} {name}" for name, address in addresses.items())]) + "\n"
+def files(
+    command: Command,
+    ids: tuple[int, int],
+    proxy: Proxy | None,
+    other_users: Iterable[str] = ("root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/:/bin/false"),
+    other_groups: Iterable[str] = ("root:x:0:", "nogroup:x:65534:"),
+) -> dict[str, str]:
+    """The text of each, by its path inside."""
+    user, group = ids
+    hosts = [f"127.0.0.1 localhost {HOSTNAME}", "::1 ip6-localhost"]
+    if proxy:
+        hosts += [f"{address} {name}" for name, address in proxy.routes.addresses.items()]
+    if command.network == "open":
+        hosts.append(Path("/etc/hosts").read_text(errors="replace"))
+    home = command.env.get("HOME", VARIABLES["HOME"])
+    lines = {
+        "/etc/passwd": [f"{USER}:x:{user}:{group}::{home}:/bin/sh", *other_users],
+        "/etc/group": [f"{USER}:x:{group}:", *other_groups],
+        "/etc/hosts": hosts,
+    }
+    return {path: "\n".join(text) + "\n" for path, text in lines.items()}

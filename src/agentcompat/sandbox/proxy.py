@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from urllib.parse import unquote, urlsplit
 
 from agentcompat.common.text import inert
-from agentcompat.sandbox.network import LOOPBACK_NAMES, PROXY, Place, Routes, plain_host
+from agentcompat.sandbox.command import Allowlist, Command
+from agentcompat.sandbox.network import LOOPBACK_NAMES, PROXY, Place, Routes, plain_host, plan_routes
 from agentcompat.sandbox.output import masked
 
 CHUNK = 1 << 16
@@ -114,6 +115,12 @@ class Proxy:
             b"\r\n".join([f"{method} {path} {version}".encode(), *kept, b"Connection: close\r\n\r\n"])
         )
         return server
+
+
+def open_proxy(command: Command, stack: contextlib.ExitStack) -> Proxy | None:
+    if not isinstance(command.network, Allowlist):
+        return None
+    return stack.enter_context(contextlib.closing(Proxy(plan_routes(command.network), command.secrets)))
 
 
 def in_background(work: Callable[..., object], *arguments: object) -> threading.Thread:

@@ -19,6 +19,7 @@ from agentcompat.config.settings import Service
 from agentcompat.sandbox.command import Command, Finished, LimitHit, ServiceError
 from agentcompat.sandbox.launcher import MARK, variables_line
 from agentcompat.sandbox.output import Recording, masked
+from agentcompat.sandbox.proxy import Proxy
 
 START_SECONDS = 120
 FAREWELL_SECONDS = 1  # for a command to exit by itself after a conversation
@@ -52,6 +53,9 @@ class Launch:
     services_output: Iterable[bytes] = ()
     measure: Callable[[], LimitHit | None] | None = None
     """Asked often, where the kernel does not keep the limits."""
+    aftermath: Callable[[], LimitHit | None] = lambda: None
+    """Asked after `end`, where it does. Raises if the sandbox broke down under the command."""
+    proxy: Proxy | None = None
 
 
 def spawn(argv: list[str], env: Mapping[str, str] | None, fds: Iterable[int] = ()) -> subprocess.Popen[bytes]:
@@ -86,16 +90,13 @@ class Supervisor:
         for events in self._listening.copy():
             events.put(Event.STOPPED)
 
-    def refuse_if_stopped(self) -> None:
-        if self._stopped:
-            raise CancelledError("The run was stopped.")
-
     def run(self, command: Command, start: Callable[[contextlib.ExitStack], Launch]) -> Finished:
         """`start` puts on the stack whatever must be undone afterwards."""
         events: SimpleQueue[Event] = SimpleQueue()
         self._listening.add(events)
         try:
-            self.refuse_if_stopped()
+            if self._stopped:
+                raise CancelledError("The run was stopped.")
             with contextlib.ExitStack() as stack:
                 return _Execution(command, start(stack), events).finish()
         except OSError as error:
@@ -148,6 +149,7 @@ class _Execution:
         if not stood:
             said = self._readable(self._complaint) or "it printed nothing"
             raise InfraError("sandbox", self._launch.explain(said))
+        self._limit_hit = self._limit_hit or self._launch.aftermath()
         if unready:
             raise self._service_error(unready, event)
         status = self._launch.process.returncode
@@ -157,6 +159,7 @@ class _Execution:
             started_at=started_at,
             finished_at=finished_at,
             output_cut=any(recording.left_out for recording in self._recordings),
+            refused_hosts=self._launch.proxy.refused_hosts if self._launch.proxy else (),
             limit_hit=self._limit_hit,
         )
 
@@ -239,11 +242,11 @@ class _Execution:
             self._stdin.write(self._command.stdin)
 
     def _converse(self, converse: Callable[[IO[bytes], IO[bytes]], None], heard: int) -> None:
-        with contextlib.suppress(BrokenPipeError), self._stdin, open(heard, "rb") as replies:
+        with contextlib.suppress(BrokenPipeError), self._stdin, os.fdopen(heard, "rb") as replies:
             converse(self._stdin, replies)
 
     def _echoed(self, echo: int) -> Iterator[bytes]:
-        with contextlib.suppress(BrokenPipeError), open(echo, "wb") as copy:
+        with contextlib.suppress(BrokenPipeError), os.fdopen(echo, "wb") as copy:
             for chunk in chunks(self._stdout):
                 yield chunk
                 with contextlib.suppress(BrokenPipeError):

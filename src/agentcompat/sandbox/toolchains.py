@@ -1,33 +1,26 @@
-"""Find what the programs on PATH need in order to run, and no more of the user's files than that.
-
-Paths are strings here: a PATH holds thousands of entries, and this is on the way to every first command.
-"""
-
-# ruff: noqa: PTH
+"""Find what the programs on PATH need in order to run, and no more of the user's files than that."""
 
 import contextlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from os.path import basename, dirname, exists, isdir, join
+from pathlib import Path
 
 from agentcompat.sandbox.command import Command
 from agentcompat.sandbox.host import host_path
 
 SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
+_SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in SYSTEM)
 
 # A folder that holds one of these is a toolchain through and through.
 MARKS = ("pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "libexec/pyenv")
 # Any other folder with a `bin` may be somebody's project, so only these parts are shown.
-PARTS = ("lib", "lib64", "libexec", "include", "share")
+PARTS = ("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 CREDENTIALS = (".condarc", "etc/npmrc", "conf/settings.xml")
 HOME_VARIABLES = ("JAVA_HOME", "GOROOT", "CONDA_PREFIX", "VIRTUAL_ENV", "DOTNET_ROOT", "MAVEN_HOME")
 VERSION_VARIABLES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN")
 SHIM_VARIABLES = {"asdf": "ASDF_DATA_DIR", "mise": "MISE_DATA_DIR"}
-
-
-def within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+MOST_LINKS = 40
 
 
 @dataclass
@@ -41,168 +34,162 @@ class Needs:
     variables: dict[str, str] = field(default_factory=dict)
 
 
+def within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip("/") + "/")
+
+
+def in_system(path: str | Path) -> bool:
+    return f"{path}/".startswith(_SYSTEM_PREFIXES)
+
+
+def node_modules_of(path: Path) -> Path | None:
+    """The outermost, because npm and pnpm keep a package's dependencies beside it."""
+    return next((folder for folder in reversed(path.parents) if folder.name == "node_modules"), None)
+
+
 class Toolchains:
     """Remembers what it found, for the length of a run."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[tuple[str, ...], ...], Needs] = {}
+        self._found: dict[tuple[tuple[str, ...], tuple[Path, ...]], Needs] = {}
 
     def needed_by(self, command: Command) -> Needs:
-        # A command could plant links in what it can write, so no search starts there.
-        writable = [str(mount.source) for mount in command.mounts if mount.writable]
-        entries = [
-            *map(str, command.path_first),
-            *command.env.get("PATH", "").split(":"),
-            *host_path().split(":"),
-        ]
+        entries = [*map(str, command.path_first), *f"{command.env.get('PATH', '')}:{host_path()}".split(":")]
         entries += [
             str(mount.source / "bin")
             for mount in command.mounts
-            if not mount.writable and exists(mount.source / "pyvenv.cfg")
+            if not mount.writable and os.access(mount.source / "pyvenv.cfg", os.R_OK)
         ]
+        # A command could plant links in what it can write, so no search starts there.
+        writable = [str(mount.source) for mount in command.mounts if mount.writable]
         folders = tuple(
             entry
             for entry in dict.fromkeys(entries)
             if entry.startswith("/") and not any(within(entry, folder) for folder in writable)
         )
-        programs = tuple(str(program.path) for program in command.programs)
+        programs = tuple(program.path for program in command.programs)
         if (folders, programs) not in self._found:
-            self._found[folders, programs] = find_needs(folders, programs)
+            search = Search()
+            search.add_folders(map(Path, folders))
+            search.add_variables()
+            for program in programs:
+                search.add_program(program)
+            self._found[folders, programs] = search.needs
         return self._found[folders, programs]
 
 
-def find_needs(folders: Iterable[str], programs: Iterable[str], *, from_variables: bool = True) -> Needs:
-    search = _Search()
-    for folder in folders:
-        search.add_folder(folder)
-    for program in programs:
-        search.add_program(program)
-    if from_variables:
-        search.add_variables()
-    return search.needs
-
-
-class _Search:
+class Search:
     def __init__(self) -> None:
         self.needs = Needs()
-        self._home = os.path.realpath(os.path.expanduser("~"))
-        self._seen: set[str] = set()
+        self._home = Path.home().resolve()
+        self._personal = [self._home / name for name in (".local/share", ".config", ".cache")]
+        self._listed: set[Path] = set()
+        self._installations: set[Path] = set()
 
-    def add_folder(self, folder: str) -> None:
-        """A folder of programs, and the programs that its links lead to."""
-        real = self._follow(folder)
-        if real in self._seen or not isdir(real):
-            return
-        self._seen.add(real)
-        self._add_installation(real)
-        with contextlib.suppress(OSError), os.scandir(real) as entries:
-            for entry in entries:
-                if entry.is_symlink() and not _stays_in_system(real, os.readlink(entry.path)):
-                    self.add_program(entry.path)
-        if "/usr/bin" in real:
-            self.add_folder("/etc/alternatives")
+    def add_folders(self, folders: Iterable[Path]) -> None:
+        """Folders of programs, and the programs that their links lead to."""
+        for folder in folders:
+            with contextlib.suppress(OSError):  # PATH often names what is gone, or is not ours to read
+                self._add_folder(self._follow(folder))
 
-    def add_program(self, program: str) -> None:
-        if not (os.path.isfile(program) and os.access(program, os.X_OK)):
-            return
-        real = self._follow(program)
-        folder = dirname(real)
-        if "/node_modules/" in real or (
-            basename(folder) in ("bin", "libexec", "shims") and self._is_own(folder)
-        ):
-            self._add_installation(folder)
-        self._show(real)
+    def add_program(self, program: Path) -> None:
+        if os.access(program, os.X_OK) and program.is_file():
+            real = self._follow(program)
+            self._show(real)
+            installed = real.parent.name in ("bin", "libexec") and not self._is_shared(real.parent.parent)
+            if installed or node_modules_of(real):
+                self._add_installation(real.parent)
+            if not in_system(program):
+                self._add_environment(program.parent.parent)
 
     def add_variables(self) -> None:
         for name in HOME_VARIABLES:
-            if (folder := os.environ.get(name, "")).startswith("/") and isdir(folder):
-                self.add_folder(join(folder, "bin"))
+            if (folder := os.environ.get(name, "")).startswith("/"):
+                self.add_folders([Path(folder, "bin")])
                 self.needs.variables[name] = folder
         self.needs.variables |= {name: os.environ[name] for name in VERSION_VARIABLES if name in os.environ}
 
-    def _is_own(self, folder: str) -> bool:
-        """Whether the folder's parent could belong to one toolchain, unlike a home or ~/.local."""
-        return not self._is_shared(dirname(folder))
-
-    def _is_shared(self, folder: str) -> bool:
-        personal = (join(self._home, name) for name in (".local/share", ".config", ".cache"))
-        return folder in ("/tmp", "/var", "/var/tmp", "/home") or any(
-            within(each, folder) for each in personal
-        )
-
-    def _add_installation(self, programs: str) -> None:
-        if _in_system(programs) and not exists(join(dirname(programs), "pyvenv.cfg")):
+    def _add_folder(self, real: Path) -> None:
+        if real in self._listed or self._is_shared(real):
             return
-        prefix, packages, _ = f"{programs}/".partition("/node_modules/")
-        self._show(prefix + packages.rstrip("/") if packages else programs)
-        if exists(join(programs, "rustup")):
-            self._add_home("RUSTUP_HOME", os.environ.get("RUSTUP_HOME") or join(self._home, ".rustup"))
-        prefix = dirname(programs)
-        if prefix == join(self._home, ".local") and isdir(join(prefix, "lib")):
-            self._show(self._follow(join(prefix, "lib")))
-            self.needs.variables["PYTHONUSERBASE"] = prefix
-        if not packages and self._is_own(programs):
-            self._add_prefix(prefix, basename(programs))
+        self._listed.add(real)
+        with os.scandir(real) as entries:
+            links = [entry.path for entry in entries if entry.is_symlink()]
+        self._add_installation(real)
+        for link in links:
+            # Plain strings, and no more than this for nearly all of the hundreds of links in /usr/bin.
+            target = os.path.normpath(os.path.join(real, os.readlink(link)))  # noqa: PTH115, PTH118
+            if not (in_system(link) and in_system(target)):
+                self.add_program(Path(link))
+        if real == Path("/usr/bin"):
+            self._add_folder(Path("/etc/alternatives"))
 
-    def _add_prefix(self, prefix: str, programs: str) -> None:
+    def _add_installation(self, programs: Path) -> None:
+        if programs in self._installations:
+            return
+        self._installations.add(programs)
+        prefix = programs.parent
+        if packages := node_modules_of(programs / "any"):
+            self._show(packages)
+            return
+        self._show(programs)
+        if (programs / "rustup").exists():
+            self._add_home("RUSTUP_HOME", Path(os.environ.get("RUSTUP_HOME") or self._home / ".rustup"))
+        if prefix == self._home / ".local" and (prefix / "lib").is_dir():
+            self._show(self._follow(prefix / "lib"))
+            self.needs.variables["PYTHONUSERBASE"] = str(prefix)
+        if not self._is_shared(prefix):
+            self._add_prefix(prefix, programs.name)
+
+    def _add_prefix(self, prefix: Path, programs: str) -> None:
+        is_checkout = (prefix / "pyvenv.cfg").exists() and (prefix / ".git").exists()  # `python -m venv .`
         if programs == "shims":
-            manager = basename(prefix).lstrip(".")
-            manager = "pyenv" if exists(join(prefix, "libexec/pyenv")) else manager
+            manager = "pyenv" if (prefix / "libexec/pyenv").exists() else prefix.name.lstrip(".")
             if manager.isascii() and manager.isidentifier():
                 self._add_home(SHIM_VARIABLES.get(manager, f"{manager.upper()}_ROOT"), prefix)
-        elif any(exists(join(prefix, mark)) for mark in MARKS) and not _is_project(prefix):
+        elif not is_checkout and any((prefix / mark).exists() for mark in MARKS):
             self._show(prefix)
         elif programs in ("bin", "sbin", "libexec"):
-            for part in (*PARTS, "pyvenv.cfg"):
-                if exists(join(prefix, part)):
-                    self._show(self._follow(join(prefix, part)))
-        self.needs.credentials |= {join(prefix, name) for name in CREDENTIALS if exists(join(prefix, name))}
-        self._add_base_interpreter(prefix)
+            for part in PARTS:
+                if (prefix / part).exists():
+                    self._show(self._follow(prefix / part))
+        self.needs.credentials |= {str(prefix / name) for name in CREDENTIALS if (prefix / name).exists()}
+        self._add_environment(prefix)
 
-    def _add_base_interpreter(self, environment: str) -> None:
-        if environment in self._seen:
+    def _add_environment(self, prefix: Path) -> None:
+        """If it is a virtual environment: itself, and its base interpreter."""
+        if prefix in self._installations or not (prefix / "pyvenv.cfg").is_file():
             return
-        self._seen.add(environment)
-        with contextlib.suppress(OSError), open(join(environment, "pyvenv.cfg"), "rb") as settings:
-            for line in settings:
-                key, _, value = os.fsdecode(line).partition("=")
-                if key.strip() == "home" and value.strip().startswith("/"):
-                    self.add_program(join(value.strip(), "python3"))
-            self.add_program(join(environment, "bin/python"))
+        self._installations.add(prefix)
+        self._add_installation(self._follow(prefix / "bin"))
+        self.add_program(prefix / "bin/python")
+        for line in os.fsdecode((prefix / "pyvenv.cfg").read_bytes()).splitlines():
+            key, _, value = line.partition("=")
+            if key.strip() == "home":
+                self.add_program(Path(value.strip(), "python3"))
 
-    def _add_home(self, variable: str, folder: str) -> None:
-        if isdir(folder):
+    def _add_home(self, variable: str, folder: Path) -> None:
+        if folder.is_dir():
             self._show(self._follow(folder))
-            self.needs.variables[variable] = folder
+            self.needs.variables[variable] = str(folder)
 
-    def _show(self, real: str) -> None:
-        if not _in_system(real) and not self._is_shared(real):
-            self.needs.paths.add(real)
+    def _is_shared(self, folder: Path) -> bool:
+        """Whether the folder is for all sorts of things, as a home or ~/.local is."""
+        if str(folder) in ("/tmp", "/var", "/var/tmp", "/home"):
+            return True
+        return any(within(str(personal), str(folder)) for personal in self._personal)
 
-    def _follow(self, path: str, hops: int = 40) -> str:
+    def _show(self, real: Path) -> None:
+        if not in_system(real) and not self._is_shared(real):
+            self.needs.paths.add(str(real))
+
+    def _follow(self, path: Path, links_left: int = MOST_LINKS) -> Path:
         """The real path, noting each link on the way."""
-        reached = "/"
-        for name in path.split("/"):
-            reached = os.path.normpath(join(reached, name))
-            if hops and os.path.islink(reached):
-                link, reached = reached, self._follow(join(dirname(reached), os.readlink(reached)), hops - 1)
-                if not _in_system(link):
-                    self.needs.links[link] = reached
+        reached = Path("/")
+        for name in path.absolute().parts[1:]:
+            reached = reached.parent if name == ".." else reached / name
+            if links_left and reached.is_symlink():
+                link, reached = reached, self._follow(reached.parent / reached.readlink(), links_left - 1)
+                if not in_system(link):
+                    self.needs.links[str(link)] = str(reached)
         return reached
-
-
-def _in_system(path: str) -> bool:
-    return f"{path}/".startswith(_SYSTEM_FOLDERS)
-
-
-_SYSTEM_FOLDERS = tuple(f"{folder}/" for folder in SYSTEM)
-
-
-def _stays_in_system(folder: str, target: str) -> bool:
-    """True of nearly every link in /usr/bin, which spares following them."""
-    return _in_system(folder) and _in_system(os.path.normpath(join(folder, target)))
-
-
-def _is_project(folder: str) -> bool:
-    """A checkout that is also a virtual environment, as after `python -m venv .`."""
-    return exists(join(folder, "pyvenv.cfg")) and exists(join(folder, ".git"))

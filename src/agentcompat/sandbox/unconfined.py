@@ -8,7 +8,7 @@ from functools import partial
 from typing import Literal
 
 from agentcompat.common.errors import ConfigError
-from agentcompat.sandbox import host, usage
+from agentcompat.sandbox import host, identity, usage
 from agentcompat.sandbox.command import Command, Finished
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.network import certificate_variables, host_proxy_variables
@@ -41,7 +41,7 @@ class Unconfined:
 
     def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
         variables = {
-            **host.BASE_VARIABLES,
+            **identity.VARIABLES,
             **{name: os.environ[name] for name in ("USER", "LOGNAME", "TMPDIR") if name in os.environ},
             **self._toolchains.needed_by(command).variables,
             **certificate_variables(),
@@ -52,7 +52,7 @@ class Unconfined:
             inherited, services_path, services_output = host.services_pipe(command, ours)
             watched, held = os.pipe()
             ours.callback(os.close, watched)
-            lifeline = stack.enter_context(open(held, "wb"))
+            lifeline = stack.enter_context(os.fdopen(held, "wb"))
             argv = [*host.helper_argv("keeper"), str(watched), *launcher_argv(command, services_path)]
             process = spawn(argv, None, [watched, *inherited])
         return Launch(

@@ -1,0 +1,1 @@
+"""`--sandbox container`: Docker or Podman."""
