@@ -3,21 +3,16 @@
 import codecs
 import importlib
 import posixpath
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Protocol
 
 from agentcompat.common.files import SYMLINK, File
 from agentcompat.common.limits import MANIFEST_BYTES, MIB
+from agentcompat.git.tree import Tree, is_safe
 from agentcompat.judge.dependencies.formats import PIP, Format, format_of
 from agentcompat.judge.dependencies.model import Entry, Fault, Reading, Role, Source, UnreadableError
 
 _MOST_LINKS = 16
-
-
-class Tree(Protocol):
-    def paths(self) -> Collection[str]: ...
-    def get(self, path: str) -> File | None: ...
 
 
 @dataclass
@@ -41,10 +36,6 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def leaves_tree(path: str) -> bool:
-    return path.startswith(("/", "../")) or path == ".."
-
-
 def decoded(content: bytes) -> str:
     # pip reads the UTF-16 that `pip freeze > requirements.txt` writes in PowerShell.
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
@@ -59,10 +50,14 @@ class Files:
         self._texts: dict[str, str | None] = {}
         self._readings: dict[tuple[str, Format], Reading] = {}
 
+    def fetch(self, paths: Iterable[str]) -> None:
+        """Ask git for many files at once."""
+        if unknown := [path for path in paths if path not in self._files and is_safe(path)]:
+            self._files |= self.tree.files(unknown)
+
     def get(self, path: str) -> File | None:
-        if path not in self._files:
-            self._files[path] = None if leaves_tree(path) or "\0" in path else self.tree.get(path)
-        return self._files[path]
+        self.fetch([path])
+        return self._files.get(path)
 
     def resolved(self, path: str) -> str:
         """Where the links that start at the path end."""

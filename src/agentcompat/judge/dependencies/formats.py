@@ -88,7 +88,7 @@ def is_dependency_file(path: str) -> bool:
 
 
 def is_fixture(path: str) -> bool:
-    """Whether the path lies among test data, templates or installed packages, where nothing is installed from."""
+    """Whether the path lies among test data, templates or installed packages."""
     return bool(_FIXTURE.search(path))
 
 

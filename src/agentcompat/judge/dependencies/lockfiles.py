@@ -82,6 +82,8 @@ class Lockfiles:
     def _existing(self, folder: str, names: Sequence[str]) -> list[str]:
         """A deleted lockfile counts, unless another took its place."""
         paths = [posixpath.join(folder, name) for name in names]
+        self.after.fetch(paths)
+        self.before.fetch(paths)
         return list(filter(self.after.get, paths)) or list(filter(self.before.get, paths))
 
     @cached_property

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Role = Literal["direct", "constraint", "locked", "checksum", "setting"]
-"""A constraint (also an override) installs nothing itself. A checksum is of a package that is only consulted."""
+"""A constraint or override installs nothing itself. A checksum is of a package that is only consulted."""
 
 BUILD = "build"
 SHARED = "workspace"

@@ -1,27 +1,15 @@
 """What a patch does to a repository's dependencies."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from agentcompat.common.errors import Problem
 from agentcompat.config.globs import matches
 from agentcompat.config.rules import Rules
-from agentcompat.judge.dependencies.files import Files, Tree
+from agentcompat.git.change import Change
+from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.formats import format_of, is_fixture
 from agentcompat.judge.dependencies.units import changed_uses
 from agentcompat.records.dependency import DependencyChange
-
-
-class Change(Protocol):
-    @property
-    def paths(self) -> Sequence[str]: ...
-    @property
-    def renames(self) -> Mapping[str, str]: ...
-    @property
-    def before(self) -> Tree: ...
-    @property
-    def after(self) -> Tree: ...
 
 
 @dataclass(frozen=True)
@@ -30,7 +18,7 @@ class Survey:
     affects_setup: bool = False
     """Whether `setup` would install something else for the patched tree."""
     judged: tuple[DependencyChange, ...] = ()
-    """The changes that rules apply to: not those of fixtures, nor a lockfile's record of the project itself."""
+    """The changes that rules apply to: not a fixture's, nor a lockfile's record of the project itself."""
     forbidden: tuple[DependencyChange, ...] = ()
     unreadable: tuple[Problem, ...] = ()
     repaired: tuple[str, ...] = ()

@@ -39,6 +39,8 @@ def changed_uses(paths: Sequence[str], before: Files, after: Files, rules: Rules
         manifest.path: "constraint" if manifest.role == "constraint" else "direct"
         for manifest in rules.dependency_manifests
     }
+    paths = [path for path in paths if path in declared or format_of(path) or not _NEVER_PIP.search(path)]
+    before.fetch(paths)
     uses: list[Use] = []
     unsure = []
     for path in paths:
@@ -48,7 +50,7 @@ def changed_uses(paths: Sequence[str], before: Files, after: Files, rules: Rules
         elif known and (known is not PIP or (has_pip_name(path) and not is_fixture(path))):
             uses.append((path, _role_by_name(path), ""))
             uses += [(heir, "direct", "") for heir in _heirs(path, before, after)]
-        elif known or (not _NEVER_PIP.search(path) and _looks_like_pip(path, before, after)):
+        elif known or _looks_like_pip(path, before, after):
             unsure.append(path)
     if unsure:
         included = included_files(after, declared)
@@ -92,6 +94,7 @@ def included_files(files: Files, declared: Mapping[str, Role]) -> dict[str, list
         for path in files.tree.paths()
         if path.endswith(endings) and format_of(path) and not is_fixture(path)
     }
+    files.fetch(roots)
     uses = defaultdict(list)
     for root, role in {**roots, **declared}.items():
         if _MAY_INCLUDE.search(files.text(root) or "") or files.resolved(root) != root:
@@ -139,7 +142,8 @@ def _roots(uses: Sequence[Use], before: Files, after: Files) -> list[Use]:
 
 def _moved(paths: Sequence[str], before: Files, after: Files) -> dict[str, str]:
     """Moves that git does not call renames, since a small file changed too much: new path to old."""
-    gone, come = defaultdict(list), defaultdict(list)
+    gone: dict[str, list[str]] = defaultdict(list)
+    come: dict[str, list[str]] = defaultdict(list)
     for path in paths:
         if not is_fixture(path) and not (before.get(path) and after.get(path)):
             (come if after.get(path) else gone)[posixpath.basename(path)].append(path)

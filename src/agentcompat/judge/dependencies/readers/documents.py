@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from agentcompat.common.limits import YAML_DEPTH, YAML_VALUES
+from agentcompat.common.limits import YAML_DEPTH
 from agentcompat.judge.dependencies.model import UnreadableError
 
 if TYPE_CHECKING:
     from configparser import ConfigParser
 
 Table = dict[str, Any]
+
+_MOST_YAML_VALUES = 5_000_000  # counted with aliases expanded
 
 
 def load_toml(text: str) -> Table:
@@ -75,7 +77,7 @@ def _built(events: Iterable[Any]) -> list[Any]:
             open_nodes[-1][2].append(node)
             count += size
         count += 1
-        if len(open_nodes) > YAML_DEPTH or count > YAML_VALUES:
+        if len(open_nodes) > YAML_DEPTH or count > _MOST_YAML_VALUES:
             raise UnreadableError(
                 "it is nested too deeply or holds too many values", event.start_mark.line + 1
             )

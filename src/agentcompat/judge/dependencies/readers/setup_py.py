@@ -43,10 +43,11 @@ class _Script:
         self.seen: set[tuple[ast.AST, str]] = set()
         for node in ast.walk(module):
             for target, value in _bindings(node):
-                if isinstance(target, ast.Subscript):
-                    target, value = target.value, ast.copy_location(ast.Dict([target.slice], [value]), target)
                 if isinstance(target, ast.Name):
                     self.values[target.id].append(value)
+                elif isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name):
+                    item = ast.Dict([target.slice], [value])
+                    self.values[target.value.id].append(ast.copy_location(item, target))
 
     def read(self) -> Reading:
         for node in ast.walk(self.module):
