@@ -4,9 +4,10 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from agentcompat.records.attempt import Environment, Execution
-from agentcompat.records.run import Plan, Run
+from agentcompat.records.run import Plan, PlannedTask, Run
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check
+from agentcompat.runs.store import Store
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 LETTERS = {
@@ -73,3 +74,14 @@ def run_of(made, *, behaviour=(), day=0, **plan):
         "trials": max((each.attempt for each in made), default=1),
     }
     return Run(Path("/absent/run"), Plan(**usual | plan), tuple(made), tuple(behaviour))
+
+
+def stored(project, run):
+    """Save a run as `run` would, and return its folder."""
+    planned = {each.task: PlannedTask(commit=each.commit, policy=each.policy) for each in run.trials}
+    plan = run.plan.model_copy(update={"planned": planned} if run.plan.kind in ("run", "regrade") else {})
+    writer = Store(project / ".agentcompat").create(plan)
+    for each in run.trials:
+        if each.outcome != "NOT_RUN" or each.stopped:
+            writer.save(each)
+    return writer.folder

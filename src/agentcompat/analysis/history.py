@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from agentcompat.runs.store import Store, StoreError
 from agentcompat.stats.paired import mean_difference
 from agentcompat.stats.rates import Interval, wilson_interval
 from agentcompat.stats.shifts import find_shifts
+
+_RECENT_RUNS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +52,8 @@ class Point(Level):
     regrade_of: str | None
     changes: Changes
     """Since the agent's previous run."""
+    worse_than: str | None
+    """The baseline, where the run itself found the agent to be worse."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,14 +154,13 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
                     run_id=sample.run_id,
                     started_at=datetime.fromtimestamp(sample.started_at, UTC),
                     regrade_of=sample.origin if sample.origin != sample.run_id else None,
-                    changes=_changes(index, (previous or sample).conditions, sample.conditions),
+                    changes=_changes(index, previous or sample, sample),
+                    worse_than=sample.behind[0] if sample.behind else None,
                 )
             )
         if sample.valid:
             previous = sample
-            alike[sample.agent_version, sample.model, sample.instructions, sample.policy].append(sample)
-    judged = [sample for sample in _standing(samples) if sample.valid]
-    regressions = {each.run_id: each for each in (*_falls_behind(index, judged), *_drops(index, judged))}
+            alike[_setup(sample), sample.policy].append(sample)
     return AgentHistory(
         agent=agent,
         points=tuple(points),
@@ -164,7 +168,7 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
         trends=tuple(
             Trend(**_level(own), run_ids=tuple(each.run_id for each in own)) for own in alike.values()
         ),
-        regressions=tuple(regressions[sample.run_id] for sample in judged if sample.run_id in regressions),
+        regressions=_regressions(index, [sample for sample in _standing(samples) if sample.valid]),
     )
 
 
@@ -190,36 +194,43 @@ def _level(samples: Sequence[Sample]) -> dict[str, Any]:
     }
 
 
-def _changes(index: Index, before: str, after: str) -> Changes:
-    return (
-        Changes() if before == after else changes_between(index.conditions(before), index.conditions(after))
-    )
+def _changes(index: Index, before: Sample, after: Sample) -> Changes:
+    if before.conditions == after.conditions:
+        return Changes()
+    return changes_between(index.conditions(before.conditions), index.conditions(after.conditions))
 
 
-def _drops(index: Index, samples: Sequence[Sample]) -> Iterator[Regression]:
-    for series in _comparable(samples):
-        for position, pairs in find_shifts([sample.scores for sample in series], looks=len(samples) - 1):
-            if (difference := mean_difference(pairs)) < 0:
-                before, sample = series[position - 1 : position + 1]
-                finding = f"its pass rate fell by {words.points(difference)} after run {before.run_id}"
-                yield _regression(
-                    sample, None, difference, _changes(index, before.conditions, sample.conditions), finding
-                )
+def _regressions(index: Index, samples: Sequence[Sample]) -> tuple[Regression, ...]:
+    all_series = _comparable(samples)
+    found = [each for series in all_series for each in _drops(index, series, looks=len(samples) - 1)]
+    found += _falls_behind(index, samples, firsts={series[0].run_id for series in all_series})
+    by_run = {regression.run_id: regression for regression in found}
+    return tuple(by_run[sample.run_id] for sample in samples if sample.run_id in by_run)
 
 
-def _falls_behind(index: Index, samples: Sequence[Sample]) -> Iterator[Regression]:
-    """A run's own comparison holds even where every run has another policy, as when HEAD moves."""
-    # A true gap is missed in some runs, so finding it again is no news.
-    known = set()
-    for before, sample in zip([None, *samples], samples, strict=False):
-        setup = sample.agent_version, sample.model, sample.instructions
-        if sample.behind and setup not in known and not (before and before.behind):
-            baseline, difference, conditions = sample.behind
-            changes = _changes(index, before.conditions if before else conditions, sample.conditions)
-            finding = f"it was {words.points(difference)} behind the baseline, {baseline}"
-            yield _regression(sample, baseline, difference, changes, finding)
-        if sample.behind:
-            known.add(setup)
+def _drops(index: Index, series: Sequence[Sample], looks: int) -> Iterator[Regression]:
+    for position, pairs in find_shifts([sample.scores for sample in series], looks):
+        if (difference := mean_difference(pairs)) < 0:
+            before, sample = series[position - 1 : position + 1]
+            finding = f"its pass rate fell by {words.points(difference)} after run {before.run_id}"
+            yield _regression(sample, None, difference, _changes(index, before, sample), finding)
+
+
+def _falls_behind(index: Index, samples: Sequence[Sample], firsts: Collection[str]) -> Iterator[Regression]:
+    """A run that is first under its policy, as when HEAD moves, has only its own baseline to go by."""
+    for position, (before, sample) in enumerate(pairwise(samples), 1):
+        if not sample.behind or before.behind or sample.run_id not in firsts:
+            continue
+        # A true gap is missed in some runs, so soon finding it again is no news.
+        recent = samples[max(0, position - _RECENT_RUNS) : position]
+        if not any(each.behind and _setup(each) == _setup(sample) for each in recent):
+            baseline, difference = sample.behind
+            finding = f"it fell {words.points(difference)} behind the baseline, {baseline}"
+            yield _regression(sample, baseline, difference, _changes(index, before, sample), finding)
+
+
+def _setup(sample: Sample) -> tuple[str | None, ...]:
+    return sample.agent_version, sample.model, sample.instructions
 
 
 def _regression(
@@ -253,6 +264,6 @@ def _policy_advice(index: Index, samples: Sequence[Sample]) -> str | None:
     """Name a run whose verdicts cannot be set beside the newest ones."""
     *earlier, newest = [sample for sample in _standing(samples) if sample.valid] or samples[:1]
     for sample in {sample.policy: sample for sample in reversed(earlier)}.values():
-        if (changes := _changes(index, sample.conditions, newest.conditions)).policy:
+        if (changes := _changes(index, sample, newest)).policy:
             return f"Runs {sample.run_id} and {newest.run_id}: {words.policy_advice(changes, sample.run_id)}"
     return None

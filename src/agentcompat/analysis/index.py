@@ -49,8 +49,8 @@ class Sample(NamedTuple):
     """By a digest of the task and its policy, so that no other verdicts can be paired with these."""
     conditions: str
     """The key to `Index.conditions`."""
-    behind: tuple[str, float, str] | None
-    """Where its own run found it worse: the baseline, the difference, and the baseline's conditions."""
+    behind: tuple[str, float] | None
+    """Where its own run found it worse: the baseline, and the difference."""
 
 
 _LAYOUT = digest(__version__, Sample._fields)
@@ -112,11 +112,7 @@ class Index:
             if trial.agent and trial.outcome != "NOT_RUN" and not (plan.kind == "run" and trial.reused_from):
                 groups[trial.agent, trial.reused_from or plan.run_id].append(trial)
         behind = {
-            each.candidate: (
-                each.baseline,
-                each.difference or 0.0,
-                self._keep(conditions_of(trial for trial in run.trials if trial.agent == each.baseline)),
-            )
+            each.candidate: (each.baseline, each.difference or 0.0)
             for each in analyse(run).comparisons
             if each.conclusion == "worse"
         }

@@ -38,6 +38,7 @@ def _runs(page: Page, agent: AgentHistory, last: int) -> None:
     for point in points:
         notes = [
             "REGRESSION" * (point.run_id in regressed),
+            point.worse_than and f"worse than {point.worse_than}",
             point.regrade_of and f"regrade of {point.regrade_of}",
             f"{point.unfair:,} had no fair chance" * bool(point.unfair),
             f"new policy ({', '.join(point.changes.policy)})" * bool(point.changes.policy),
