@@ -72,3 +72,11 @@ def test_checking_a_path_neither_leaves_a_file_nor_empties_one(cli, project):
 def test_a_full_disk_is_a_reporting_error(cli, project):
     answer = cli("report", "--json-output", "/dev/full")
     assert (answer.status, "FAIL" in answer.out, "No space left" in answer.err) == (2, True, True)
+
+
+def test_a_project_folder_need_not_be_named_in_utf8(cli, tmp_path):
+    folder = tmp_path / "caf\udce9"
+    stored(folder, run_of(matrix("new", "P", patch=folder / "patch.diff")))
+    assert cli("report", "--json-output", "result.json", cwd=folder).status == 0
+    assert json.loads((folder / "result.json").read_text())["trials"][0]["patch"].startswith(str(folder))
+    assert cli("history").status == 0

@@ -1,10 +1,10 @@
 """Results and histories as JSON, for scripts."""
 
-from dataclasses import asdict
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from agentcompat.analysis import words
 from agentcompat.analysis.result import Result
@@ -29,7 +29,7 @@ def document(result: Result) -> dict[str, Any]:
         "trials": [trial.model_dump(mode="json", exclude={"format_version"}) for trial in run.trials],
         "agents": to_jsonable_python(result.agents),
         "comparisons": [
-            to_jsonable_python(asdict(comparison)) | {"explanation": " ".join(words.explain(comparison))}
+            to_jsonable_python(comparison) | {"explanation": " ".join(words.explain(comparison))}
             for comparison in result.comparisons
         ],
         "behaviour": [behaviour.model_dump(mode="json") for behaviour in run.behaviour],
@@ -41,8 +41,8 @@ def render(result: Result, path: Path) -> str:
 
 
 def render_history(history: "History", path: Path) -> str:
-    return _text({"schema_version": SCHEMA_VERSION, **vars(history)})
+    return _text({"schema_version": SCHEMA_VERSION, **to_jsonable_python(history)})
 
 
 def _text(value: object) -> str:
-    return to_json(value, indent=2).decode() + "\n"
+    return json.dumps(value, indent=2) + "\n"
