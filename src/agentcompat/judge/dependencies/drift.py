@@ -116,18 +116,19 @@ def reconcile(comparisons: Sequence[Comparison], own: set[tuple[str, str]]) -> N
         if entry.role == "direct"
     }
 
+    packages_before = {held[:2] for held in held_before}
+
     def explained(drift: Drift) -> bool:
         entry, package = drift.entry, (drift.ecosystem, drift.entry.name)
-        if drift.kind == "version" and package in own and entry.role != "locked":
+        released = drift.kind == "version" and entry.role != "locked"
+        relocated = drift.before and drift.after and drift.before.local and drift.after.local
+        if package in own and (released or relocated):
             return True
         pin = entry.role == "constraint" and drift.kind == "version"
         if not drift.before and (pin or entry.group == SHARED):
             hoisted = (*package, entry.version, entry.source) in held_before
-            return hoisted or (pin and ("added", *package) in direct and not _held(package))
+            return hoisted or (pin and ("added", *package) in direct and package not in packages_before)
         return pin and not drift.after and ("removed", *package) in direct
-
-    def _held(package: tuple[str, str]) -> bool:
-        return any(held[:2] == package for held in held_before)
 
     def renamed(drift: Drift) -> Drift:
         """A lockfile keeps the old version while others need it, so a bump can look like an addition."""

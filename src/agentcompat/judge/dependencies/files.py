@@ -134,7 +134,7 @@ class Files:
         for word in anchor:
             if word and (found := _find_word(text, word, position or 0)) is not None:
                 position = found
-        return None if position is None else text.count("\n", 0, position) + 1
+        return None if position is None else text.count("\n", 0, position + 1) + 1
 
 
 def _find_word(text: str, word: str, start: int) -> int | None:
@@ -143,7 +143,7 @@ def _find_word(text: str, word: str, start: int) -> int | None:
         end = start + len(word)
         edges = (text[start - 1 : start] + word[0], word[-1] + text[end : end + 1])
         joined = any(len(edge) == 2 and all(c.isalnum() or c in "-_" for c in edge) for edge in edges)
-        lead = text[max(0, start - 200) : start].rpartition("\n")[2]
+        lead = text[max(0, start - 200) : start + 1].rpartition("\n")[2]
         if not joined and not lead.lstrip().startswith("#"):
             return start
         start = end

@@ -59,11 +59,12 @@ class Findings:
         return included_files(self._after, {})
 
     def _own_packages(self) -> set[tuple[str, str]]:
+        """The packages that the changed manifests define, both before and after."""
         return {
             (comparison.unit.format.ecosystem, name)
             for comparison in self._real
-            for path, _, _ in comparison.unit.after
-            if (name := self._after.read(path).project) and name == self._before.read(path).project
+            for name in _projects(comparison.unit.before, self._before)
+            & _projects(comparison.unit.after, self._after)
         }
 
     def changes(self) -> tuple[DependencyChange, ...]:
@@ -144,13 +145,17 @@ class Findings:
         return self._after.line_of(entry.file, entry.anchor)
 
 
+def _projects(uses: Sequence[Use], files: Files) -> set[str]:
+    return {files.read(path).project for path, _, _ in uses}
+
+
 def _shown(drift: Drift, entry: Entry | None, other: Entry | None) -> str | None:
     """One side of a change, in words that differ from the other side's."""
     if entry is None:
         return None
     source = entry.source if drift.kind == "source" or entry.role != "locked" else ""
     parts = [
-        entry.name if other and other.name != entry.name else "",
+        entry.name if other and entry.name not in (other.name, source) else "",
         f"[{','.join(sorted(entry.extras))}]" if entry.extras else "",
         entry.version,
         source,

@@ -10,7 +10,7 @@ from agentcompat.config.globs import matches
 from agentcompat.judge.dependencies.drift import Comparison
 from agentcompat.judge.dependencies.files import Files, folders_above
 from agentcompat.judge.dependencies.formats import PIP, format_of
-from agentcompat.judge.dependencies.model import BUILD, SHARED, Drift, Entry, UnreadableError
+from agentcompat.judge.dependencies.model import BUILD, SHARED, Drift, Entry, Reading, UnreadableError
 from agentcompat.judge.dependencies.ranges import admits
 
 # These hold a copy or a digest of the manifest's list, so that any change to the list changes them.
@@ -18,7 +18,7 @@ _MIRRORS = (
     *("poetry.lock", "pdm.lock", "uv.lock", "Pipfile.lock"),
     *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
 )
-_NEVER_LOCKED = (BUILD, "peerDependencies")
+_NEVER_LOCKED = (BUILD, "peerDependencies", "tests_require", "environment")
 
 
 def workspace_root(manifest: str, files: Files) -> str | None:
@@ -110,46 +110,65 @@ class Lockfiles:
         return []
 
     def _objection(self, drift: Drift, manifest: str, lock: str, stated: Sequence[Entry]) -> str | None:
-        entry = drift.entry
         if self.after.get(lock) is None:
             return "was deleted" if self.before.get(lock) else "does not exist"
         reading = self.after.read(lock)
         if reading.broken:
             return f"cannot be read (line {reading.faults[0].line}: {reading.faults[0].message})"
-        unchanged = self.before.text(lock) == self.after.text(lock)
-        if unchanged and self._must_change(drift, lock, stated):
+        if posixpath.basename(lock) in _MIRRORS and self._unchanged(lock):
             return "did not change"
-        if entry.role != "direct" or entry.local or entry.group == SHARED:
-            return None
+        entry = drift.entry
+        if entry.role != "direct" or entry.group == SHARED:  # these bind a package only if something needs it
+            binds = drift.after and entry.group != "override"
+            return _out_of_range(drift, _locked(reading, entry.name)) if binds else None
+        reason = self._disagreement(drift, manifest, lock, stated)
+        return None if reason and self._is_own(entry, manifest) else reason
+
+    def _unchanged(self, lock: str) -> bool:
+        return self.before.text(lock) == self.after.text(lock)
+
+    def _disagreement(self, drift: Drift, manifest: str, lock: str, stated: Sequence[Entry]) -> str | None:
+        entry, reading = drift.entry, self.after.read(lock)
+        if not entry.local and self._unchanged(lock) and self._must_change(drift, lock, stated):
+            return "did not change"
         folder = posixpath.relpath(posixpath.dirname(manifest) or ".", posixpath.dirname(lock) or ".")
         asked = reading.asked_by(folder, self.after.read(manifest).project)
-        listed = asked is not None and (entry.alias or entry.name) in asked
+        listed = asked is not None and (entry.alias in asked or entry.name in asked)
         if not drift.after:
-            still_wanted = any(other.name == entry.name for other in stated)
-            return "still lists it" if listed and not still_wanted else None
-        if self._overridden(entry, lock, stated) or re.search("[/:]", entry.name if entry.source else ""):
-            return None  # what is locked goes by another name or version
-        locked = reading.locked(entry.name) or [
-            other for other in reading.entries if other.name == entry.name
-        ]
-        if not locked or (asked is not None and not listed):
-            # pip-compile leaves out what its own platform does not need.
-            return None if entry.marker and not unchanged and not reading.records else "does not list it"
-        if not any(admits(drift.ecosystem, entry.version, other.version) for other in locked):
-            return f"has no version within {entry.version}"
-        return None
+            keys = {other.name for other in stated} | {other.alias for other in stated if other.alias}
+            return "still lists it" if listed and keys.isdisjoint((entry.name, entry.alias)) else None
+        if drift.ecosystem == "python" and "/" in entry.name:
+            return None  # a bare URL or path is locked under a name that only the package knows
+        if asked is not None and not listed:
+            return "does not list it"
+        if entry.local or self._overridden(entry, lock, stated):
+            return None
+        if locked := _locked(reading, entry.name):
+            return _out_of_range(drift, locked)
+        # A resolver leaves out what no platform or Python version of the project needs.
+        excluded = drift.ecosystem == "python" and entry.marker and not self._unchanged(lock)
+        return None if excluded else "does not list it"
+
+    def _is_own(self, entry: Entry, manifest: str) -> bool:
+        """Whether it is the project itself, or a fellow member that Yarn or pnpm links and does not lock."""
+        if entry.name == self.after.read(manifest).project:
+            return True
+        return manifest.endswith("package.json") and entry.name in self._members
+
+    @cached_property
+    def _members(self) -> set[str]:
+        paths = [path for path in self.after.tree.paths() if path.endswith("/package.json")]
+        members = [path for path in paths if workspace_root(path, self.after) is not None]
+        self.after.fetch(members)
+        return {self.after.read(path).project for path in members}
 
     def _must_change(self, drift: Drift, lock: str, stated: Sequence[Entry]) -> bool:
         entry, name = drift.entry, posixpath.basename(lock)
-        if name in _MIRRORS:
-            return True
-        if entry.local or entry.role == "constraint" or entry.group == SHARED:
-            return False
         text, key = self.after.text(lock) or "", re.escape(entry.alias or entry.name)
         if not drift.after:
             needed_by_others = name == "yarn.lock" and re.search(rf'(?m)^    "?{key}"?[: ]', text)
             still_wanted = any(other.name == entry.name for other in stated)
-            return not (needed_by_others or still_wanted or name == "Cargo.lock")
+            return not (needed_by_others or still_wanted or entry.indirect or name == "Cargo.lock")
         if name == "yarn.lock":  # its entries are headed by the very ranges that asked for them
             return not re.search(rf'{key}@(npm:)?{re.escape(entry.source or entry.version)}[",:]', text)
         return drift.kind == "source"
@@ -164,5 +183,16 @@ class Lockfiles:
         )
 
 
+def _locked(lock: Reading, name: str) -> list[Entry]:
+    return lock.locked(name) or [entry for entry in lock.entries if entry.name == name]
+
+
+def _out_of_range(drift: Drift, locked: Sequence[Entry]) -> str | None:
+    wanted = drift.entry.version
+    if locked and not any(admits(drift.ecosystem, wanted, entry.version) for entry in locked):
+        return f"has no version within {wanted}"
+    return None
+
+
 def _needs_lock(drift: Drift) -> bool:
-    return drift.entry.role != "setting" and drift.entry.group not in _NEVER_LOCKED
+    return drift.entry.role != "setting" and drift.entry.group.partition(":")[0] not in _NEVER_LOCKED

@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 
 
 def python_name(written: str) -> str:
-    return re.sub(r"[-_.]+", "-", written).lower()
+    name = written.lower().replace("_", "-").replace(".", "-")
+    return re.sub("-+", "-", name) if "--" in name else name
 
 
 def is_named(ecosystem: str, name: str, written: str) -> bool:
@@ -23,7 +24,7 @@ def is_named(ecosystem: str, name: str, written: str) -> bool:
     return any(fnmatchcase(spelling, written) for spelling in spellings)
 
 
-_USER = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]+:(?!\d+/)[^\s@]*)@")
+_USER = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]+:(?!\d+/)[^\s@]{0,1000})@")
 _SECRET = re.compile(
     r"(?i)([?&;][\w-]{0,40}(?:token|key|secret|sig|pass|auth|credential)[\w-]{0,40}=)[^&\s#]+"
 )

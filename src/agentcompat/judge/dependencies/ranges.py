@@ -11,7 +11,7 @@ def admits(ecosystem: str, wanted: str, version: str) -> bool:
     if not wanted or not version:
         return True
     if ecosystem == "go":
-        return wanted == version
+        return wanted == version or wanted.startswith("!=")
     if ecosystem == "python" and not re.match(r"\^|~\d", wanted):
         return _python_admits(wanted, version.removeprefix("=="))
     plain, release = _PLAIN_RANGE.fullmatch(wanted), _RELEASE.fullmatch(version)

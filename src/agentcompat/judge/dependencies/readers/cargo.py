@@ -105,7 +105,8 @@ def read_settings(source: Source) -> Reading:
 
 def read_lock(source: Source) -> Reading:
     records: dict[str, list[Table]] = {}
-    for package in tables(load_toml(source.text), "package"):
+    document = load_toml(source.text)
+    for package in filter(None, [table(document, "root"), *tables(document, "package")]):
         records.setdefault(string(package, "name"), []).append(package)
 
     def describe(name: str, package: Table) -> Iterator[Entry]:
@@ -117,7 +118,7 @@ def read_lock(source: Source) -> Reading:
             source=origin or "path",
             hashes=frozenset([("", checksum)] if checksum else []),
             local=not origin,
-            anchor=(f'name = "{name}"', f'version = "{package.get("version")}"'),
+            anchor=(f'\nname = "{name}"', f'version = "{package.get("version")}"'),
         )
 
     def asked_by(_folder: str, project: str) -> Collection[str] | None:

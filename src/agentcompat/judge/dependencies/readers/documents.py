@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from agentcompat.common.limits import YAML_DEPTH
+from agentcompat.common.errors import ConfigError
 from agentcompat.judge.dependencies.model import UnreadableError
 
 if TYPE_CHECKING:
     from configparser import ConfigParser
 
 Table = dict[str, Any]
-
-_MOST_YAML_VALUES = 5_000_000  # counted with aliases expanded
 
 
 def load_toml(text: str) -> Table:
@@ -41,47 +39,17 @@ def _syntax_error(language: str, error: ValueError) -> UnreadableError:
 
 def load_yaml(text: str) -> list[Table]:
     """Each document, with every scalar as the text typed."""
-    import yaml
+    from agentcompat.config.yaml_reader import parse_yaml
 
-    try:
-        return [
-            as_table(document or {}, "the file") for document in _built(yaml.parse(text, yaml.CBaseLoader))
-        ]
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        reason = getattr(error, "problem", "it holds a control character")
-        raise UnreadableError(f"invalid YAML: {reason}", mark.line + 1 if mark else None) from error
-
-
-def _built(events: Iterable[Any]) -> list[Any]:
-    """PyYAML's own composer recurses in C, and crashes on deep nesting."""
-    import yaml
-
-    open_nodes: list[tuple[str | None, int, list[Any]]] = [(None, 0, [])]
-    anchors: dict[str | None, tuple[Any, int]] = {}
-    count = 0
-    for event in events:
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_nodes.append((event.anchor, count, []))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, began, items = open_nodes.pop()
-            is_mapping = isinstance(event, yaml.MappingEndEvent)
-            node = dict(zip(map(str, items[::2]), items[1::2], strict=True)) if is_mapping else items
-            anchors[anchor] = (node, count - began + 1)
-            open_nodes[-1][2].append(node)
-        elif isinstance(event, yaml.ScalarEvent):
-            anchors[event.anchor] = (event.value, 1)
-            open_nodes[-1][2].append(event.value)
-        elif isinstance(event, yaml.AliasEvent):
-            node, size = anchors.get(event.anchor, ("", 1))
-            open_nodes[-1][2].append(node)
-            count += size
-        count += 1
-        if len(open_nodes) > YAML_DEPTH or count > _MOST_YAML_VALUES:
-            raise UnreadableError(
-                "it is nested too deeply or holds too many values", event.start_mark.line + 1
-            )
-    return open_nodes[0][2]
+    documents, lines_before = [], 0
+    for part in re.split(r"(?m)^---$", text):
+        try:
+            documents.append(parse_yaml(part.encode(), "").data)
+        except ConfigError as error:
+            problem = error.problems[0]
+            raise UnreadableError(problem.message, lines_before + (problem.line or 1)) from error
+        lines_before += part.count("\n")
+    return [as_table(document, "the file") for document in documents if document]
 
 
 def load_ini(text: str) -> "ConfigParser":
@@ -121,7 +89,9 @@ def tables(parent: Table, key: str) -> list[Table]:
 
 
 def string(parent: Table, key: str) -> str:
-    value = parent.get(key, "")
+    value = parent.get(key)
+    if value is None:
+        return ""
     if not isinstance(value, str):
         raise UnreadableError(f"{key} is not a string", near=key)
     return value

@@ -72,17 +72,13 @@ def _nested(parent: Table, prefix: str = "") -> Iterator[tuple[str, Table]]:
                 "link": version[:5] == "file:",
             }
         yield from _nested(package, f"{path}/")
-        yield path, {**package, "dependencies": None}
+        yield path, {**package, "dependencies": None, "lockfileVersion": 1}
 
 
 def _describe_npm(name: str, record: tuple[str, Table]) -> Iterator[Entry]:
     path, package = record
     key = path.rpartition("node_modules/")[2]
-    anchor = (
-        (f'"{path}":', f'"{key}": {{')
-        if "dependencies" in package and not package["dependencies"]
-        else (f'"{path}":',)
-    )
+    anchor = (f'"{path}":',) if "lockfileVersion" not in package else (f'"{key}": {{',)
     url = str(package.get("resolved") or "")
     if package.get("link"):
         yield _local(name, url, *anchor)
@@ -155,7 +151,9 @@ def read_yarn(source: Source) -> Reading:
                 continue
             raise UnreadableError("expected a package's ranges and a colon", near=heading)
         name, wanted = split_name(heading.lstrip('?" '))
-        if wanted.startswith("npm:") and (alias := re.match(r'npm:(@?[A-Za-z][^@",:]*)(@|"?:$)', wanted)):
+        if "\n  resolution: " in block:
+            name = split_name(block.partition("\n  resolution: ")[2].partition("\n")[0].strip('" '))[0]
+        elif alias := re.match(r'npm:(@?[^@",:]+)', wanted):
             name = alias[1]
         records.setdefault(name, []).append(block.rstrip())
     return Reading(records=records, describe=_describe_yarn)
@@ -174,7 +172,7 @@ def _describe_yarn(name: str, block: str) -> list[Entry]:
     key, wanted = split_name(heading.lstrip('?" '))
     version, url = fields["version"], fields.get("resolved", "")
     if "resolution" in fields:
-        name, wanted = split_name(fields["resolution"])
+        wanted = split_name(fields["resolution"])[1]
         url = "" if wanted == f"npm:{version}" else wanted
         if re.search(r"#.*builtin<", wanted):  # Yarn's own fix for the entry beside this one
             return []

@@ -48,7 +48,7 @@ def _entry(name: str, package: Table, source: str, files: list[Table], *, local:
         source=" ".join(filter(None, (source, *sorted(hosts)))),
         hashes=frozenset(() if local else hashes),
         local=local,
-        anchor=(f'name = "{package["name"]}"\n',),
+        anchor=(f'\nname = "{package["name"]}"', f"\nname = '{package['name']}'"),
     )
 
 

@@ -12,6 +12,7 @@ from agentcompat.judge.dependencies.model import (
     UnreadableError,
     setting,
 )
+from agentcompat.judge.dependencies.names import masked
 from agentcompat.judge.dependencies.readers.pep508 import requirement
 
 _SHORT = {"r": "requirement", "c": "constraint", "i": "index-url", "f": "find-links", "e": "editable"}
@@ -39,7 +40,7 @@ def read(source: Source) -> Reading:
         try:
             _read_statement(line, number, reading)
         except UnreadableError as error:
-            reading.faults.append(Fault(str(error)[:300], number, line))
+            reading.faults.append(Fault(masked(str(error))[:300], number, line))
     return reading
 
 

@@ -1,0 +1,3 @@
+from tests.support.dependencies import survey
+
+__all__ = ["survey"]
