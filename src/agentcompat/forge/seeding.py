@@ -126,12 +126,8 @@ def _push(forge: Forge, scenario: Scenario, git_dir: Path, url: str, head: str) 
 def _undo(forge: Forge, repo: str, created: Repository | None, cause: BaseException) -> None:
     """`created` is None where the answer to the creation was lost, so that it may or may not exist."""
     try:
-        found = forge.repository(repo)
-        if created is None:
-            ours = found is not None and found.description == _DESCRIPTION and not found.topics
-        else:
-            ours = found is not None and found.id == created.id
-        if ours:
+        found = created or forge.repository(repo)
+        if created or (found and found.description == _DESCRIPTION and not found.topics):
             forge.delete_repository(repo)
     except ForgeError as error:
         raise ForgeError(
