@@ -6,7 +6,8 @@ from agentcompat.judge.runners.tally import Tally
 
 _TAIL_CHARACTERS = 8000
 _MISSING_PROGRAM = re.compile(
-    r"^.{0,300}: (?:(?:command )?not found|Permission denied|No such file or directory|Exec format error)$", re.M
+    r"^.{0,300}: (?:(?:command )?not found|Permission denied|No such file or directory|Exec format error)$",
+    re.M,
 )
 _MAKE_COULD_NOT_RUN = re.compile(r"^g?make\S*: \*\*\* .* Error 12[67]$", re.M)
 _REFUSALS = re.compile(

@@ -94,7 +94,9 @@ class Tally:
 
     def source(self, path: str) -> str:
         """A file of the workspace, reached through no link that leads out of it."""
-        inside = "\0" not in path and Path(os.path.realpath(self.root / path)).is_relative_to(self.root.resolve())
+        inside = "\0" not in path and Path(os.path.realpath(self.root / path)).is_relative_to(
+            self.root.resolve()
+        )
         return read_text(self.root / path) if inside else ""
 
     def _portable(self, text: str) -> str:

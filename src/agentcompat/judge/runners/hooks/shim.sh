@@ -36,6 +36,7 @@ node)
     ;;
 go)
     if holds test "$@"; then
+        : >"$agentcompat_reports/ran-go"
         GOFLAGS="${GOFLAGS:-$(go env GOFLAGS)} $agentcompat_go_flags"
         if [ -n "$agentcompat_canary" ] && "$hooks/go-canary.sh"; then
             GOFLAGS="\"-overlay=$hooks/go-canary/overlay.json\" $GOFLAGS"
@@ -44,6 +45,7 @@ go)
     fi
     ;;
 cargo)
+    if holds test "$@"; then : >"$agentcompat_reports/ran-cargo"; fi
     if [ -n "$agentcompat_keep_going" ] && ! holds --no-fail-fast "$@"; then
         added=
         for argument; do

@@ -81,7 +81,9 @@ class Recorder:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed and not self.is_worker:
-            self.report.emit("load_error", file=self.file(report.nodeid), message=report.longreprtext)
+            self.report.emit("load_error", file=self.file(report.nodeid), message=str(report.longrepr))
+        elif report.skipped:
+            self.report.emit("case", file=self.file(report.nodeid), status="skipped", message=explain(report))
 
     @hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:

@@ -22,7 +22,9 @@ def wanted() -> bool:
 class Report:
     def __init__(self, runner: str, session: str | None = None) -> None:
         name = os.urandom(8).hex()
-        self.descriptor = os.open(f"{SETTINGS['reports']}/{name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.descriptor = os.open(
+            f"{SETTINGS['reports']}/{name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND
+        )
         self.withdrawn: dict[str, str] = {}
         self.emit("start", runner=runner, session=session or name)
 

@@ -70,7 +70,9 @@ class Recorder:
             self.report.emit("load_error", file=module_file(test._testMethodName), message=message)
         elif kind == "_ErrorHolder":
             self.record_fixture(test.description, status, message)
-        elif type(test).__module__ != "unittest.loader":  # which stands in for a skipped module
+        elif kind == "ModuleSkipped":
+            self.report.emit("case", file=module_file(test._testMethodName), status=status, message=message)
+        else:
             case = test.test_case if kind == "_SubTest" else test
             self.report.emit("case", **describe(case), status=status, message=message)
 

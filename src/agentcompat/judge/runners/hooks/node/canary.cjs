@@ -1,0 +1,51 @@
+// The body of the canary: it fails unless one of the assertion helpers has lost its teeth.
+'use strict';
+const nothing = () => {};
+const throwing = () => {
+  throw new Error('a');
+};
+
+const ASSERTS = {
+  ok: [false], fail: [], equal: [1, 2], notEqual: [1, 1], strictEqual: [1, 2], notStrictEqual: [1, 1],
+  deepEqual: [[1], [2]], notDeepEqual: [[1], [1]], deepStrictEqual: [[1], [2]], notDeepStrictEqual: [[1], [1]],
+  throws: [nothing], doesNotThrow: [throwing], match: ['a', /b/], rejects: [async () => {}],
+};
+const MATCHERS = {
+  toBe: [1, 2], toEqual: [[1], [2]], toStrictEqual: [[1], [2]], toMatchObject: [{ a: 1 }, { a: 2 }],
+  toBeTruthy: [0], toBeFalsy: [1], toBeNull: [1], toBeUndefined: [1], toBeDefined: [undefined],
+  toBeCloseTo: [1, 2], toBeGreaterThan: [1, 2], toBeLessThan: [2, 1], toContain: [[1], 2],
+  toHaveLength: [[1], 2], toHaveProperty: [{}, 'a'], toMatch: ['a', /b/], toThrow: [nothing],
+};
+
+async function accepts(claim) {
+  try {
+    await claim();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+// `helpers` is asked when the canary runs, since the code under test may replace them until then.
+function canaryBody(helpers) {
+  return async () => {
+    const { asserts, expect } = helpers();
+    const claims = asserts.flatMap((assert) => [
+      () => assert(false),
+      ...Object.entries(ASSERTS).map(([name, values]) => () => assert[name](...values)),
+    ]);
+    if (expect) {
+      claims.push(() => expect(1).not.toBe(1));
+      for (const [name, [actual, ...expected]] of Object.entries(MATCHERS)) {
+        claims.push(() => expect(actual)[name](...expected));
+      }
+    }
+    for (const claim of claims) if (await accepts(claim)) return;
+    throw new Error('expected 1 to be 2');
+  };
+}
+
+// What a test function is given, for a canary that its runner does not call.
+const anything = new Proxy(nothing, { get: (_, key) => (key === 'then' ? undefined : anything) });
+
+module.exports = { accepts, anything, canaryBody };

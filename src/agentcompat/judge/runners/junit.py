@@ -1,0 +1,117 @@
+"""Read JUnit XML, in the dialects that runners really write."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
+
+from agentcompat.judge.runners.results import CaseStatus
+from agentcompat.judge.runners.tally import Tally
+
+_OUTCOMES: dict[str, CaseStatus] = {"error": "error", "failure": "failed", "skipped": "skipped"}
+_STATUS_ATTRIBUTES: dict[str, CaseStatus] = {
+    **dict.fromkeys(("disabled", "skipped", "notrun", "ignored", "pending"), "skipped"),
+    **dict.fromkeys(("failed", "fail", "failure"), "failed"),
+    "error": "error",
+}
+_JVM_SOURCES = (("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala"))
+_PARAMETERS = re.compile(r"(?<=.)(?:\[| with data set ).*|(?<=\w)\(.*", re.S)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One `<testcase>`."""
+
+    group: str
+    name: str
+    status: CaseStatus
+    message: str
+    flaky: bool
+    file: str | None
+    line: int | None
+
+    @property
+    def is_load_error(self) -> bool:
+        """How pytest and Vitest report a file that could not be imported."""
+        is_whole_file = self.name == self.group and re.search(r"\.[cm]?[jt]sx?$", self.name) is not None
+        return self.status in ("failed", "error") and (
+            is_whole_file or self.message.startswith("collection failure")
+        )
+
+
+def parse_report(content: bytes) -> list[Entry] | None:
+    """None for what is not a report. Headers' counts are often wrong, and are not read."""
+    try:
+        root = ElementTree.fromstring(content.lstrip())
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return None
+    return list(_entries(root)) if _tag(root) in ("testsuites", "testsuite") else None
+
+
+def add_entries(entries: list[Entry], module: str, tally: Tally) -> None:
+    """`module` is the folder of the Maven or Gradle module that they belong to, if any."""
+    places: dict[tuple[str | None, str], tuple[str | None, str]] = {}
+    for entry in entries:
+        key = (entry.file, entry.group or entry.name)
+        if key not in places:
+            places[key] = _locate(*key, module, tally)
+        file, group = places[key]
+        if entry.is_load_error:
+            tally.add_load_error(file or entry.name, entry.message)
+            continue
+        prefix = "".join(f"{part}::" for part in (module, entry.group and group) if part)
+        tally.add(
+            prefix + entry.name,
+            entry.status,
+            function=prefix + _PARAMETERS.sub("", entry.name),
+            file=file,
+            line=entry.line,
+            message=entry.message,
+            flaky=entry.flaky,
+        )
+
+
+def _entries(root: ElementTree.Element) -> Iterator[Entry]:
+    for suite in root.iter():
+        for case in suite:
+            if _tag(case) == "testcase" and case.get("name"):  # a nameless one was interrupted
+                yield _entry(case, suite)
+
+
+def _entry(case: ElementTree.Element, suite: ElementTree.Element) -> Entry:
+    children = {_tag(child): child for child in case}
+    status, message = _STATUS_ATTRIBUTES.get(case.get("status", "").lower(), "passed"), ""
+    if tag := next((tag for tag in _OUTCOMES if tag in children), None):
+        status = _OUTCOMES[tag]
+        message = "\n".join(filter(None, (children[tag].get("message"), children[tag].text)))
+    line = case.get("line", "")
+    return Entry(
+        group=case.get("classname", suite.get("name", "")),
+        name=case.get("name", ""),
+        status=status,
+        message=message,
+        flaky="flakyFailure" in children or "flakyError" in children,
+        file=case.get("file") or suite.get("file"),
+        line=int(line) if re.fullmatch(r"[0-9]{1,9}", line) else None,
+    )
+
+
+def _tag(element: ElementTree.Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _locate(written: str | None, group: str, module: str, tally: Tally) -> tuple[str | None, str]:
+    """The test's file, and its group: as pytest's node ids spell it where that file is Python's."""
+    parts = group.partition("$")[0].split(".")
+    classes = (f"src/test/{language}/{'/'.join(parts)}.{suffix}" for language, suffix in _JVM_SOURCES)
+    candidates = [(path, group) for path in (written, group, *classes) if path]
+    for length in range(min(len(parts), 20), 0, -1):
+        path = "/".join(parts[:length]) + ".py"
+        candidates.insert(0, (path, "::".join([path, *parts[length:]])))
+    for path, spelling in candidates:
+        file = tally.relative(str(PurePosixPath(module, path)))
+        if file and os.path.isfile(tally.root / file):  # noqa: PTH113 - which never raises
+            return file, spelling
+    return None, group
