@@ -30,6 +30,7 @@ class Watcher:
         from importlib.util import find_spec
 
         spec: Any = find_spec(name)
+        HOOKS[name] = hook  # a search need not lead to an import
         if spec is None or spec.loader is None:
             return spec
         execute = spec.loader.exec_module
