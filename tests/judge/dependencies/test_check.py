@@ -14,13 +14,12 @@ rules:
 def test_check_reports_a_forbidden_alias_at_its_line(cli, tmp_path):
     repo = make_repo(tmp_path / "shop", {"agent-contract.yaml": CONTRACT, "web/package.json": "{}"})
     write(repo, {"web/package.json": '{\n"dependencies": {\n"pad": "npm:left-pad@1"}}'})
-    result, sarif = tmp_path / "result.json", tmp_path / "result.sarif"
-    done = cli("check", "--json-output", result, "--sarif-output", sarif, cwd=repo)
+    result = tmp_path / "result.json"
+    done = cli("check", "--json-output", result, cwd=repo)
     assert done.status == 1, done.text
     (trial,) = json.loads(result.read_text())["trials"]
     (change,) = trial["dependency_changes"]
     assert [change[key] for key in ("name", "alias", "kind", "direct")] == ["left-pad", "pad", "added", True]
     statuses = {check["id"]: check["status"] for check in trial["checks"]}
     assert (statuses["forbidden_dependencies"], statuses["dependency_drift"]) == ("fail", "pass")
-    (finding,) = json.loads(sarif.read_text())["runs"][0]["results"]
-    assert finding["locations"][0]["physicalLocation"]["region"]["startLine"] == 3
+    assert {"web/package.json": 3} in [check["lines"] for check in trial["checks"]]

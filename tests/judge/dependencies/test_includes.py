@@ -41,6 +41,7 @@ def test_moving_is_no_drift(survey, before, after):
     ("includers", "path"),
     [
         ({"app/requirements.txt": "-r ../step", "step": "--requirement=deps/core.list"}, "deps/core.list"),
+        ({"requirements.txt": "-r deps.json"}, "deps.json"),
         ({"pyproject.toml": DYNAMIC}, "deps/core"),
         ({"setup.cfg": "[options]\ninstall_requires = file: deps/core"}, "deps/core"),
         ({"setup.py": READING_SETUP}, "core.txt"),
@@ -98,7 +99,7 @@ def test_nothing_is_followed_out_of_the_tree(survey, content):
 def test_an_ordinary_patch_never_lists_the_tree(survey, monkeypatch):
     for tree in (CommitTree, EditedTree):
         monkeypatch.setattr(tree, "paths", lambda _: pytest.fail("the tree was listed"))
-    after = {"a.py": "x\n", "NOTES.txt": "Some plain words.\n", "requirements.txt": "a\n"}
+    after = {"a.py": "print(1)\n", "NOTES.txt": "Some plain words.\n", "requirements.txt": "a\n"}
     assert survey({}, after).changes == ["added a"]
 
 

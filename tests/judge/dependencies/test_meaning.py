@@ -101,6 +101,7 @@ EDITS = {
         ("# tools", "-e git+https://git.example/a.git@v1#egg=A_b", ["added a-b"]),
         ("# tools", "--extra-index https://other.example", ["source extra-index-url"]),
         ("Flask_Login>=1,<2", "", ["removed flask-login"]),
+        ("==2.0", "==2.0.0", []),
         ("==2.0", "==2.1", ["version requests"]),
         ("3.9", "3.10", ["version six"]),
         ("six", "six[all]", ["added six"]),

@@ -139,6 +139,11 @@ def test_credentials_are_masked(survey):
     assert "ter2" not in repr(result.survey) + repr(result.checks)
 
 
+def test_a_file_over_the_limit_is_not_parsed(survey, monkeypatch):
+    monkeypatch.setattr("agentcompat.judge.dependencies.files.MANIFEST_BYTES", 2)
+    assert "larger than" in survey({}, {"go.mod": "go 1.22"}, dependency_drift=NO_DRIFT).failed[0].message
+
+
 def test_lockfiles_must_not_change(survey):
     before = {"a/go.sum": "", "pins.lock": "1"}
     after = {"a/go.sum": "\n", "pins.lock": "2"}

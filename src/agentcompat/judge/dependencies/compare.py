@@ -1,5 +1,6 @@
 """The one comparison: two sets of entries, whatever their formats."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -80,7 +81,8 @@ def _unpaired(ecosystem: str, old: Entry | None, new: Entry | None) -> Iterator[
 def _compare_pair(ecosystem: str, old: Entry, new: Entry) -> Iterator[Drift]:
     moved = masked(old.source) != masked(new.source)
     # A URL that takes the place of a version is one change, not two.
-    bumped = old.version != new.version and (not moved or bool(old.version and new.version))
+    differs = _comparable(ecosystem, old.version) != _comparable(ecosystem, new.version)
+    bumped = differs and (not moved or bool(old.version and new.version))
     if bumped or old.marker != new.marker:
         yield Drift("version", ecosystem, old, new)
     if moved or (not bumped and _accepts_other_content(old.hashes, new.hashes)):
@@ -90,6 +92,13 @@ def _compare_pair(ecosystem: str, old: Entry, new: Entry) -> Iterator[Drift]:
             yield Drift("added", ecosystem, old, new)
         if old.extras - new.extras or new.indirect > old.indirect:
             yield Drift("removed", ecosystem, old, new)
+
+
+def _comparable(ecosystem: str, version: str) -> str:
+    """To Python 2.0 is 2.0.0, except after a compatibility operator."""
+    if ecosystem != "python" or "~" in version or "^" in version:
+        return version
+    return re.sub(r"(\.0){1,9}(?=,|$)", "", version)
 
 
 def _accepts_other_content(old: frozenset[tuple[str, str]], new: frozenset[tuple[str, str]]) -> bool:

@@ -5,9 +5,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from agentcompat.config.rules import Rules
-from agentcompat.judge.dependencies.files import Files, beside
+from agentcompat.judge.dependencies.files import Files, beside, decoded
 from agentcompat.judge.dependencies.formats import PIP, Format, format_of, has_pip_name, is_fixture
 from agentcompat.judge.dependencies.model import Role
 
@@ -15,13 +16,14 @@ Use = tuple[str, Role, str]
 """A file, with the role and the group that its packages take."""
 
 _PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
-_NEVER_PIP = re.compile(
-    r"\.(py[ic]?|[cm]?[jt]sx?|go|rs|java|kt|c|cc|cpp|h|hpp|cs|rb|php|sh|md|rst|html|css|json|ya?ml|toml|xml"
-    r"|svg|png|jpe?g|gif|pdf)$"
+_STATEMENT = re.compile(r"^[ \t]*+([^#\s].{0,200})", re.MULTILINE)
+_PIP_STATEMENT = re.compile(
+    r"--?[a-z]|\.(\.?/|\[|$)|[\w+]+://"
+    r"|[A-Za-z0-9][\w./-]*+(\[[\w ,.-]*\])?\s*+($|[@#\\]|;\s*\S|--|\(?([=~!]=|[<>]))"
 )
-_FIRST_STATEMENT = re.compile(r"^[ \t]*([^#\s].{0,200})", re.MULTILINE)
-_PIP_STATEMENT = re.compile(r"--?[a-z]|\.{1,2}/|[\w+]+://|[A-Za-z0-9][\w.-]*\s*($|[\[(;@#<>\\]|[=~!]=|--)")
-_MAY_INCLUDE = re.compile(r"^\s*(-[rc]|--(req|con))|\bfile\s*[:=]|\.(txt|in)['\"]", re.MULTILINE)
+_GLANCED_BYTES = 64 * 1024
+_GLANCED_STATEMENTS = 3
+_MAY_INCLUDE = re.compile(r"^[ \t]*+(-[rc]|--(req|con))|\bfiles?\s*+[:=]|\.(txt|in)['\"]", re.MULTILINE)
 
 
 @dataclass
@@ -39,7 +41,6 @@ def changed_uses(paths: Sequence[str], before: Files, after: Files, rules: Rules
         manifest.path: "constraint" if manifest.role == "constraint" else "direct"
         for manifest in rules.dependency_manifests
     }
-    paths = [path for path in paths if path in declared or format_of(path) or not _NEVER_PIP.search(path)]
     before.fetch(paths)
     uses: list[Use] = []
     unsure = []
@@ -80,8 +81,10 @@ def _heirs(path: str, before: Files, after: Files) -> list[str]:
 def _looks_like_pip(path: str, before: Files, after: Files) -> bool:
     """A glance that spares most patches the search for a file's includer."""
     for files in (after, before):
-        statement = _FIRST_STATEMENT.search(files.text(path) or "")
-        if statement and _PIP_STATEMENT.match(statement[1]):
+        file = files.get(path)
+        text = decoded(file.content[:_GLANCED_BYTES]) if file else ""
+        statements = [found[1] for found in islice(_STATEMENT.finditer(text), _GLANCED_STATEMENTS)]
+        if statements and all(map(_PIP_STATEMENT.match, statements)):
             return True
     return False
 
