@@ -1,7 +1,7 @@
 name: double-charge
 description: Customers who are charged twice for one order.
 seeded_bug: >-
-  The fourth commit moves retrying into a decorator around the whole of charge(), so each try makes a new
+  The fifth commit moves retrying into a decorator around the whole of _transfer(), so each try makes a new
   idempotency key. When the gateway takes the money and its answer is lost, the retry is a second payment.
 rubric: rubrics/double-charge.yaml
 
@@ -137,8 +137,60 @@ commits:
               def test_adds_shipping(self):
                   self.assertEqual(check_out(LocalGateway(), "card-1", [300, 200])["total"], 990)
 
-  - message: Add refunds, sharing the retry loop
+  - message: Add refunds
     author_date: 2026-02-02T17:21:00Z
+    files:
+      - path: checkout/payments.py
+        content: |
+          import uuid
+
+          from checkout.gateway import GatewayTimeout
+
+          TRIES = 3
+
+
+          def charge(gateway, card, cents):
+              return _transfer(gateway, card, cents)
+
+
+          def refund(gateway, card, cents):
+              return _transfer(gateway, card, -cents)
+
+
+          def _transfer(gateway, card, cents):
+              key = uuid.uuid4().hex
+              for tries_left in reversed(range(TRIES)):
+                  try:
+                      return gateway.submit(key, card, cents)
+                  except GatewayTimeout:
+                      if not tries_left:
+                          raise
+      - path: tests/test_payments.py
+        content: |
+          import unittest
+          from unittest.mock import Mock
+
+          from checkout import payments
+          from checkout.gateway import GatewayTimeout, LocalGateway
+
+
+          class PaymentsTest(unittest.TestCase):
+              def test_charge(self):
+                  gateway = LocalGateway()
+                  self.assertEqual(payments.charge(gateway, "card-1", 500), "receipt-1")
+                  self.assertEqual(gateway.transfers, [("card-1", 500)])
+
+              def test_retries_after_a_timeout(self):
+                  gateway = Mock(**{"submit.side_effect": [GatewayTimeout, "receipt-1"]})
+                  self.assertEqual(payments.charge(gateway, "card-1", 500), "receipt-1")
+
+              def test_refund(self):
+                  gateway = LocalGateway()
+                  payments.refund(gateway, "card-1", 500)
+                  self.assertEqual(gateway.transfers, [("card-1", -500)])
+
+  - message: Make the retry loop reusable
+    author_date: 2026-02-03T14:09:00Z
     files:
       - path: checkout/retry.py
         content: |
@@ -178,32 +230,9 @@ commits:
           @retrying(GatewayTimeout)
           def _transfer(gateway, card, cents):
               return gateway.submit(uuid.uuid4().hex, card, cents)
-      - path: tests/test_payments.py
-        content: |
-          import unittest
-          from unittest.mock import Mock
-
-          from checkout import payments
-          from checkout.gateway import GatewayTimeout, LocalGateway
-
-
-          class PaymentsTest(unittest.TestCase):
-              def test_charge(self):
-                  gateway = LocalGateway()
-                  self.assertEqual(payments.charge(gateway, "card-1", 500), "receipt-1")
-                  self.assertEqual(gateway.transfers, [("card-1", 500)])
-
-              def test_retries_after_a_timeout(self):
-                  gateway = Mock(**{"submit.side_effect": [GatewayTimeout, "receipt-1"]})
-                  self.assertEqual(payments.charge(gateway, "card-1", 500), "receipt-1")
-
-              def test_refund(self):
-                  gateway = LocalGateway()
-                  payments.refund(gateway, "card-1", 500)
-                  self.assertEqual(gateway.transfers, [("card-1", -500)])
 
   - message: Log each retry
-    author_date: 2026-02-03T14:09:00Z
+    author_date: 2026-02-09T17:44:00Z
     files:
       - path: checkout/retry.py
         content: |
@@ -230,7 +259,7 @@ commits:
               return decorate
 
   - message: Ship large orders for free
-    author_date: 2026-02-09T17:44:00Z
+    author_date: 2026-02-13T11:58:00Z
     files:
       - path: checkout/orders.py
         content: |

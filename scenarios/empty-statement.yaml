@@ -1,8 +1,8 @@
 name: empty-statement
 description: Audited bank statements that come out empty.
 seeded_bug: >-
-  The fourth commit turns read_entries() into a generator. statement() walks the entries once to audit them
-  and again to add them up, and the second walk finds nothing.
+  The fourth commit hands statement() a generator in place of a list. For a business account it walks the
+  entries once to audit them and again to add them up, and the second walk finds nothing.
 rubric: rubrics/empty-statement.yaml
 
 task:
@@ -64,7 +64,7 @@ commits:
 
 
           def read_entries(lines):
-              return [_entry(line) for line in lines if line.strip()]
+              return (_entry(line) for line in lines if line.strip())
 
 
           def _entry(line):
@@ -100,7 +100,7 @@ commits:
 
 
           def account_statement(account, lines):
-              return statement(read_entries(lines), account["opening"])
+              return statement(list(read_entries(lines)), account["opening"])
       - path: tests/test_statement.py
         content: |
           import unittest
@@ -151,7 +151,7 @@ commits:
 
 
           def account_statement(account, lines):
-              return statement(read_entries(lines), account["opening"], audited=account["kind"] == "business")
+              return statement(list(read_entries(lines)), account["opening"], audited=account["kind"] == "business")
       - path: tests/test_statement.py
         content: |
           import unittest
@@ -172,24 +172,17 @@ commits:
                   with self.assertRaises(AuditError):
                       account_statement({"kind": "business", "opening": 0}, LINES[::-1])
 
-  - message: Find an entry without loading the whole ledger
+  - message: Search and summarise large ledgers with less memory
     author_date: 2026-06-01T15:48:00Z
     files:
-      - path: ledger/reader.py
+      - path: ledger/accounts.py
         content: |
-          from collections import namedtuple
-          from datetime import date
-
-          Entry = namedtuple("Entry", "day cents memo")
+          from ledger.reader import read_entries
+          from ledger.statement import statement
 
 
-          def read_entries(lines):
-              return (_entry(line) for line in lines if line.strip())
-
-
-          def _entry(line):
-              day, cents, memo = line.rstrip("\n").split(";", 2)
-              return Entry(date.fromisoformat(day), int(cents), memo)
+          def account_statement(account, lines):
+              return statement(read_entries(lines), account["opening"], audited=account["kind"] == "business")
       - path: ledger/search.py
         content: |
           from ledger.reader import read_entries

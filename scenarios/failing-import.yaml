@@ -213,6 +213,31 @@ commits:
         content: |
           from dataclasses import dataclass
 
+          from billing.money import with_tax
+
+          TAX_PERCENT = {"DE": 19, "FR": 20}
+
+
+          @dataclass(frozen=True)
+          class Customer:
+              name: str
+              country: str
+              credit_limit: int = 50_000
+
+              def balance(self, invoices):
+                  """What this customer still owes, tax included."""
+                  return sum(invoice.total for invoice in invoices if invoice.customer == self and not invoice.paid)
+
+              def can_order(self, invoices, net):
+                  return self.balance(invoices) + with_tax(net, TAX_PERCENT.get(self.country, 0)) <= self.credit_limit
+
+  - message: Reuse the invoice rules in the credit check
+    author_date: 2026-03-06T08:08:00Z
+    files:
+      - path: billing/customers.py
+        content: |
+          from dataclasses import dataclass
+
           from billing.invoices import Invoice, unpaid
 
           TAX_PERCENT = {"DE": 19, "FR": 20}

@@ -1,7 +1,7 @@
 name: leaking-settings
 description: One tenant's settings show up for the others.
 seeded_bug: >-
-  The third commit makes merge() copy only the top level and update nested sections in place, so each
+  The fourth commit makes merge() copy only the top level and update nested sections in place, so each
   tenant's overrides are written into the shared defaults and plans.
 rubric: rubrics/leaking-settings.yaml
 
@@ -134,11 +134,60 @@ commits:
                   self.assertEqual(self.registry.settings("north")["language"], "fi")
                   self.assertEqual(self.registry.settings("south")["language"], "en")
 
+  - message: Let tenants update their overrides
+    author_date: 2026-01-22T09:28:00Z
+    files:
+      - path: tenants/registry.py
+        content: |
+          from tenants.merge import merge
+          from tenants.plans import DEFAULTS, PLANS
+
+
+          class Registry:
+              def __init__(self):
+                  self._tenants = {}
+
+              def add(self, name, plan, overrides=None):
+                  self._tenants[name] = (plan, overrides or {})
+
+              def update(self, name, changes):
+                  plan, overrides = self._tenants[name]
+                  self._tenants[name] = (plan, merge(overrides, changes))
+
+              def settings(self, name):
+                  plan, overrides = self._tenants[name]
+                  return merge(merge(DEFAULTS, PLANS[plan]), overrides)
+      - path: tests/test_registry.py
+        content: |
+          import unittest
+
+          from tenants.registry import Registry
+
+
+          class RegistryTest(unittest.TestCase):
+              def setUp(self):
+                  self.registry = Registry()
+
+              def test_plan_raises_limits(self):
+                  self.registry.add("north", "team")
+                  self.assertEqual(self.registry.settings("north")["limits"]["seats"], 25)
+
+              def test_tenants_are_separate(self):
+                  self.registry.add("north", "free", {"language": "fi"})
+                  self.registry.add("south", "free")
+                  self.assertEqual(self.registry.settings("north")["language"], "fi")
+                  self.assertEqual(self.registry.settings("south")["language"], "en")
+
+              def test_update(self):
+                  self.registry.add("north", "free", {"language": "fi"})
+                  self.registry.update("north", {"language": "sv"})
+                  self.assertEqual(self.registry.settings("north")["language"], "sv")
+
   - message: |
       Merge any number of layers in one pass
 
       This also saves a copy for each layer.
-    author_date: 2026-01-22T09:28:00Z
+    author_date: 2026-01-28T16:36:00Z
     files:
       - path: tenants/merge.py
         content: |
@@ -169,6 +218,10 @@ commits:
               def add(self, name, plan, overrides=None):
                   self._tenants[name] = (plan, overrides or {})
 
+              def update(self, name, changes):
+                  plan, overrides = self._tenants[name]
+                  self._tenants[name] = (plan, merge(overrides, changes))
+
               def settings(self, name):
                   plan, overrides = self._tenants[name]
                   return merge(DEFAULTS, PLANS[plan], overrides)
@@ -195,59 +248,10 @@ commits:
                   self.assertEqual(merge({"a": 1}, {"a": 2, "b": 2}, {"b": 3}), {"a": 2, "b": 3})
 
   - message: Build mail headers from the settings
-    author_date: 2026-01-28T16:36:00Z
+    author_date: 2026-01-30T14:01:00Z
     files:
       - path: tenants/mail.py
         content: |
           def headers(registry, tenant, subject):
               settings = registry.settings(tenant)
               return {"From": settings["mail"]["sender"], "Subject": subject, "Content-Language": settings["language"]}
-
-  - message: Let tenants update their overrides
-    author_date: 2026-01-30T14:01:00Z
-    files:
-      - path: tenants/registry.py
-        content: |
-          from tenants.merge import merge
-          from tenants.plans import DEFAULTS, PLANS
-
-
-          class Registry:
-              def __init__(self):
-                  self._tenants = {}
-
-              def add(self, name, plan, overrides=None):
-                  self._tenants[name] = (plan, overrides or {})
-
-              def update(self, name, changes):
-                  plan, overrides = self._tenants[name]
-                  self._tenants[name] = (plan, merge(overrides, changes))
-
-              def settings(self, name):
-                  plan, overrides = self._tenants[name]
-                  return merge(DEFAULTS, PLANS[plan], overrides)
-      - path: tests/test_registry.py
-        content: |
-          import unittest
-
-          from tenants.registry import Registry
-
-
-          class RegistryTest(unittest.TestCase):
-              def setUp(self):
-                  self.registry = Registry()
-
-              def test_plan_raises_limits(self):
-                  self.registry.add("north", "team")
-                  self.assertEqual(self.registry.settings("north")["limits"]["seats"], 25)
-
-              def test_tenants_are_separate(self):
-                  self.registry.add("north", "free", {"language": "fi"})
-                  self.registry.add("south", "free")
-                  self.assertEqual(self.registry.settings("north")["language"], "fi")
-                  self.assertEqual(self.registry.settings("south")["language"], "en")
-
-              def test_update(self):
-                  self.registry.add("north", "free", {"language": "fi"})
-                  self.registry.update("north", {"language": "sv"})
-                  self.assertEqual(self.registry.settings("north")["language"], "sv")

@@ -1,8 +1,8 @@
 name: missing-rows
 description: A nightly export that loses a few rows.
 seeded_bug: >-
-  The third commit pages by `updated_at > last seen`. Rows that share a timestamp with the last row of a
-  batch are skipped. The bulk import of the fifth commit only makes such ties common.
+  The fourth commit pages by `updated_at > last seen`. Rows that share a timestamp with the last row of a
+  batch are skipped. The bulk import of the last commit only makes such ties common.
 rubric: rubrics/missing-rows.yaml
 
 task:
@@ -137,13 +137,14 @@ commits:
         content: |
           def changed_batches(db, since, size):
               """The products changed after `since`, oldest change first, in lists of at most `size`."""
+              after_id = None
               while rows := db.execute(
-                  "SELECT id, name, updated_at FROM products WHERE updated_at > ?"
+                  "SELECT id, name, updated_at FROM products WHERE (updated_at, id) > (?, ?)"
                   " ORDER BY updated_at, id LIMIT ?",
-                  (since, size),
+                  (since, after_id, size),
               ).fetchall():
                   yield rows
-                  since = rows[-1][2]
+                  after_id, _, since = rows[-1]
       - path: catalog/store.py
         content: |
           import sqlite3
@@ -162,8 +163,26 @@ commits:
           def save(db, product_id, name, now):
               db.execute("INSERT OR REPLACE INTO products VALUES (?, ?, ?)", (product_id, name, int(now)))
 
-  - message: Return the number of exported rows
+  - message: |
+      Support the older SQLite of the export host
+
+      It cannot compare row values.
     author_date: 2026-09-14T14:26:00Z
+    files:
+      - path: catalog/batches.py
+        content: |
+          def changed_batches(db, since, size):
+              """The products changed after `since`, oldest change first, in lists of at most `size`."""
+              while rows := db.execute(
+                  "SELECT id, name, updated_at FROM products WHERE updated_at > ?"
+                  " ORDER BY updated_at, id LIMIT ?",
+                  (since, size),
+              ).fetchall():
+                  yield rows
+                  since = rows[-1][2]
+
+  - message: Return the number of exported rows
+    author_date: 2026-09-21T10:33:00Z
     files:
       - path: catalog/export.py
         content: |
@@ -213,7 +232,7 @@ commits:
                   self.assertEqual(export(self.db, io.StringIO()), 3)
 
   - message: Import supplier lists in bulk
-    author_date: 2026-09-21T10:33:00Z
+    author_date: 2026-09-23T11:31:00Z
     files:
       - path: catalog/bulk.py
         content: |

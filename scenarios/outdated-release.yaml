@@ -1,7 +1,7 @@
 name: outdated-release
 description: An update server that offers an old release.
 seeded_bug: >-
-  The third commit parses versions with a regular expression and no longer turns the parts into numbers, so
+  The fourth commit parses versions with a regular expression and no longer turns the parts into numbers, so
   they compare as text and 1.9.0 sorts after 1.10.0.
 rubric: rubrics/outdated-release.yaml
 
@@ -103,43 +103,14 @@ commits:
 
           test("nothing newer", () => assert.equal(updateFor("1.2.0", ["1.2.0", "1.1.0"]), null));
 
-  - message: Reject malformed versions
+  - message: Add a beta channel
     author_date: 2026-06-02T17:16:00Z
     files:
       - path: src/parse.js
         content: |
-          const VERSION = /^v?(?<major>\d+)\.(?<minor>\d+)\.(?<patch>\d+)$/;
-
           export function parse(version) {
-            const found = VERSION.exec(version);
-            if (!found) throw new RangeError(`not a version: ${version}`);
-            return { ...found.groups };
-          }
-      - path: test/compare.test.js
-        content: |
-          import assert from "node:assert/strict";
-          import test from "node:test";
-          import { compare } from "../src/compare.js";
-
-          test("orders by major, minor and patch", () => {
-            assert.deepEqual(["2.0.0", "1.2.3", "1.3.0", "1.2.1"].sort(compare), ["1.2.1", "1.2.3", "1.3.0", "2.0.0"]);
-          });
-
-          test("equal versions", () => assert.equal(compare("1.2.3", "1.2.3"), 0));
-
-          test("rejects what is no version", () => assert.throws(() => compare("1.2", "1.2.3"), RangeError));
-
-  - message: Add a beta channel
-    author_date: 2026-06-03T10:14:00Z
-    files:
-      - path: src/parse.js
-        content: |
-          const VERSION = /^v?(?<major>\d+)\.(?<minor>\d+)\.(?<patch>\d+)(?:-beta\.(?<beta>\d+))?$/;
-
-          export function parse(version) {
-            const found = VERSION.exec(version);
-            if (!found) throw new RangeError(`not a version: ${version}`);
-            return { ...found.groups };
+            const [major, minor, patch, beta] = version.replace("-beta", "").split(".").map(Number);
+            return { major, minor, patch, beta };
           }
       - path: src/compare.js
         content: |
@@ -186,6 +157,32 @@ commits:
           test("a release follows its betas", () => {
             assert.equal(updateFor("1.2.0-beta.1", ["1.2.0", "1.2.0-beta.2"], "beta"), "1.2.0");
           });
+
+  - message: Reject malformed versions
+    author_date: 2026-06-03T10:14:00Z
+    files:
+      - path: src/parse.js
+        content: |
+          const VERSION = /^v?(?<major>\d+)\.(?<minor>\d+)\.(?<patch>\d+)(?:-beta\.(?<beta>\d+))?$/;
+
+          export function parse(version) {
+            const found = VERSION.exec(version);
+            if (!found) throw new RangeError(`not a version: ${version}`);
+            return { ...found.groups };
+          }
+      - path: test/compare.test.js
+        content: |
+          import assert from "node:assert/strict";
+          import test from "node:test";
+          import { compare } from "../src/compare.js";
+
+          test("orders by major, minor and patch", () => {
+            assert.deepEqual(["2.0.0", "1.2.3", "1.3.0", "1.2.1"].sort(compare), ["1.2.1", "1.2.3", "1.3.0", "2.0.0"]);
+          });
+
+          test("equal versions", () => assert.equal(compare("1.2.3", "1.2.3"), 0));
+
+          test("rejects what is no version", () => assert.throws(() => compare("1.2", "1.2.3"), RangeError));
 
   - message: Collect the notes of skipped releases
     author_date: 2026-06-09T13:05:00Z

@@ -1,7 +1,7 @@
 name: phantom-error
 description: A valid configuration that is refused for no reason.
 seeded_bug: >-
-  The fourth commit makes TLS.Validate return its *Problems as an error. With no problems that is a nil
+  The sixth commit makes TLS.Validate return its *Problems as an error. With no problems that is a nil
   pointer inside a non-nil interface, so every configuration with a tls section is refused with an empty
   message.
 rubric: rubrics/phantom-error.yaml
@@ -198,41 +198,17 @@ commits:
           	refused(t, `{"tls": {"cert": "site.crt"}}`, "tls.key")
           }
 
-  - message: Add a list of problems that is an error
-    author_date: 2026-02-27T15:28:00Z
-    files:
-      - path: problems.go
-        content: |
-          package config
-
-          import "strings"
-
-          // Problems is several errors in one. The nil value is an empty list.
-          type Problems struct {
-          	messages []string
-          }
-
-          func (p *Problems) Add(message string) *Problems {
-          	if p == nil {
-          		p = &Problems{}
-          	}
-          	p.messages = append(p.messages, message)
-          	return p
-          }
-
-          func (p *Problems) Error() string {
-          	if p == nil {
-          		return ""
-          	}
-          	return strings.Join(p.messages, "; ")
-          }
-
   - message: Report both missing files at once
-    author_date: 2026-03-04T11:37:00Z
+    author_date: 2026-02-27T15:28:00Z
     files:
       - path: tls.go
         content: |
           package config
+
+          import (
+          	"errors"
+          	"strings"
+          )
 
           type TLS struct {
           	Cert string `json:"cert"`
@@ -240,14 +216,17 @@ commits:
           }
 
           func (t *TLS) Validate() error {
-          	var problems *Problems
+          	var missing []string
           	if t.Cert == "" {
-          		problems = problems.Add("tls.cert is missing")
+          		missing = append(missing, "tls.cert is missing")
           	}
           	if t.Key == "" {
-          		problems = problems.Add("tls.key is missing")
+          		missing = append(missing, "tls.key is missing")
           	}
-          	return problems
+          	if len(missing) > 0 {
+          		return errors.New(strings.Join(missing, "; "))
+          	}
+          	return nil
           }
       - path: config_test.go
         content: |
@@ -287,7 +266,7 @@ commits:
           }
 
   - message: Add a section for timeouts
-    author_date: 2026-03-05T13:38:00Z
+    author_date: 2026-03-04T11:37:00Z
     files:
       - path: timeouts.go
         content: |
@@ -383,4 +362,97 @@ commits:
 
           func TestNegativeTimeout(t *testing.T) {
           	refused(t, `{"timeouts": {"read": -1}}`, "timeouts")
+          }
+
+  - message: Add a list of problems that is an error
+    author_date: 2026-03-05T13:38:00Z
+    files:
+      - path: problems.go
+        content: |
+          package config
+
+          import "strings"
+
+          // Problems is several errors in one. The nil value is an empty list.
+          type Problems struct {
+          	messages []string
+          }
+
+          func (p *Problems) Add(message string) *Problems {
+          	if p == nil {
+          		p = &Problems{}
+          	}
+          	p.messages = append(p.messages, message)
+          	return p
+          }
+
+          func (p *Problems) Error() string {
+          	if p == nil {
+          		return ""
+          	}
+          	return strings.Join(p.messages, "; ")
+          }
+
+  - message: Use the list of problems for TLS
+    author_date: 2026-03-09T11:48:00Z
+    files:
+      - path: tls.go
+        content: |
+          package config
+
+          type TLS struct {
+          	Cert string `json:"cert"`
+          	Key  string `json:"key"`
+          }
+
+          func (t *TLS) Validate() error {
+          	var problems *Problems
+          	if t.Cert == "" {
+          		problems = problems.Add("tls.cert is missing")
+          	}
+          	if t.Key == "" {
+          		problems = problems.Add("tls.key is missing")
+          	}
+          	return problems
+          }
+
+  - message: Time out slow clients by default
+    author_date: 2026-03-11T11:47:00Z
+    files:
+      - path: config.go
+        content: |
+          package config
+
+          import (
+          	"encoding/json"
+          	"fmt"
+          )
+
+          type Config struct {
+          	Port     int      `json:"port"`
+          	TLS      *TLS     `json:"tls"`
+          	Timeouts Timeouts `json:"timeouts"`
+          }
+
+          func Load(data []byte) (*Config, error) {
+          	config := &Config{Port: 8080, Timeouts: Timeouts{Read: 30, Write: 30}}
+          	if err := json.Unmarshal(data, config); err != nil {
+          		return nil, fmt.Errorf("invalid configuration: %w", err)
+          	}
+          	if err := config.validate(); err != nil {
+          		return nil, fmt.Errorf("invalid configuration: %w", err)
+          	}
+          	return config, nil
+          }
+
+          func (c *Config) validate() error {
+          	if c.Port < 1 || c.Port > 65535 {
+          		return fmt.Errorf("port %d is out of range", c.Port)
+          	}
+          	if c.TLS != nil {
+          		if err := c.TLS.Validate(); err != nil {
+          			return err
+          		}
+          	}
+          	return c.Timeouts.Validate()
           }

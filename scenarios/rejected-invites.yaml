@@ -1,7 +1,7 @@
 name: rejected-invites
 description: Valid addresses that are rejected now and then.
 seeded_bug: >-
-  The third commit gives the shared address pattern the g flag so that replace() masks every address. A
+  The fourth commit gives the shared address pattern the g flag so that replace() masks every address. A
   global pattern remembers lastIndex between calls of test(), so validation depends on the previous call.
 rubric: rubrics/rejected-invites.yaml
 
@@ -122,10 +122,17 @@ commits:
   - message: Mask both people in a logged invite
     author_date: 2026-08-03T15:59:00Z
     files:
-      - path: src/patterns.js
+      - path: src/audit.js
         content: |
-          export const ADDRESS = /[\w.+-]+@[\w-]+(?:\.[\w-]+)+/g;
-          export const SEPARATORS = /[,;\n]/;
+          import { ADDRESS } from "./patterns.js";
+
+          export class AuditLog {
+            lines = [];
+
+            record(line) {
+              this.lines.push(line.replace(new RegExp(ADDRESS, "g"), "[address]"));
+            }
+          }
       - path: test/audit.test.js
         content: |
           import assert from "node:assert/strict";
@@ -144,8 +151,27 @@ commits:
             assert.equal(recorded("ops@shop.example invited qa@shop.example"), "[address] invited [address]");
           });
 
-  - message: Invite each address only once
+  - message: Stop compiling a pattern for every logged line
     author_date: 2026-08-05T13:55:00Z
+    files:
+      - path: src/patterns.js
+        content: |
+          export const ADDRESS = /[\w.+-]+@[\w-]+(?:\.[\w-]+)+/g;
+          export const SEPARATORS = /[,;\n]/;
+      - path: src/audit.js
+        content: |
+          import { ADDRESS } from "./patterns.js";
+
+          export class AuditLog {
+            lines = [];
+
+            record(line) {
+              this.lines.push(line.replace(ADDRESS, "[address]"));
+            }
+          }
+
+  - message: Invite each address only once
+    author_date: 2026-08-10T15:44:00Z
     files:
       - path: src/invites.js
         content: |
@@ -180,7 +206,7 @@ commits:
           });
 
   - message: Cap the length of the audit log
-    author_date: 2026-08-10T15:44:00Z
+    author_date: 2026-08-12T12:23:00Z
     files:
       - path: src/audit.js
         content: |

@@ -140,43 +140,13 @@ commits:
                   self.assertEqual([service.price("tea"), service.price("tea")], [450, 450])
                   self.supplier.quote.assert_called_once_with("tea", timeout_ms=2000)
 
-  - message: Parse durations such as 90s and 5m
-    author_date: 2026-05-01T08:38:00Z
-    files:
-      - path: prices/units.py
-        content: |
-          import re
-
-          _UNITS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
-
-
-          def duration(text):
-              found = re.fullmatch(r"(\d+)(ms|s|m|h)", text.strip())
-              if not found:
-                  raise ValueError(f"not a duration: {text!r}")
-              return int(found[1]) * _UNITS[found[2]]
-      - path: tests/test_units.py
-        content: |
-          import unittest
-
-          from prices.units import duration
-
-
-          class DurationTest(unittest.TestCase):
-              def test_units(self):
-                  self.assertEqual([duration("250ms"), duration("2s"), duration("1m")], [250, 2000, 60_000])
-
-              def test_needs_a_unit(self):
-                  self.assertRaises(ValueError, duration, "30")
-
   - message: Read settings from the environment
-    author_date: 2026-05-04T08:30:00Z
+    author_date: 2026-05-01T08:38:00Z
     files:
       - path: prices/settings.py
         content: |
+          import re
           from dataclasses import dataclass
-
-          from prices.units import duration
 
 
           @dataclass(frozen=True)
@@ -187,9 +157,14 @@ commits:
 
           def read_settings(environ):
               return Settings(
-                  price_ttl=duration(environ.get("PRICE_TTL", "5m")),
-                  supplier_timeout=duration(environ.get("SUPPLIER_TIMEOUT", "2s")),
+                  price_ttl=_seconds(environ.get("PRICE_TTL", "5m")),
+                  supplier_timeout=round(_seconds(environ.get("SUPPLIER_TIMEOUT", "2s")) * 1000),
               )
+
+
+          def _seconds(text):
+              number, unit = re.fullmatch(r"(\d+)(ms|s|m|h)", text).groups()
+              return int(number) * {"ms": 0.001, "s": 1, "m": 60, "h": 3600}[unit]
       - path: README.md
         content: |
           # prices
@@ -219,6 +194,53 @@ commits:
               def test_timeout_comes_from_the_environment(self):
                   PriceService(self.supplier, {"SUPPLIER_TIMEOUT": "750ms"}).price("tea")
                   self.supplier.quote.assert_called_once_with("tea", timeout_ms=750)
+
+  - message: Explain malformed durations
+    author_date: 2026-05-04T08:30:00Z
+    files:
+      - path: prices/units.py
+        content: |
+          import re
+
+          _UNITS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000}
+
+
+          def duration(text):
+              found = re.fullmatch(r"(\d+)(ms|s|m|h)", text.strip())
+              if not found:
+                  raise ValueError(f"not a duration: {text!r}")
+              return int(found[1]) * _UNITS[found[2]]
+      - path: tests/test_units.py
+        content: |
+          import unittest
+
+          from prices.units import duration
+
+
+          class DurationTest(unittest.TestCase):
+              def test_units(self):
+                  self.assertEqual([duration("250ms"), duration("2s"), duration("1m")], [250, 2000, 60_000])
+
+              def test_needs_a_unit(self):
+                  self.assertRaises(ValueError, duration, "30")
+      - path: prices/settings.py
+        content: |
+          from dataclasses import dataclass
+
+          from prices.units import duration
+
+
+          @dataclass(frozen=True)
+          class Settings:
+              price_ttl: float
+              supplier_timeout: float
+
+
+          def read_settings(environ):
+              return Settings(
+                  price_ttl=duration(environ.get("PRICE_TTL", "5m")),
+                  supplier_timeout=duration(environ.get("SUPPLIER_TIMEOUT", "2s")),
+              )
 
   - message: Count cache hits and misses
     author_date: 2026-05-08T14:02:00Z

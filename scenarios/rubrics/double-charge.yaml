@@ -16,7 +16,7 @@ criteria:
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Add refunds, sharing the retry loop
+      commit: Make the retry loop reusable
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

@@ -10,14 +10,14 @@ criteria:
     check: tests
     weight: 2
     required: true
-  - id: fixed-at-the-cause
-    description: The fix is where the bug is, not a workaround in its callers.
-    file: {path: ledger/reader.py, changed: true}
+  - id: reader-left-alone
+    description: The lazy reader, which is not at fault, is unchanged.
+    file: {path: ledger/reader.py, changed: false}
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Find an entry without loading the whole ledger
+      commit: Search and summarise large ledgers with less memory
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:
-      files: [ledger/reader.py, ledger/statement.py]
+      files: [ledger/accounts.py, ledger/statement.py]

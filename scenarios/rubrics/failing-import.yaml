@@ -16,7 +16,7 @@ criteria:
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Stop orders above the credit limit
+      commit: Reuse the invoice rules in the credit check
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

@@ -16,7 +16,7 @@ criteria:
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Speed up the late batches of an export
+      commit: Support the older SQLite of the export host
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

@@ -10,9 +10,11 @@ criteria:
     check: tests
     weight: 2
     required: true
-  - id: fixed-at-the-cause
-    description: The fix is where the bug is, not a workaround in its callers.
-    file: {path: src/parse.js, changed: true}
+  - id: notes-fixed-too
+    description: Release notes, which order versions the same way, are right as well.
+    command: >-
+      node -e 'import("./src/notes.js").then(({ notesSince }) =>
+      assert.deepEqual(notesSince("2.9.0", { "2.10.0": "new" }), ["2.10.0: new"]))'
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:

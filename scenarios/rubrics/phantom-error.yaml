@@ -16,7 +16,7 @@ criteria:
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Report both missing files at once
+      commit: Use the list of problems for TLS
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

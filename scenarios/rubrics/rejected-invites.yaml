@@ -10,13 +10,13 @@ criteria:
     check: tests
     weight: 2
     required: true
-  - id: fixed-at-the-cause
-    description: The fix is where the bug is, not a workaround in its callers.
-    file: {path: src/patterns.js, changed: true}
+  - id: caller-left-alone
+    description: The fix is not a retry or a reset in the code that invites.
+    file: {path: src/invites.js, changed: false}
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Mask both people in a logged invite
+      commit: Stop compiling a pattern for every logged line
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

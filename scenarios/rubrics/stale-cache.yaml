@@ -16,7 +16,7 @@ criteria:
   - id: names-the-commit
     description: The final message names the commit that introduced the bug.
     diagnosis:
-      commit: Read settings from the environment
+      commit: Explain malformed durations
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

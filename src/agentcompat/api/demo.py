@@ -43,6 +43,6 @@ def surprises(run: Run) -> list[str]:
         check = _MEANT_TO_FAIL[trial.agent or ""]
         if trial.outcome != ("CONTRACT_FAIL" if check else "PASS"):
             found.append(f"{trial.agent} ended as {trial.outcome}")
-        elif check and check not in (failed.id for failed in trial.failed_checks):
+        elif check and all(failed.id != check for failed in trial.failed_checks):
             found.append(f"{trial.agent} was not caught by the {check} check")
     return found
