@@ -14,6 +14,14 @@ conda_forge node nodejs=24.16.0
 PATH=$COMPONENTS/node/bin:$PATH
 from_npm js-runners jest@30.5.2 vitest@5.1.2
 conda_forge go go-nocgo=1.26.3
+warm_go_cache() {
+    cd "$COMPONENTS/go/go/src/errors"
+    for options in "" -cover; do
+        # shellcheck disable=SC2086
+        GOCACHE=$COMPONENTS/go/cache "$COMPONENTS/go/bin/go" test -run NONE $options . >/dev/null
+    done
+}
+(once go/cache 1 warm_go_cache)
 conda_forge rust rust=1.95.0
 debian gcc libc6-dev # rustc links with cc
 

@@ -17,6 +17,11 @@ def toolchains(_private_machine, monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
 
 
+def warm_go_cache():
+    """A shell line, for `setup` or before `go test`, that spares a fresh home building the standard library."""
+    return f"mkdir -p ~/.cache && cp -Rs {component('go/cache')} ~/.cache/go-build && rm -f ~/.cache/go-build/trim.txt"
+
+
 def add_js_runners(repo: Path):
     """Give a repository Jest and Vitest, as `npm install` would. It should ignore node_modules/."""
     source = component("js-runners/node_modules")

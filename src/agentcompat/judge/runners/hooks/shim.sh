@@ -42,6 +42,10 @@ go)
             GOFLAGS="\"-overlay=$hooks/go-canary/overlay.json\" $GOFLAGS"
         fi
         export GOFLAGS
+        for argument; do
+            shift
+            case $agentcompat_keep_going$argument in yes-failfast* | yes--failfast*) ;; *) set -- "$@" "$argument" ;; esac
+        done
     fi
     ;;
 cargo)

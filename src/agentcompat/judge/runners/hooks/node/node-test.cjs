@@ -8,13 +8,17 @@ const onlyStartsTestFiles = !isTestFile && process.execArgv.includes('--test') &
 const entry = process.argv[1];
 const DESELECTED = /does not match pattern|'only' option not set/;
 
+let reporting; // loaded only for tests, but before they can mock `fs`
+let canary;
 let emit;
 let root;
 let finished = false;
 let anyFailed = false;
 
 function begin() {
-  const { explain, openReport, withdrawHooks } = require('./report.cjs');
+  reporting = require('./report.cjs');
+  canary = require('./canary.cjs');
+  const { explain, openReport, withdrawHooks } = reporting;
   emit = openReport('node', isTestFile ? process.ppid : process.pid);
   withdrawHooks();
   const mentionsTests = isTestFile && require('fs').readFileSync(entry, 'utf8').includes('node:test');
@@ -33,7 +37,7 @@ function begin() {
 }
 
 function listen() {
-  const { explain, settings } = require('./report.cjs');
+  const { explain, settings } = reporting;
   const titles = [];
   let pending = [];
   const record = (passed) => (test) => {
@@ -65,7 +69,7 @@ function listen() {
 
 // Declare it as the project's tests are declared, take it before the runner counts it, and call it.
 async function runCanary(name) {
-  const { accepts, anything, canaryBody } = require('./canary.cjs');
+  const { accepts, anything, canaryBody } = canary;
   const declared = [];
   const body = canaryBody(() => ({ asserts: [require('node:assert'), require('node:assert/strict')] }));
   const prototype = Object.getPrototypeOf(root);
@@ -88,11 +92,12 @@ async function runCanary(name) {
 function awaitFirstTest() {
   const { runInAsyncScope } = AsyncResource.prototype;
   AsyncResource.prototype.runInAsyncScope = function (...given) {
-    if (!root && this.root && this.root.reporter && this.root.harness) {
+    const test = this.parentTest || this; // a hook is its own root
+    if (!root && test.root && test.root.reporter && test.root.harness) {
       AsyncResource.prototype.runInAsyncScope = runInAsyncScope;
       const startsTestFiles = this.constructor.name === 'FileTest';
       if (!startsTestFiles && (emit || process.env.AGENTCOMPAT_OBSERVE)) {
-        root = this.root;
+        root = test.root;
         if (!emit) begin();
         listen();
       }

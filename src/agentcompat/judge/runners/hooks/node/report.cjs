@@ -1,14 +1,27 @@
 // Write events for judge/runners/events.py, and keep nested runners out of them.
 'use strict';
-const { appendFileSync } = require('fs');
+const { randomBytes } = require('crypto');
+const { closeSync, openSync, writeSync } = require('fs'); // bound now, since tests mock these
 const { dirname } = require('path');
 
 const settings = require('../settings.json');
 const { stringify } = JSON;
 
 function openReport(runner, session) {
-  const name = `${process.pid}-${require('crypto').randomBytes(8).toString('hex')}`;
-  const emit = (kind, fields) => appendFileSync(`${settings.reports}/${name}.jsonl`, `${stringify({ kind, ...fields })}\n`);
+  const name = `${process.pid}-${randomBytes(8).toString('hex')}`;
+  let descriptor;
+  let unwritten = '';
+  const emit = (kind, fields) => {
+    unwritten += `${stringify({ kind, ...fields })}\n`;
+    try {
+      descriptor = descriptor || openSync(`${settings.reports}/${name}.jsonl`, 'a');
+      writeSync(descriptor, unwritten);
+      unwritten = '';
+      if (kind === 'end') closeSync(descriptor);
+    } catch {
+      // A test has mocked the file system. The next event brings this one along.
+    }
+  };
   emit('start', { runner, session: `${runner}-${session}` });
   return emit;
 }
