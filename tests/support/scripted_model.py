@@ -72,6 +72,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(model.then, "application/json", json.dumps({"type": "error", "error": error}))
         else:
             events = dialect.reply(body, text=model.says)[: 1 if model.then == "break" else None]
+        if body.get("stream") is not True and self.path.endswith("/chat/completions"):
+            return self._send(200, "application/json", json.dumps(wire.whole_chat(events)))
         return self._send(200, "text/event-stream", "".join(map(wire.server_sent, events)))
 
     def _send(self, status, kind, text):

@@ -107,6 +107,13 @@ def _chat(body, call=None, text=None):
     ]
 
 
+def whole_chat(chunks):
+    """The same reply, for a client that does not stream."""
+    first, last, counts, _ = chunks
+    choice = {**last["choices"][0], "message": first["choices"][0]["delta"]}
+    return {**counts, "object": "chat.completion", "choices": [choice]}
+
+
 _DIALECTS = {
     "/v1/responses": Dialect('_call_output", "', _responses),
     "/v1/messages": Dialect('"type": "tool_result"', _messages),

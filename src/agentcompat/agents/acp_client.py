@@ -8,12 +8,12 @@ import json
 import re
 from typing import IO, Any
 
-from acp import PROTOCOL_VERSION, RequestError, schema, text_block
+from acp import PROTOCOL_VERSION, RequestError, schema
 from acp.connection import Connection
 from acp.meta import AGENT_METHODS, CLIENT_METHODS
 from pydantic import BaseModel
 
-from agentcompat.agents.acp import read_tokens, read_update
+from agentcompat.agents.acp import Updates
 from agentcompat.agents.events import Event
 from agentcompat.agents.failures import Failure
 from agentcompat.agents.session import Session
@@ -66,6 +66,7 @@ class _Pipes:
 class _Client:
     def __init__(self, session: Session, pipes: _Pipes) -> None:
         self._session, self._account = session, session.account
+        self._updates = Updates()
         self._connection = Connection(self._answer, pipes, listening=False)
 
     async def converse(self) -> None:
@@ -87,9 +88,9 @@ class _Client:
         session_id = opened["sessionId"].text
         if not await self._choose_model(session_id, opened):
             return
-        prompt = schema.PromptRequest(session_id=session_id, prompt=[text_block(self._session.prompt)])
+        text = schema.TextContentBlock(type="text", text=self._session.prompt)
+        prompt = schema.PromptRequest(session_id=session_id, prompt=[text])
         reply = await self._request("session_prompt", prompt)
-        read_tokens(reply["usage"], self._account)
         if reply["stopReason"].text == "end_turn":
             self._account.completed = True
         else:
@@ -137,7 +138,7 @@ class _Client:
 
     async def _answer(self, method: str, parameters: Any, is_notification: bool) -> BaseModel | None:
         if method == CLIENT_METHODS["session_update"]:
-            read_update(Event(parameters)["update"], self._account)
+            self._updates.read(Event(parameters)["update"], self._account)
         elif method == CLIENT_METHODS["session_request_permission"]:
             return schema.RequestPermissionResponse(outcome=_granted(Event(parameters)["options"].children))
         elif not is_notification:

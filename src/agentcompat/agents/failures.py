@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agentcompat.common.errors import Cause
 
-_STATUS = re.compile(r"""(?:status|code|API Error|HTTP)[\s:="'\\(]*([45]\d\d)\b""", re.IGNORECASE)
+_STATUS = re.compile(r"""(?:status|code|API Error|HTTP|rejected)[\s:="'\\(]*([45]\d\d)\b""", re.IGNORECASE)
 _QUOTA = re.compile(
     r"insufficient.quota|exceeded your current quota|quota exceeded\. check|usage.limit|credit balance"
     r"|hit your [\w ]{0,20}limit|(daily|weekly|monthly) [\w ]{0,20}(quota|limit)|PerDay|out of credits",

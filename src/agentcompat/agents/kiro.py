@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
-from agentcompat.agents.acp import read_update
+from agentcompat.agents.acp import Updates
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.events import Event
 from agentcompat.agents.session import Session, tail
@@ -61,6 +61,7 @@ class Kiro(Adapter):
 class _Reader:
     def __init__(self, expected: bool) -> None:
         self._expected = expected
+        self._updates = Updates()
         self.streaming = False
 
     def read(self, event: Event, account: Account) -> None:
@@ -70,7 +71,7 @@ class _Reader:
             self._expected and kind in ("sessionUpdate", "runFinished")
         )
         if self.streaming and kind == "sessionUpdate":
-            read_update(data["update"], account)
+            self._updates.read(data["update"], account)
         elif self.streaming and kind == "runFinished":
             account.flush()
             if data["finalText"].text.strip() not in ("", account.final_message):

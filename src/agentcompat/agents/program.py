@@ -12,7 +12,6 @@ from agentcompat.config.agent import Agent
 from agentcompat.sandbox.command import Program
 
 _INTERPRETER = re.compile(r"(python|pypy|node|bun|ruby|perl|php|bash|dash|zsh|sh)[\d.]*")
-_INLINE_CODE = re.compile(r"-[a-zA-Z]*[cem]|--eval")
 
 
 @dataclass(frozen=True)
@@ -77,7 +76,7 @@ def _why_missing(name: str, adapter: Adapter) -> str:
 def _script_index(arguments: list[str], folder: Path) -> int | None:
     """Only an interpreter's script is a path of the contract's. Other arguments may name workspace files."""
     for index, argument in enumerate(arguments):
-        if _INLINE_CODE.fullmatch(argument):
+        if argument == "-m":
             return None
         if not argument.startswith("-"):
             return index if os.path.isfile(folder / argument) else None  # noqa: PTH113
