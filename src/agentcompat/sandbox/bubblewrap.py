@@ -27,7 +27,7 @@ from agentcompat.sandbox.layout import Layer, arrange
 from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables
 from agentcompat.sandbox.proxy import open_proxy
 from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn
-from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, within
+from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, in_system
 
 OTHER_WAYS = "Or pass --sandbox container, or --sandbox none to run with no confinement."
 NAMESPACE_CURE = (
@@ -154,7 +154,7 @@ class _Listeners:
                         start_new_session=True,
                     )
                 self._requests = ours
-                weakref.finalize(self, lambda: (ours.close(), helper.kill(), helper.wait()))
+                weakref.finalize(self, _dismiss, helper, ours)
 
     def make(self, pid: int, places: list[Place]) -> list[socket.socket]:
         assert self._requests
@@ -171,6 +171,12 @@ class _Listeners:
                     raise InfraError("sandbox", _explain(reason))
                 listeners.append(socket.socket(fileno=received[0]))
         return listeners
+
+
+def _dismiss(helper: subprocess.Popen[bytes], requests: socket.socket) -> None:
+    requests.close()
+    helper.kill()
+    helper.wait()
 
 
 def _find_program() -> str:
@@ -210,7 +216,8 @@ def _confinement(command: Command, needs: Needs) -> list[str]:
     folders, links = _system()
     needs = dataclasses.replace(needs, links=needs.links | links)
     private = (Path.home(), cache_folder())
-    hidden = [path for path in private if any(within(str(path), folder) for folder in folders)]
+    # The home of a system account may be /usr/sbin or the like.
+    hidden = [path for path in private if in_system(path) and not path.name.endswith("bin")]
     command = dataclasses.replace(command, hidden=(*command.hidden, *hidden, *_root_only_files()))
     for layer in arrange(command, needs, [*folders, *filter(os.path.exists, shown)]):
         arguments += _layer_arguments(layer)

@@ -22,6 +22,7 @@ CERTIFICATE_VARIABLES = (
     "SSL_CERT_FILE",
 )
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
@@ -55,6 +56,8 @@ class Routes:
     """A name or `*.name`, and its port, or None for any."""
     direct: dict[Place, Place]
     """For programs that ignore proxy variables: an address inside, and the place that it stands for."""
+    unencrypted: frozenset[Place]
+    """Those named by an http:// URL, which the host would reach by HTTP_PROXY and not HTTPS_PROXY."""
 
     def allows(self, place: Place) -> bool:
         return any(
@@ -86,25 +89,23 @@ class Routes:
 
 
 def plan_routes(allowlist: Allowlist) -> Routes:
-    allowed = [_entry(f"//{host}", host) for host in allowlist.hosts]
-    for url in allowlist.urls:
-        name, port = _entry(url, url)
-        allowed.append((name, port or (443 if url.lower().startswith(("https:", "wss:")) else 80)))
+    allowed = [_entry(written) for written in (*allowlist.hosts, *allowlist.urls)]
     names = sorted({name for name, _ in allowed})
     direct = {}
     for name, port in allowed:
         if address := _address_inside(name, names.index(name)):
             for each in [port] if port else [80, 443]:
                 direct[Place(address, each)] = Place(name, each)
-    return Routes(frozenset(allowed), direct)
+    plain = [_entry(url) for url in allowlist.urls if url.lower().startswith("http:")]
+    return Routes(frozenset(allowed), direct, frozenset(Place(name, port or 80) for name, port in plain))
 
 
-def _entry(url: str, written: str) -> tuple[str, int | None]:
+def _entry(written: str) -> tuple[str, int | None]:
     try:
-        parts = urlsplit(url)
+        parts = urlsplit(written if "://" in written else f"//{written}")
         name = plain_host((parts.hostname or "").encode("idna").decode())
         if name and not any(character.isspace() for character in name) and "*" not in name.removeprefix("*."):
-            return name, parts.port
+            return name, parts.port or USUAL_PORTS.get(parts.scheme)
     except ValueError:
         pass
     raise ConfigError(f"{written!r} names no host; write name, *.name or name:port, or a URL for `base_url`.")

@@ -76,7 +76,7 @@ class Proxy:
             if arrived_at == PROXY:
                 server = self._answer(client, stack)
             else:
-                server = self._hold(_connect(self.routes.direct[arrived_at]), stack)
+                server = self._hold(_connect(self.routes.direct[arrived_at], self.routes), stack)
             if server and not self._closed:
                 upload = in_background(_copy, client, server)
                 _copy(server, client)
@@ -101,7 +101,7 @@ class Proxy:
             _refuse(client, "403 Forbidden", f"{place.host}:{place.port} is not in `allow_hosts`.")
             return None
         try:
-            server = self._hold(_connect(place), stack)
+            server = self._hold(_connect(place, self.routes), stack)
         except OSError as error:
             _refuse(client, "502 Bad Gateway", f"{place.host}:{place.port} cannot be reached: {error}")
             return None
@@ -159,12 +159,12 @@ def _copy(source: socket.socket, destination: socket.socket) -> None:
         destination.shutdown(socket.SHUT_WR)
 
 
-def _connect(place: Place) -> socket.socket:
+def _connect(place: Place, routes: Routes) -> socket.socket:
     """Straight there, or through the proxy that the host itself is told to use."""
     from urllib.request import getproxies, proxy_bypass
 
     authority = f"[{place.host}]:{place.port}" if ":" in place.host else f"{place.host}:{place.port}"
-    upstream = getproxies().get("http" if place.port == 80 else "https")
+    upstream = getproxies().get("http" if place.port == 80 or place in routes.unencrypted else "https")
     if (
         not upstream
         or place.host in LOOPBACK_NAMES

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import resource
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
@@ -24,7 +26,8 @@ from agentcompat.sandbox.proxy import Proxy
 START_SECONDS = 120
 FAREWELL_SECONDS = 1  # for a command to exit by itself after a conversation
 DRAIN_SECONDS = 30  # only a process that has escaped `none` can hold a pipe open for this long
-MEASURE_SECONDS = 0.02
+MEASURE_SECONDS = (0.02, 0.5)  # between two measurements: at least, and at most
+OPEN_FILES = 10240  # a command takes about 20, and the usual limit is 1024, or 256 on macOS
 CHUNK = 1 << 16
 
 
@@ -84,6 +87,9 @@ class Supervisor:
     def __init__(self) -> None:
         self._listening: set[SimpleQueue[Event]] = set()
         self._stopped = False
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 < soft < OPEN_FILES:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 < hard < OPEN_FILES else OPEN_FILES, hard))
 
     def stop(self) -> None:
         self._stopped = True  # no lock, since a signal handler may call this
@@ -120,6 +126,7 @@ class _Execution:
         self._events = events
         self._stdin, self._stdout, self._stderr = streams(launch.process)
         self._threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="sandbox")
+        self._exit = self._threads.submit(launch.process.wait)
         self._jobs: list[Future[None]] = []
         self._conversation: Future[None] | None = None
         self._recordings: list[Recording] = []
@@ -130,7 +137,7 @@ class _Execution:
     def finish(self) -> Finished:
         unready = None
         try:
-            self._threads.submit(self._launch.process.wait).add_done_callback(self._telling(Event.EXITED))
+            self._exit.add_done_callback(self._telling(Event.EXITED))
             self._record(self._command.stderr, self._after_marks())
             event = self._next_event(START_SECONDS)
             if stood := event is Event.STEP_DONE:
@@ -193,7 +200,9 @@ class _Execution:
 
     def _end(self) -> None:
         self._launch.end()
-        self._launch.process.wait()
+        if wait([self._exit], DRAIN_SECONDS).not_done:
+            self._launch.process.kill()
+        self._exit.result()
         wait([*self._jobs, *filter(None, [self._conversation])], DRAIN_SECONDS)
         self._threads.shutdown(wait=False)
         if all(job.done() for job in self._jobs):
@@ -204,12 +213,17 @@ class _Execution:
     def _next_event(self, seconds: float) -> Event:
         deadline = time.monotonic() + seconds
         measure = self._launch.measure
+        least, most = MEASURE_SECONDS
+        pause = least if measure else seconds
         while (left := deadline - time.monotonic()) > 0:
             with contextlib.suppress(Empty):
-                return self._events.get(timeout=min(left, MEASURE_SECONDS) if measure else left)
-            if measure and (hit := measure()):
-                self._limit_hit = hit
-                return Event.ENOUGH
+                return self._events.get(timeout=min(left, pause))
+            if measure:
+                began = time.monotonic()
+                if hit := measure():
+                    self._limit_hit = hit
+                    return Event.ENOUGH
+                pause = min(least + 10 * (time.monotonic() - began), most)  # leave the CPU to the commands
         return Event.TIMED_OUT
 
     def _telling(self, event: Event) -> Callable[[object], None]:
@@ -218,8 +232,14 @@ class _Execution:
     def _record(self, path: Path, source: Iterable[bytes], *, watched: bool = False) -> None:
         watch = self._watch if watched and self._command.watch else None
         self._recordings.append(Recording(path, self._command.secrets, watch))
-        self._jobs.append(self._threads.submit(self._recordings[-1].record, source))
-        self._jobs[-1].add_done_callback(lambda job: job.exception() and self._events.put(Event.ENOUGH))
+        self._jobs.append(self._threads.submit(self._keep, self._recordings[-1], iter(source)))
+
+    def _keep(self, recording: Recording, source: Iterator[bytes]) -> None:
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(deque, source, 0)  # an engine cannot end a command whose output is unread
+            on_failure.callback(self._events.put, Event.ENOUGH)
+            recording.record(source)
+            on_failure.pop_all()
 
     def _watch(self, lines: list[bytes]) -> None:
         assert self._command.watch

@@ -16,7 +16,7 @@ _SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in SYSTEM)
 MARKS = ("pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "libexec/pyenv")
 # Any other folder with a `bin` may be somebody's project, so only these parts are shown.
 PARTS = ("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
-CREDENTIALS = (".condarc", "etc/npmrc", "conf/settings.xml")
+CREDENTIALS = (".condarc", "etc/npmrc")
 HOME_VARIABLES = ("JAVA_HOME", "GOROOT", "CONDA_PREFIX", "VIRTUAL_ENV", "DOTNET_ROOT", "MAVEN_HOME")
 VERSION_VARIABLES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN")
 SHIM_VARIABLES = {"asdf": "ASDF_DATA_DIR", "mise": "MISE_DATA_DIR"}
@@ -96,7 +96,9 @@ class Search:
         if os.access(program, os.X_OK) and program.is_file():
             real = self._follow(program)
             self._show(real)
-            installed = real.parent.name in ("bin", "libexec") and not self._is_shared(real.parent.parent)
+            installed = real.parent.name in ("bin", "libexec", "shims") and not self._is_shared(
+                real.parent.parent
+            )
             if installed or node_modules_of(real):
                 self._add_installation(real.parent)
             if not in_system(program):

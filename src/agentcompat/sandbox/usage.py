@@ -3,14 +3,19 @@
 import contextlib
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from agentcompat.config.settings import Limits
 from agentcompat.sandbox.command import LimitHit
 
-_RESIDENT = re.compile(rb"^(?:RssAnon|VmSwap):\s*(\d+)", re.MULTILINE)
-_PROPORTIONAL = re.compile(rb"^(?:Pss_Anon|SwapPss):\s*(\d+)", re.MULTILINE)
+# A file of each process, with its fields for private and for shared memory. The first is cheap
+# to read, but counts the pages that a fork shares once for each process; the second decides.
+_MEASURES = (
+    ("status", (b"RssAnon", b"VmSwap"), b"RssShmem"),
+    ("smaps_rollup", (b"Pss_Anon", b"SwapPss"), b"Pss_Shmem"),
+)
 
 
 def limit_hit(limits: Limits, keeper: int, memory_folders: Iterable[str] = ()) -> LimitHit | None:
@@ -23,14 +28,13 @@ def limit_hit(limits: Limits, keeper: int, memory_folders: Iterable[str] = ()) -
             return "processes"
     if not limits.memory:
         return None
-    room = limits.memory - sum(map(_bytes_stored, memory_folders))
-    # The first figure is cheap, but counts pages that a fork shares once for each process.
-    if (
-        _bytes(processes, "status", _RESIDENT) > room
-        and _bytes(processes, "smaps_rollup", _PROPORTIONAL) > room
-    ):
-        return "memory"
-    return None
+    stored = sum(map(_bytes_stored, memory_folders))
+    for file, private, shared in _MEASURES:
+        sizes = _sizes(processes, file)
+        # A file in memory that is also mapped must not count twice.
+        if sum(sizes[field] for field in private) + max(sizes[shared], stored) <= limits.memory:
+            return None
+    return "memory"
 
 
 def _descendants(top: int) -> Iterator[tuple[int, int]]:
@@ -46,12 +50,15 @@ def _descendants(top: int) -> Iterator[tuple[int, int]]:
                 waiting += map(int, (thread / "children").read_bytes().split())
 
 
-def _bytes(processes: list[int], file: str, fields: re.Pattern[bytes]) -> int:
-    kibibytes = 0
+def _sizes(processes: list[int], file: str) -> Counter[bytes]:
+    sizes: Counter[bytes] = Counter()
     for process in processes:
         with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
-            kibibytes += sum(map(int, fields.findall(Path(f"/proc/{process}/{file}").read_bytes())))
-    return kibibytes * 1024
+            for field, kibibytes in re.findall(
+                rb"(\w+):\s+(\d+) kB", Path(f"/proc/{process}/{file}").read_bytes()
+            ):
+                sizes[field] += int(kibibytes) * 1024
+    return sizes
 
 
 def _bytes_stored(folder: str) -> int:

@@ -3,11 +3,13 @@
 import contextlib
 import json
 import os
+import resource
 import secrets
 import select
 import shutil
 import socket
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +49,7 @@ class Engine:
         argv = [self.program, "run", "--interactive", "--rm", f"--name={name}", f"--label={LABEL}={_owner()}"]
         argv += ["--pull=never", "--log-driver=none", "--no-healthcheck", "--stop-timeout=0", "--read-only"]
         argv += ["--cap-drop=ALL", "--security-opt=no-new-privileges", "--security-opt=label=disable"]
-        return [*argv, *(["--http-proxy=false"] if self.is_podman else []), *options]
+        return [*argv, *(["--http-proxy=false"] if self.is_podman else []), *_ulimits(), *options]
 
     def remove(self, container: str) -> None:
         self.call("rm", "--force", "--volumes", container)
@@ -139,6 +141,21 @@ def _call(argv: list[str], timeout: float) -> subprocess.CompletedProcess[str]:
     except subprocess.TimeoutExpired:
         message = f"`{Path(argv[0]).name} {argv[1]}` gave no answer in {timeout:g} s; restart the engine."
         raise InfraError("sandbox", message) from None
+
+
+def _ulimits() -> list[str]:
+    """No more than our own. Podman asks for a million files, and fails where it may not have them."""
+    if sys.platform != "linux":
+        return []
+    ceilings = {
+        "nofile": (resource.RLIMIT_NOFILE, 1 << 20),
+        "nproc": (resource.RLIMIT_NPROC, int(Path("/proc/sys/kernel/pid_max").read_text())),
+    }
+    options = []
+    for name, (kind, ceiling) in ceilings.items():
+        ours = resource.getrlimit(kind)[1]
+        options.append(f"--ulimit={name}={ours if 0 < ours < ceiling else ceiling}")
+    return options
 
 
 def _machine() -> str:

@@ -7,19 +7,25 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
-from agentcompat.common.files import cache_folder
 from agentcompat.sandbox.command import Command, Mount, Program
 from agentcompat.sandbox.containers.image import Image
+from agentcompat.sandbox.containers.mounts import cached
 from agentcompat.sandbox.toolchains import Search, in_system, node_modules_of
 
 HOST_RUNS_IN_IMAGES = sys.platform == "linux"
 NODE_IMAGE = "docker.io/library/node:22-slim"
 INSTALL_SECONDS = 1800
+_INSTALL = """\
+set -e
+npm install --no-audit --no-fund --no-update-notifier --prefix "$1" "$2"
+mkdir -p "$1/copying"
+cd "$(dirname "$(command -v node)")/.."
+cp -R bin lib "$1/copying"
+"""
 
 Runner = Callable[..., str | None]
 """Runs an argv, with a command's other fields, in a container. Gives its complaint if it failed."""
@@ -30,6 +36,7 @@ class Carried:
     argv: tuple[str, ...]
     """In place of the program's path."""
     mounts: tuple[Mount, ...] = ()
+    hidden: tuple[Path, ...] = ()
 
 
 def aside(path: Path) -> Mount:
@@ -40,50 +47,56 @@ def aside(path: Path) -> Mount:
 def carry(program: Program, image: Image, run: Runner) -> Carried:
     if HOST_RUNS_IN_IMAGES:
         return _carry(program.path, image, lambda path: _interpreter(path, image, run))
-    real = program.path.resolve()
     if program.npm:
-        folder = _install_for_linux(program.npm, _version(real), run)
-        node = Carried((str(folder / "node"),), (Mount(folder / "node", folder / "node"),))
-        return _carry(_npm_program(folder / "node_modules" / program.npm), image, lambda _: node)
-    if _shebang(real):
-        return _carry(real, image, lambda path: _from_image(path, image))
+        folder = _install_for_linux(program.npm, _version(program.path.resolve()), run)
+        node = Carried((str(folder / "node/bin/node"),), (aside(folder / "node"),))
+        installed = _npm_program(folder / "node_modules" / program.npm)
+        return _carry(installed, image, lambda path: _first_that_runs(node, path, image, run))
+    if _shebang(program.path):
+        return _carry(program.path, image, lambda path: _from_image(path, image))
     return _from_image(program.path, image)
 
 
-def with_programs(
-    command: Command, carried: dict[Program, Carried]
-) -> tuple[tuple[str, ...], tuple[Mount, ...]]:
-    """The command's argv and mounts inside."""
-    first = next((carried[each].argv for each in command.programs if str(each.path) == command.argv[0]), None)
-    mounts = [mount for program in command.programs for mount in carried[program].mounts]
-    # One mount for each target, the command's own first, and none that would put a file in its workspace.
+def with_program(command: Command, carried: Carried) -> Command:
+    """One mount for each target, and none where the command has its own to read."""
+    readable = [mount.target for mount in command.mounts if not mount.writable]
     by_target = {
-        mount.target: mount
-        for mount in mounts
-        if not any(mount.target.is_relative_to(own.target) and not own.writable for own in command.mounts)
+        mount.target: mount for mount in carried.mounts if not any(map(mount.target.is_relative_to, readable))
     }
     by_target |= {mount.target: mount for mount in command.mounts}
-    return (*(first or command.argv[:1]), *command.argv[1:]), tuple(by_target.values())
+    return replace(
+        command,
+        argv=(*carried.argv, *command.argv[1:]),
+        mounts=tuple(by_target.values()),
+        hidden=(*command.hidden, *carried.hidden),
+    )
 
 
 def _carry(path: Path, image: Image, interpreter_for: Callable[[Path], Carried]) -> Carried:
     real = path.resolve()
-    if in_system(real) and path.name in image.programs and not node_modules_of(real) and in_system(path):
+    if in_system(path) and in_system(real) and path.name in image.programs and not node_modules_of(real):
         return Carried((path.name,))
     files = _files(path, image)
     if not (words := _shebang(real)):
         return files
     interpreter = interpreter_for(Path(shutil.which(words[0]) or words[0]))
-    return Carried((*interpreter.argv, *words[1:], *files.argv), (*interpreter.mounts, *files.mounts))
+    return Carried(
+        (*interpreter.argv, *words[1:], *files.argv),
+        interpreter.mounts + files.mounts,
+        interpreter.hidden + files.hidden,
+    )
 
 
 def _interpreter(path: Path, image: Image, run: Runner) -> Carried:
-    """The host's own where it runs, since the project's Node or Python may not suit the agent."""
-    if path.name in image.programs and (path.name != "node" and (in_system(path) or _shebang(path))):
-        return Carried((path.name,))
-    files = _files(path, image)
-    complaint = run((*files.argv, "--version"), image=image.name, mounts=files.mounts)
-    return files if complaint is None else _from_image(path, image, f" ({complaint})")
+    """The host's Node or environment where it runs, since the project's may not suit the agent."""
+    if not path.is_file() or (path.name in image.programs and path.name != "node" and in_system(path)):
+        return _from_image(path, image)
+    return _first_that_runs(_files(path, image), path, image, run)
+
+
+def _first_that_runs(ours: Carried, path: Path, image: Image, run: Runner) -> Carried:
+    complaint = run((*ours.argv, "--version"), image=image.name, mounts=ours.mounts)
+    return ours if complaint is None else _from_image(path, image, f" ({complaint})")
 
 
 def _from_image(path: Path, image: Image, complaint: str = "") -> Carried:
@@ -103,6 +116,8 @@ def _files(path: Path, image: Image) -> Carried:
     search.add_program(path)
     own = node_modules_of(real) or real
     mounts = [aside(own), *(aside(Path(needed)) for needed in sorted(search.needs.paths))]
+    if real.name.startswith("python") and (standard := real.parent.parent / "lib" / real.name).is_dir():
+        mounts.append(aside(standard))
     inside = mounts[0].target / real.relative_to(own)
     if (path.parent.parent / "pyvenv.cfg").is_file() and not in_system(real):
         inside = path  # Python finds its environment by the name that it was started with
@@ -114,7 +129,11 @@ def _files(path: Path, image: Image) -> Carried:
         for mount in dict.fromkeys(mounts)
         if not any(other.target in mount.target.parents for other in mounts)
     ]
-    return Carried((str(inside),), (*outermost, *_missing_libraries(real, image, outermost)))
+    return Carried(
+        (str(inside),),
+        (*outermost, *_missing_libraries(real, image, outermost)),
+        tuple(map(Path, search.needs.credentials)),
+    )
 
 
 def _missing_libraries(binary: Path, image: Image, mounts: list[Mount]) -> list[Mount]:
@@ -158,15 +177,12 @@ def _npm_program(package: Path) -> Path:
 def _install_for_linux(package: str, version: str, run: Runner) -> Path:
     from filelock import FileLock
 
-    folder = cache_folder() / "containers" / digest(package, version, NODE_IMAGE)[:16]
+    folder = cached(package, version, NODE_IMAGE)
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not (folder / "node").exists():
-            script = (
-                'npm install --no-audit --no-fund --prefix "$1" "$2" && cp "$(command -v node)" "$1/part"'
-            )
             complaint = run(
-                ("/bin/sh", "-c", script, "sh", str(folder), f"{package}@{version}"),
+                ("/bin/sh", "-c", _INSTALL, "sh", str(folder), f"{package}@{version}"),
                 image=NODE_IMAGE,
                 mounts=(Mount(folder, folder, writable=True),),
                 env={
@@ -176,5 +192,5 @@ def _install_for_linux(package: str, version: str, run: Runner) -> Path:
             )
             if complaint is not None:
                 raise InfraError("not_installed", f"{package} could not be installed for Linux: {complaint}")
-            (folder / "part").rename(folder / "node")
+            (folder / "copying").rename(folder / "node")
     return folder
