@@ -117,7 +117,8 @@ class Account:
             self.flush()
         if self._transcript.tell() > OUTPUT_BYTES:
             return
-        text = self._secrets.mask(text)[:STEP_CHARACTERS]
+        mask = self._secrets.mask
+        text, tool, call_id = mask(text)[:STEP_CHARACTERS], tool and mask(tool), call_id and mask(call_id)
         step = Step(kind=kind, text=text, tool=tool, call_id=call_id or None, arguments=arguments)
         self._transcript.write(step.model_dump_json(exclude_none=True).encode() + b"\n")
         if self._transcript.tell() > OUTPUT_BYTES:

@@ -88,6 +88,6 @@ class Adapter(ABC):
 
     def no_credential(self, cure: str) -> InfraError:
         keyless = (
-            " If the gateway needs no key, set the variable to any word." if self.settings.base_url else ""
+            " If the gateway needs no key, set the variable to `none`." if self.settings.base_url else ""
         )
         return InfraError("auth", f"agent {self.agent.name!r} has no credential. {cure}{keyless}")

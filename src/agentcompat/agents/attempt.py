@@ -18,7 +18,7 @@ from agentcompat.common.errors import InfraError, PatchError
 from agentcompat.common.files import File, write_atomically
 from agentcompat.config.agent import Agent
 from agentcompat.records.attempt import Attempt, Environment, Execution
-from agentcompat.sandbox.command import Mount
+from agentcompat.sandbox.command import Finished, Mount
 
 if TYPE_CHECKING:
     from agentcompat.workspace.prepared import PreparedTree
@@ -95,7 +95,9 @@ def _attempt(
         except InfraError as error:  # it may quote a service's output
             raise InfraError(error.cause, secrets.mask(error.message)) from None
         account.flush()
-        outcome = ending(session)
+        if (finished := session.finished) is None:
+            raise TypeError("an adapter's `execute` must call `session.run`")
+        outcome = ending(session, finished)
         try:
             outcome |= _collect(workspace, secrets, evidence / "patch.diff")
         except PatchError as error:
@@ -103,7 +105,7 @@ def _attempt(
             outcome = outcome or {"failure": "AGENT_ERROR", "message": reason}
     return Attempt(
         environment=environment,
-        execution=_execution(session),
+        execution=_execution(session, finished),
         transcript=transcript,
         final_message=account.final_message,
         agent_version=secrets.mask(account.version or version or "") or None,
@@ -149,9 +151,9 @@ def _collect(workspace: "Workspace", secrets: Secrets, patch: Path) -> dict[str,
     return {"patch": patch, "ignored_files": tuple(map(secrets.mask, change.ignored))}
 
 
-def _execution(session: Session) -> Execution | None:
-    finished, mask = session.finished, session.secrets.mask
-    return finished and Execution(
+def _execution(session: Session, finished: Finished) -> Execution:
+    mask = session.secrets.mask
+    return Execution(
         argv=tuple(map(mask, session.argv)),
         started_at=finished.started_at,
         finished_at=finished.finished_at,

@@ -48,6 +48,8 @@ class Claude(Adapter):
         if session.prompt.lstrip().startswith("/"):
             session.prompt = f"Task:\n{session.prompt}"
         session.run(_Reader().read)
+        if session.account.usage.input_tokens is None:
+            session.account.usage = _logged_usage(session)
 
     def _credential(self) -> Launch:
         for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"):
@@ -85,6 +87,7 @@ class _Reader:
             case "assistant", _ if message["model"].text == "<synthetic>":
                 self._api_error = _text(message["content"])
             case "assistant" | "user", _:
+                self._api_error = ""
                 for block in message["content"].children:
                     _read_block(block, account, by_model=event["type"].text == "assistant")
             case "result", _:
@@ -127,6 +130,15 @@ def _read_block(block: Event, account: Account, *, by_model: bool) -> None:
 
 def _text(content: Event) -> str:
     return content.text or "\n".join(part["text"].text for part in content.children)
+
+
+def _logged_usage(session: Session) -> Usage:
+    """For a turn with no `result`. The streamed events have only each reply's opening counts."""
+    lines = (line for line in session.home_lines(".claude/projects/**/*.jsonl") if b'"usage"' in line)
+    messages = (Event.parse(line)["message"] for line in lines)
+    replies = {message["id"].text: message["usage"] for message in messages}.values()
+    names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+    return _usage(Event({"usage": {name: total(reply[name].count for reply in replies) for name in names}}))
 
 
 def _usage(result: Event) -> Usage:

@@ -77,7 +77,7 @@ class Codex(Adapter):
         )
 
     def execute(self, session: Session) -> None:
-        session.run(_read, last=("-",))
+        session.run(_Reader().read, last=("-",))
         # Only the session's log names the model, or has the tokens of a turn that did not complete.
         account, counted = session.account, session.account.usage != Usage()
         for line in session.home_lines(".codex/sessions/*/*/*/*.jsonl"):
@@ -97,32 +97,45 @@ class Codex(Adapter):
         return f'{_CONFIG}model_provider = "gateway"\n[model_providers.gateway]\n{gateway}{retries}'.encode()
 
 
-def _read(event: Event, account: Account) -> None:
-    match event["type"].text:
-        case "item.completed":
-            _read_item(event["item"], account)
-        case "turn.completed":
-            account.completed, account.usage = True, _usage(event["usage"])
-        case "turn.failed":
-            account.fail(event["error"]["message"].text or "the turn failed")
-        case "error":
-            account.retrying(event["message"].text)
+class _Reader:
+    def __init__(self) -> None:
+        self._running: set[str] = set()
+
+    def read(self, event: Event, account: Account) -> None:
+        item = event["item"]
+        match event["type"].text:
+            case "item.started" | "item.completed" if item["type"].text == "command_execution":
+                self._read_command(item, account, ended=event["type"].text == "item.completed")
+            case "item.completed":
+                _read_item(item, account)
+            case "turn.completed":
+                account.completed, account.usage = True, _usage(event["usage"])
+            case "turn.failed":
+                account.fail(event["error"]["message"].text or "the turn failed")
+            case "error":
+                account.retrying(event["message"].text)
+
+    def _read_command(self, item: Event, account: Account, *, ended: bool) -> None:
+        # Noted as it starts, so that one which never ends is seen, and counts as progress.
+        if (call_id := item["id"].text) not in self._running:
+            self._running.add(call_id)
+            account.call("shell", call_id, {"command": item["command"].text})
+        if ended:
+            self._running.remove(call_id)
+            account.result(call_id, item["aggregated_output"].text)
 
 
 def _read_item(item: Event, account: Account) -> None:
-    kind, call_id = item["type"].text, item["id"].text
-    match kind:
+    match kind := item["type"].text:
         case "agent_message":
             account.say(item["text"].text)
         case "reasoning":
             account.say(item["text"].text, "reasoning")
         case "error":
             account.warn(item["message"].text)
-        case "command_execution":
-            account.call("shell", call_id, {"command": item["command"].text})
-            account.result(call_id, item["aggregated_output"].text)
         case "file_change" | "mcp_tool_call" | "web_search" | "todo_list":
-            account.call(kind, call_id, {k: v for k, v in item.fields.items() if k not in ("id", "type")})
+            details = {name: value for name, value in item.fields.items() if name not in ("id", "type")}
+            account.call(kind, item["id"].text, details)
 
 
 def _usage(counts: Event) -> Usage:

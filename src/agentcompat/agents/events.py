@@ -1,7 +1,7 @@
 """Read the JSON that agent CLIs print, whatever is missing from it or odd about it."""
 
 import json
-import math
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,6 +18,11 @@ class Event:
             return cls(json.loads(text.decode(errors="replace") if isinstance(text, bytes) else text))
         except (ValueError, RecursionError):
             return cls()
+
+    @classmethod
+    def parse_file(cls, content: bytes) -> "Event":
+        """A CLI's settings, which may have a byte order mark and lines of comment."""
+        return cls.parse(re.sub(r"(?m)^[ \t]*//.*", "", content.decode("utf-8-sig", errors="replace")))
 
     def __getitem__(self, key: str) -> "Event":
         return Event(self.fields.get(key))
@@ -45,7 +50,7 @@ class Event:
         number = self.value
         if isinstance(number, bool) or not isinstance(number, int | float):
             return None
-        return number if 0 <= number < 2**53 and math.isfinite(number) else None
+        return number if 0 <= number < 2**53 else None
 
     @property
     def count(self) -> int | None:

@@ -20,9 +20,10 @@ _AUTH = re.compile(
 )
 _RATE_LIMIT = re.compile(r"rate.?limit|too many requests|resource.exhausted|throttl", re.IGNORECASE)
 _OUTAGE = re.compile(
-    r"overloaded|high demand|at capacity|service unavailable|internal server error|bad gateway|fetch failed"
+    r"overloaded|high demand|at capacity|service ?unavailable|internal ?server ?error|bad ?gateway"
     r"|stream disconnected|error sending request|waiting for network|(unable to|cannot|could not) connect"
-    r"|connection (error|failed|refused|reset)|ECONN|ENOTFOUND|ETIMEDOUT|request timed out|dispatch failure",
+    r"|connection ?(error|failed|refused|reset)|ECONN|ENOTFOUND|ETIMEDOUT|request timed out"
+    r"|dispatch failure|fetch failed|APIError",
     re.IGNORECASE,
 )
 

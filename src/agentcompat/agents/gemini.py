@@ -1,12 +1,13 @@
 """Google's Gemini CLI."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event
+from agentcompat.agents.events import Event, total
 from agentcompat.agents.failures import Failure, classify
 from agentcompat.agents.session import Session
 from agentcompat.records.attempt import Usage
@@ -24,10 +25,8 @@ class Gemini(Adapter):
     follows_imports = True
 
     def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...]:
-        chosen = Event.parse(read(".gemini/settings.json") or b"")["context"]["fileName"]
-        names = [
-            name.text for name in (chosen, *chosen.children) if name.text.replace(".", "").isidentifier()
-        ]
+        chosen = Event.parse_file(read(".gemini/settings.json") or b"")["context"]["fileName"]
+        names = [name.text for name in (chosen, *chosen.children) if re.fullmatch(r"\w[\w.-]*", name.text)]
         return tuple(glob for name in dict.fromkeys((*names, "GEMINI.md")) for glob in (name, f"**/{name}"))
 
     def prepare(self) -> Launch:
@@ -53,6 +52,8 @@ class Gemini(Adapter):
 
     def execute(self, session: Session) -> None:
         exit_code, account = session.run(_read).exit_code, session.account
+        if not account.usage.input_tokens:
+            account.usage = _logged_usage(session)
         failure = account.failure
         if exit_code == _NO_CREDENTIAL and not account.model_spoke:
             account.failure = Failure(failure.message if failure else session.last_error_output(), "auth")
@@ -107,6 +108,21 @@ def _read(event: Event, account: Account) -> None:
                 account.fail(message)
             else:
                 account.failure = account.setback or Failure("it reported an error")
+
+
+def _logged_usage(session: Session) -> Usage:
+    """For a turn that ended with no statistics. The log repeats a reply each time its tool calls move on."""
+    lines = (line for line in session.home_lines(".gemini/tmp/*/chats/*.jsonl") if b'"tokens"' in line)
+    replies = {entry["id"].text: entry["tokens"] for entry in map(Event.parse, lines)}.values()
+
+    def count(*names: str) -> int | None:
+        return total(reply[name].count for reply in replies for name in names)
+
+    return Usage(
+        input_tokens=count("input"),
+        cached_input_tokens=count("cached"),
+        output_tokens=count("output", "thoughts"),
+    )
 
 
 def _read_stats(stats: Event, account: Account) -> None:

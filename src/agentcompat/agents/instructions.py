@@ -51,7 +51,7 @@ def instructions_read(adapter: Adapter, start: Start, variant: Variant) -> dict[
 
     def read(path: str) -> bytes | None:
         file = file_at(path)
-        return file and file.content
+        return file.content if file else None
 
     globs = adapter.instruction_globs(read)
     known = [*committed, *variant]
@@ -107,9 +107,7 @@ def _instruction_files(start: Start) -> dict[str, File]:
 
 
 def _brought_in(path: str, file: File, follows_imports: bool) -> list[str]:
-    if file.mode == SYMLINK:
-        targets = [file.content]
-    else:
-        targets = _IMPORT.findall(file.content) if follows_imports else []
+    imports = _IMPORT.findall(file.content) if follows_imports else []
+    targets = [file.content] if file.mode == SYMLINK else imports
     paths = (posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(to))) for to in targets)
     return [path for path in paths if not path.startswith(("/", ".."))]

@@ -26,7 +26,7 @@ def folder(variable: str, default: str) -> Path:
 def read_login(path: Path) -> Event:
     """Empty where there is none."""
     try:
-        return Event(Event.parse(path.read_text(encoding="utf-8-sig", errors="replace")).fields)
+        return Event(Event.parse_file(path.read_bytes()).fields)
     except (FileNotFoundError, NotADirectoryError):
         return Event()
     except OSError as error:

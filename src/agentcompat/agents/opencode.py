@@ -41,19 +41,20 @@ class Opencode(Adapter):
             "share": "disabled",
             "snapshot": False,
         }
-        # Its own default comes from the user's settings and history, which stay out.
-        if not (model := self.settings.model):
-            raise ConfigError(
-                f"agent {self.agent.name!r}: opencode needs a model; declare it under `agents`"
-                " as {use: opencode, model: provider/model}"
-            )
+        model = self.settings.model
         if base_url := self.versioned_base_url():
+            if not model:
+                raise ConfigError(
+                    f"agent {self.agent.name!r}: with a `base_url`, opencode needs a `model`; add one"
+                )
             options = {"baseURL": base_url, "apiKey": "{env:OPENAI_API_KEY}"}
             gateway = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {model: {}}}
             config["provider"], model = {"gateway": gateway}, f"gateway/{model}"
             credential = self._gateway_key()
         else:
-            credential = self._credential(model.partition("/")[0])
+            provider = model.partition("/")[0] if model else self._first_provider()
+            config["enabled_providers"] = [provider]
+            credential = self._credential(provider)
         env = {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -61,11 +62,24 @@ class Opencode(Adapter):
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         }
         # Without a title it pays for one, with tokens that it does not report.
-        arguments = ("run", "--auto", "--format", "json", "--title", "task", "--model", model)
+        arguments = (
+            "run",
+            "--auto",
+            "--format",
+            "json",
+            "--title",
+            "task",
+            *(("--model", model) if model else ()),
+        )
         return replace(credential, arguments=arguments, env={**env, **credential.env})
 
     def execute(self, session: Session) -> None:
         session.run(_Reader().read)
+
+    def _first_provider(self) -> str:
+        """With no `model`, it takes its default for the first provider that has a credential."""
+        keyed = [name for name, (variable, _) in _PROVIDERS.items() if self.variable(variable)]
+        return (keyed or [name for name in _PROVIDERS if _logins()[name]] or [*_PROVIDERS])[0]
 
     def _gateway_key(self) -> Launch:
         if key := self.variable("OPENAI_API_KEY", "OPENCODE_API_KEY"):
@@ -81,9 +95,7 @@ class Opencode(Adapter):
             )
         if key := self.variable(variable):
             return Launch(env={variable: key}, hosts=hosts, secrets=(key,))
-        saved = login.read_login(login.folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json")[
-            provider
-        ]
+        saved = _logins()[provider]
         if not saved:
             if provider not in _PROVIDERS and self.settings.pass_env:
                 return Launch()
@@ -97,6 +109,10 @@ class Opencode(Adapter):
             secrets=login.tokens(saved),
             subscription=saved["type"].text == "oauth",
         )
+
+
+def _logins() -> Event:
+    return login.read_login(login.folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json")
 
 
 class _Reader:

@@ -10,11 +10,9 @@ from agentcompat.sandbox.command import Finished
 _CANNOT_EXECUTE = (126, 127)
 
 
-def ending(session: Session) -> dict[str, Any]:
+def ending(session: Session, finished: Finished) -> dict[str, Any]:
     """The fields of an `Attempt` that say what went wrong. Empty when nothing did."""
-    finished, account = session.finished, session.account
-    if finished is None:
-        raise TypeError("an adapter's `execute` must call `session.run`")
+    account = session.account
     failure = account.failure
     if failure is None and account.completed and finished.exit_code in (0, None) and not finished.timed_out:
         return {}

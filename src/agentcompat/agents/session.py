@@ -90,13 +90,14 @@ class Session:
     def ask(self, *arguments: str) -> str:
         """What the program prints for, say, --version, with no workspace, key or network. Asked once."""
         stat = Path(self.program.argv[0]).stat()
-        key = (self.program.argv, arguments, stat.st_ino, stat.st_ctime_ns, self.tree.task.image)
+        seconds = min(QUESTION_SECONDS, self.settings.timeout)
+        key = (self.program.argv, arguments, stat.st_ctime_ns, seconds, self.tree.task.image)
         with _asking:
             if key not in _answers:
-                _answers[key] = self._answer(arguments)
+                _answers[key] = self._answer(arguments, seconds)
         return _answers[key]
 
-    def _answer(self, arguments: tuple[str, ...]) -> str:
+    def _answer(self, arguments: tuple[str, ...], seconds: float) -> str:
         with TemporaryDirectory(prefix="agentcompat-") as name:
             folder = Path(name).resolve()
             (home := folder / "home").mkdir()
@@ -105,7 +106,7 @@ class Session:
                 cwd=home,
                 stdout=folder / "stdout",
                 stderr=folder / "stderr",
-                timeout=min(QUESTION_SECONDS, self.settings.timeout),
+                timeout=seconds,
                 env={"HOME": str(home)},
                 mounts=(*self.mounts, Mount(home, home, writable=True)),
                 programs=self.program.programs,
