@@ -1,0 +1,76 @@
+"""Between a file as it is committed and as it is checked out: line endings, $Id$ and encodings."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.git.disk import write_to_disk
+from agentcompat.git.ignoring import governing
+from agentcompat.git.program import fields, git, scratch_repository, terminated
+from agentcompat.git.tree import FOLDER, CommitTree, Entry, read_files
+
+Files = Mapping[str, File | None]
+
+
+def as_committed(tree: CommitTree, files: Files, autocrlf: str = "false") -> dict[str, File | None]:
+    rules, plain = _rules_for(tree, files)
+    if not re.search(b"ident|encoding", b"".join(rules.values())):
+        converting = autocrlf != "false" or re.search(b"text|eol|crlf", b"".join(rules.values()))
+        plain = {path: file for path, file in plain.items() if converting and b"\r\n" in file.content}
+    if not plain:
+        return dict(files)
+    with scratch_repository(tree.repository.object_format, tree.object_folders()) as folder:
+        # Git leaves the line endings of a file that was committed with CRLF.
+        fill_index(folder, tree.entries(plain))
+        _add(folder, plain, rules, "-c", f"core.autocrlf={autocrlf}")
+        converted = read_files(read_index(folder), folder / ".git")
+    return {**files, **{path: File(converted[path].content, file.mode) for path, file in plain.items()}}
+
+
+def as_checked_out(tree: CommitTree, files: Files) -> dict[str, File | None]:
+    rules, plain = _rules_for(tree, files)
+    if not plain or not re.search(b"ident|encoding|crlf", b"".join(rules.values())):
+        return dict(files)
+    with scratch_repository(tree.repository.object_format) as folder:
+        _add(folder, plain, {})
+        for path in plain:
+            (folder / path).unlink()
+        _write_rules(folder, rules)
+        git("checkout-index", "--all", cwd=folder)
+        return {
+            **files,
+            **{path: File((folder / path).read_bytes(), file.mode) for path, file in plain.items()},
+        }
+
+
+def _rules_for(tree: CommitTree, files: Files) -> tuple[dict[str, bytes], dict[str, File]]:
+    plain = {
+        path: file
+        for path, file in files.items()
+        if file and file.mode in (REGULAR, EXECUTABLE) and ".gitattributes" not in path.split("/")
+    }
+    return governing(tree, ".gitattributes", plain) if plain else {}, plain
+
+
+def _write_rules(folder: Path, rules: Mapping[str, bytes]) -> None:
+    for path, content in rules.items():
+        write_to_disk(folder, path, File(content))
+
+
+def _add(folder: Path, files: Mapping[str, File], rules: Mapping[str, bytes], *settings: str) -> None:
+    _write_rules(folder, rules)
+    for path, file in files.items():
+        write_to_disk(folder, path, file)
+    git(*settings, "update-index", "--add", "--replace", "-z", "--stdin", cwd=folder, stdin=terminated(files))
+
+
+def fill_index(folder: Path, entries: Mapping[str, Entry]) -> None:
+    lines = [f"{mode:o} {sha}\t{path}" for path, (mode, sha) in sorted(entries.items()) if mode != FOLDER]
+    if lines:
+        git("update-index", "-z", "--index-info", cwd=folder, stdin=terminated(lines))
+
+
+def read_index(folder: Path) -> dict[str, Entry]:
+    split = (line.partition("\t") for line in fields(git("ls-files", "-z", "--stage", cwd=folder)))
+    return {path: Entry(int(about[:6], 8), about.split()[1]) for about, _, path in split}

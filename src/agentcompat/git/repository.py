@@ -1,0 +1,51 @@
+"""A repository that we read and never write to."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from agentcompat.common.cache import CacheEntry
+from agentcompat.git.program import GitError, git
+
+
+@dataclass(frozen=True)
+class Repository:
+    git_dir: Path
+    common_dir: Path
+    """Differs from `git_dir` in a linked worktree."""
+    object_format: str = "sha1"
+    checkout: Path | None = None
+    url: str | None = field(default=None, repr=False)
+    """What a mirror was fetched from. It may hold credentials."""
+    cached: CacheEntry | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def objects(self) -> Path:
+        return self.common_dir / "objects"
+
+    def git(self, *arguments: str, stdin: bytes = b"", statuses: tuple[int, ...] = (0,)) -> bytes:
+        return git(*arguments, git_dir=self.git_dir, cwd=self.git_dir, stdin=stdin, statuses=statuses)
+
+    def resolve(self, ref: str) -> str | None:
+        """The commit that a branch, tag or SHA names."""
+        asked = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        return self.git(*asked, statuses=(0, 1, 128)).decode().strip() or None
+
+    def shallow(self) -> list[str]:
+        """The commits whose parents a shallow clone lacks."""
+        path = self.common_dir / "shallow"
+        return path.read_text().split() if path.exists() else []
+
+
+def find_repository(folder: Path) -> Repository | None:
+    """The repository that holds the folder."""
+    questions = "--git-dir --git-common-dir --show-object-format --is-inside-work-tree --show-cdup"
+    try:
+        answers = git("rev-parse", "--path-format=absolute", *questions.split(), cwd=folder)
+    except GitError as error:
+        if "not a git repository" in error.message:
+            return None
+        raise
+    git_dir, common_dir, object_format, inside, *up = os.fsdecode(answers).split("\n")
+    checkout = (folder / up[0]).resolve() if inside == "true" else None
+    return Repository(Path(git_dir), Path(common_dir), object_format, checkout)
