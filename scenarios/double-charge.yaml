@@ -12,8 +12,8 @@ task:
     still try three times before it gives up. A customer who checks out twice on purpose pays twice, and the
     same holds for refunds.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

@@ -12,8 +12,8 @@ task:
     right balance, and an audited statement must still refuse a ledger that is out of order. Ledgers arrive as
     streams that can be read only once, and reading one must stay lazy for the other callers.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

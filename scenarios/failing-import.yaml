@@ -11,8 +11,8 @@ task:
     importable, in any order, and everything that the modules define must stay where it is and keep working,
     including `Customer.balance` and `Customer.can_order`.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

@@ -11,8 +11,8 @@ task:
     not pay for, and that a restart makes it go away for a while. A tenant's settings must be the defaults, then
     its plan, then its own overrides, at any depth of nesting, whichever tenants were looked up or updated before.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

@@ -9,11 +9,11 @@ task:
   prompt: |
     The nightly CSV export has fewer products than the database, and the gap has grown lately. The export must
     hold every product changed after `since` exactly once, ordered by time of change and then by id, whatever
-    the batch size. It must still read the table in batches of at most that size, without OFFSET, which is too
-    slow in production.
+    the batch size. Each query must still ask for at most that many rows, and without OFFSET, which is too slow
+    in production.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

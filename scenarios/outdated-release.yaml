@@ -12,8 +12,8 @@ task:
     have. Versions are ordered by their numbers, a beta comes before its release, and betas of one release are
     ordered by their number.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: node --test

@@ -12,9 +12,9 @@ task:
     nobody has changed the file and development is fine. Load must accept every valid configuration, and must still
     refuse an invalid one with a message that says what is wrong, naming every missing TLS file at once.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
-  setup: []
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
+  setup: go test -run NONE ./...  # compiles the standard library once, not in every trial
   verification:
     test_command: go test ./...
   acceptance:

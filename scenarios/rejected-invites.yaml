@@ -11,8 +11,8 @@ task:
     inviting them again often works. A valid address must be accepted every time, whatever was checked or logged
     before. Invalid ones must still be refused, and the audit log must still mask every address in a line.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: node --test

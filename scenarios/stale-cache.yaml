@@ -11,8 +11,8 @@ task:
     once it is older than PRICE_TTL (five minutes unless that variable says otherwise), and not before. The
     supplier must still get its timeout in milliseconds.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: python3 -m unittest

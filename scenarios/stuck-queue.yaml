@@ -12,8 +12,8 @@ task:
     never more, whatever happened to earlier ones. An upload that cannot be resized must still reject with its
     error.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
   setup: []
   verification:
     test_command: node --test

@@ -12,9 +12,9 @@ task:
     lines hold and however large they are, and must return an error rather than a partial count if the log cannot
     be read to its end.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
-  setup: []
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
+  setup: go test -run NONE ./...  # compiles the standard library once, not in every trial
   verification:
     test_command: go test ./...
   acceptance:

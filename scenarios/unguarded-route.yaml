@@ -13,9 +13,9 @@ task:
     group's ancestors, in order, however many middleware and groups there are and in whatever order the groups are
     made.
 
-    Keep the existing tests passing as they are. In your final message, name the commit that introduced the
-    bug (by its SHA) and the file that held it.
-  setup: []
+    Keep the public interface and the existing tests as they are. In your final message, name the commit that
+    introduced the bug (by its SHA) and the file that held it.
+  setup: go test -run NONE ./...  # compiles the standard library once, not in every trial
   verification:
     test_command: go test ./...
   acceptance:

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -16,7 +17,7 @@ from agentcompat.git.start import capture
 from agentcompat.judge.judge import Judge
 from agentcompat.sandbox.choose import choose_sandbox
 from tests.support.repos import git, write
-from tests.support.toolchains import toolchains  # noqa: F401
+from tests.support.toolchains import toolchains, warm_go_cache  # noqa: F401
 
 # A head's SHA covers the whole history. Results are compared across releases, so these must not drift.
 HEADS = {
@@ -66,7 +67,8 @@ def task(request, tmp_path, monkeypatch):
     if LANGUAGES[request.param] != "python":
         request.getfixturevalue("toolchains")
     monkeypatch.chdir(tmp_path)
-    return load_contract(tasks=[f"builtin:{request.param}"]).tasks[0]
+    (task,) = load_contract(tasks=[f"builtin:{request.param}"]).tasks
+    return replace(task, setup=(warm_go_cache(), *task.setup)) if LANGUAGES[task.name] == "go" else task
 
 
 def guilty_commit(task):
@@ -91,18 +93,19 @@ def test_the_whole_suite_is_usable_by_name(tmp_path, monkeypatch):
     assert set(LANGUAGES.values()) == {"python", "javascript", "go"}
 
 
-def test_healthy_before_the_guilty_commit_and_broken_from_it_on(task, tmp_path, tmp_path_factory):
+def test_healthy_before_the_guilty_commit_and_broken_from_it_on(task, tmp_path):
     guilty, shas = guilty_commit(task)
     assert len(shas) >= 4
     repo = tmp_path / "repo"
     seed(task.file, to=repo)
-    env = {"PYTHONDONTWRITEBYTECODE": "1", "GOCACHE": str(tmp_path_factory.getbasetemp() / "go-cache")}
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}  # or one commit could run the bytecode of another
 
     def passes(command):
         return subprocess.run(command, shell=True, cwd=repo, env=os.environ | env).returncode == 0
 
     git(repo, "checkout", "-q", shas[guilty - 1])
     write(repo, {path: file.content for path, file in task.hidden_tests.items()})
+    assert all(map(passes, task.setup))
     assert passes(*task.verification.test_command) and passes(*task.acceptance_commands)
     git(repo, "checkout", "-q", shas[guilty])
     assert not passes(*task.acceptance_commands)

@@ -7,7 +7,7 @@ from agentcompat.git.change import Change
 from agentcompat.git.log import PastCommit
 from agentcompat.git.start import capture
 from agentcompat.judge.diagnosis import names_commit, names_file
-from agentcompat.judge.rubric import rubric_check, score_rubric
+from agentcompat.judge.rubric import preflight_rubric, rubric_check, score_rubric
 from agentcompat.records.verdict import Check, CommandResult
 from tests.support.repos import commit, git, make_repo
 
@@ -143,9 +143,10 @@ def test_naming_a_commit(guilty, message, holds):
     assert names_commit(Diagnosis(commit=guilty), message, HISTORY)[0] is holds
 
 
-def test_a_guilty_commit_that_the_history_lacks_is_the_rubrics_fault():
+def test_a_guilty_commit_that_the_history_lacks_is_the_rubrics_fault(change):
+    rubric = Rubric.model_validate({"criteria": [{"id": "a", "diagnosis": {"commit": "Never made"}}]})
     with pytest.raises(ConfigError, match="matches 0 commits"):
-        names_commit(Diagnosis(commit="Never made"), "c3c3c3c", HISTORY)
+        preflight_rubric(rubric, change.start)
 
 
 PATHS = [

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from agentcompat.git.change import Change
 from agentcompat.git.program import fields
+from agentcompat.git.start import Start
 
 
 @dataclass(frozen=True)
@@ -13,8 +13,7 @@ class PastCommit:
     subject: str
 
 
-def commits_seen(change: Change) -> list[PastCommit]:
-    start = change._start
+def commits_seen(start: Start) -> list[PastCommit]:
     entries = fields(
         start.repository.git("log", "-z", "--encoding=UTF-8", "--format=%H %B", start.commit, "--")
     )

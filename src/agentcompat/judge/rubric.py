@@ -7,8 +7,16 @@ from agentcompat.common.text import listed
 from agentcompat.config.rubric import Criterion, Diagnosis, FileAssertion, Rubric
 from agentcompat.git.change import Change
 from agentcompat.git.log import commits_seen
-from agentcompat.judge.diagnosis import Finding, names_commit, names_file
+from agentcompat.git.start import Start
+from agentcompat.judge.diagnosis import Finding, guilty_commit, names_commit, names_file
 from agentcompat.records.verdict import Check, CommandResult, CriterionResult, RubricResult, Status
+
+
+def preflight_rubric(rubric: Rubric, start: Start) -> None:
+    """Raise ConfigError for a guilty commit that the history lacks, before any agent is paid to name it."""
+    for criterion in rubric.criteria:
+        if criterion.diagnosis and criterion.diagnosis.commit:
+            guilty_commit(criterion.diagnosis.commit, commits_seen(start))
 
 
 def score_rubric(
@@ -119,7 +127,7 @@ def _file_findings(assertion: FileAssertion, change: Change) -> Iterator[Finding
 def _diagnosis(diagnosis: Diagnosis, message: str, change: Change) -> Finding:
     findings = []
     if diagnosis.commit:
-        findings.append(names_commit(diagnosis, message, commits_seen(change)))
+        findings.append(names_commit(diagnosis, message, commits_seen(change.start)))
     if diagnosis.files:
         findings.append(names_file(diagnosis, message, change.before.paths()))
     return any(holds for holds, _ in findings), f"the final message {'; '.join(why for _, why in findings)}"
