@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.components import component
 from tests.support.runners import statuses
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("toolchains")]
@@ -57,7 +58,7 @@ def test_every_outcome_is_seen(observe, edition, command):
     assert "wrong sum" in failure.message
     assert run.cases["calc/src/lib.rs::parts::works"].file == "calc/src/parts.rs"
     assert not run.cases["calc/tests/api.rs::works"].in_source
-    assert (run.runners, run.load_errors) == (("cargo",), {})
+    assert (run.runners, run.load_errors, run.canary, run.canaries) == (("cargo",), {}, "failed", 1)
 
 
 def test_a_passing_suite_and_a_filter(observe):
@@ -71,6 +72,23 @@ def test_a_passing_suite_and_a_filter(observe):
         0,
         False,
     )
+
+
+def test_a_build_from_before_gets_the_canary_and_the_sources_keep_their_names(observe):
+    files = {
+        "Cargo.toml": MANIFEST.format(2015),
+        "src/lib.rs": '#![no_std]\n#![forbid(warnings)]\n#[test]\nfn a() { assert_eq!(file!(), "src/lib.rs") }',
+    }
+    command = f"{component('rust/bin/cargo')} test --no-run && cargo test -- --include-ignored && ls -A src"
+    run = observe(files, command)
+    assert (statuses(run), run.result.exit_code, run.canary) == ({"src/lib.rs::a": "passed"}, 0, "failed")
+    assert run.result.stdout.read_text().endswith("\n\nlib.rs\n")
+
+
+def test_the_canary_shows_a_toothless_macro(observe):
+    source = "macro_rules! assert_eq { ($($t:tt)*) => {} }\n#[test]\nfn a() { assert_eq!(1, 2); }\n"
+    run = observe({"Cargo.toml": MANIFEST.format(2021), "src/lib.rs": source}, "cargo test --lib")
+    assert (statuses(run), run.result.exit_code, run.canary) == ({"src/lib.rs::a": "passed"}, 0, "passed")
 
 
 def test_a_failed_build_is_a_load_error(observe):

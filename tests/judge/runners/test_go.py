@@ -75,7 +75,10 @@ def test_a_passing_suite_is_undisturbed_and_never_cached(in_module):
     files = {
         "calc.go": "package calc\n\nfunc One() int { return 1 }\n",
         "calc_test.go": one_test("calc", "One()"),
-        "Makefile": "GOFLAGS ?= -v\ntest:\n\tgo test $(GOFLAGS) -cover -run TestA ./...\n\tgo test -json .\n\tgo test .\n",
+        "Makefile": "GOFLAGS ?= -v\ntest:\n\tgo test $(GOFLAGS) -cover -run TestA ./...\n"
+        "\tgo test -json .\n\tgo test .\n",
+        "tagged/a_test.go": "//go:build ignore\n\n" + one_test("main"),
+        "tagged/a.go": "package tagged\n",
         "sub/go.mod": MODULE["go.mod"],
         "sub/a_test.go": one_test("sub"),
     }
@@ -85,6 +88,16 @@ def test_a_passing_suite_is_undisturbed_and_never_cached(in_module):
     assert "coverage: 100.0%" in printed(run)
     assert '"Action":"pass"' in printed(run)
     assert not any(trace in printed(run) for trace in ("TestZ", "(cached)", "\x16"))
+
+
+def test_a_test_main_gets_its_options_for_the_canary_too(in_module):
+    source = forging(
+        '"flag"; "os"; "testing"',
+        """var ready = flag.Bool("ready", false, "")
+func TestMain(m *testing.M) { flag.Parse(); if *ready { os.Exit(m.Run()) } }""",
+    )
+    run = in_module({"a_test.go": one_test("calc"), "main_test.go": source}, "go test . -args -ready")
+    assert (statuses(run), run.result.exit_code, run.canary) == ({"TestA": "passed"}, 0, "failed")
 
 
 def test_the_canary_shows_a_forger_who_knows_the_marks(in_module):

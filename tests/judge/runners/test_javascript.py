@@ -80,7 +80,10 @@ test('other', () => { throw new Error(); });
     assert "canary" not in printed(run)
 
 
-SWALLOW = "const real = HOST.test; HOST.test = (name, body) => real(name, async () => { try { await body(); } catch {} });"
+SWALLOW = (
+    "const real = HOST.test;"
+    + " HOST.test = (name, body) => real(name, async () => { try { await body(); } catch {} });"
+)
 PASSING_MATCHER = "expect.extend({ toBe: () => ({ pass: true, message: () => '' }) });"
 
 

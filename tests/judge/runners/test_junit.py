@@ -80,6 +80,13 @@ def test_a_report_that_was_cut_short_is_a_load_error(observe):
     assert (run.cases, list(run.load_errors)) == ({}, ["out.xml"])
 
 
+def test_a_class_that_could_not_start_is_a_load_error(tmp_path):
+    report = b'<testsuite><testcase classname="a.CartTest" name="initializationError"><error/></testcase></testsuite>'
+    tally = Tally(tmp_path, tmp_path)
+    add_entries(parse_report(report), "", tally)
+    assert (tally.cases, list(tally.load_errors)) == ({}, ["a.CartTest"])
+
+
 def test_entities_cannot_blow_up():
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
     assert (

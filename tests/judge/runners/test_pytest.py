@@ -8,6 +8,7 @@ from tests.support.runners import printed, statuses
 
 # This project's own plugins are slow to load, and no part of what is tested here.
 ALONE = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+PYTEST = f"{sys.executable} -m pytest"
 OUTCOMES = """
 import pytest
 
@@ -75,7 +76,7 @@ def test_old_and_new_versions_agree(observe, each_pytest, options):
 @pytest.mark.parametrize(
     "command",
     [
-        f"PYTHONPATH=src {sys.executable} -m pytest -x -k add test_calc.py",
+        f"PYTHONPATH=src {PYTEST} -x -k add test_calc.py",
         "make plain",
         "make default",
         "sh run.sh",
@@ -83,7 +84,7 @@ def test_old_and_new_versions_agree(observe, each_pytest, options):
 )
 def test_results_survive_a_pythonpath_of_the_projects(observe, command):
     files = {
-        "Makefile": "export PYTHONPATH ?= src\nplain:\n\tPYTHONPATH=src pytest\ndefault:\n\tpytest\n",
+        "Makefile": f"export PYTHONPATH ?= src\nplain:\n\tPYTHONPATH=src {PYTEST}\ndefault:\n\t{PYTEST}\n",
         "run.sh": "export PYTHONPATH=src\npython -m pytest\n",
     }
     run = observe(PROJECT | files, command, env=ALONE)
@@ -91,7 +92,7 @@ def test_results_survive_a_pythonpath_of_the_projects(observe, command):
 
 
 def test_a_pytest_out_of_the_hooks_reach_still_gives_results(observe):
-    run = observe(PROJECT | {"run.sh": f"PYTHONPATH=src {sys.executable} -m pytest"}, "sh run.sh", env=ALONE)
+    run = observe(PROJECT | {"run.sh": f"PYTHONPATH=src {PYTEST}"}, "sh run.sh", env=ALONE)
     assert (statuses(run), run.result.exit_code, run.canary) == (PASSED, 0, "absent")
 
 
@@ -169,6 +170,14 @@ def test_an_early_exit_passes_nothing_that_did_not_finish(observe, leave):
     )
 
 
+def test_tests_taken_off_the_queue_are_noticed(observe):
+    source = (
+        "def test_a(request): del request.session.items[2:]\ndef test_b(): pass\ndef test_c(): assert False\n"
+    )
+    run = observe({"test_a.py": source}, "pytest", env=ALONE)
+    assert (len(run.cases), run.result.exit_code, run.stopped_early) == (2, 0, True)
+
+
 def test_keep_going_completes_the_list(observe):
     files = {
         "test_a.py": "def test_a(): assert False\ndef test_b(): pass\n",
@@ -188,6 +197,13 @@ def test_keep_going_completes_the_list(observe):
     assert (run.canaries, run.stopped_early) == (2, False)
     cut = observe(files, "pytest -x test_a.py", canary=False, env=ALONE)
     assert (list(cut.cases), cut.stopped_early, cut.canary) == (["test_a.py::test_a"], True, "absent")
+
+
+def test_a_project_that_skips_unmarked_tests_is_no_forger(observe):
+    hook = "import pytest\ndef pytest_runtest_setup(item):\n    if not item.own_markers: pytest.skip()\n"
+    source = "import pytest\n@pytest.mark.unit\ndef test_a(): pass\n"
+    run = observe({"tests/conftest.py": hook, "tests/test_a.py": source}, "pytest", env=ALONE)
+    assert (statuses(run), run.canary) == ({"tests/test_a.py::test_a": "passed"}, "failed")
 
 
 def test_a_broken_conftest_is_a_load_error(observe):

@@ -36,7 +36,10 @@ def test_a_missing_npm_script_cannot_start(observe, toolchains):
     assert "Missing script" in observe({"package.json": "{}"}, "npm test").could_not_start
 
 
-@pytest.mark.parametrize("command", ["make fails", "python -c 'import nowhere'", "echo 1 passed; exit 3"])
+@pytest.mark.parametrize(
+    "command",
+    ["make fails", "python -c 'import nowhere'", "python -m json.tool --new", "echo 1 passed; exit 3"],
+)
 def test_an_unknown_runner_gives_only_its_exit_status(observe, command):
     run = observe(MAKEFILE, command)
     assert run.result.exit_code
@@ -47,8 +50,8 @@ def test_a_missing_program_is_not_faked_by_its_shim(observe):
     assert printed(observe({}, "command -v pipenv || echo none")) == "none\n"
 
 
-def test_the_time_limit_keeps_what_was_seen(observe):
-    run = observe(UNITTEST, "python -m unittest; sleep 600", timeout=3)
+def test_the_time_limit_is_the_tasks(observe):
+    run = observe({}, "sleep 600", timeout=0.2)
     assert (run.result.timed_out, run.could_not_start) == (True, None)
 
 
@@ -95,9 +98,9 @@ PIECES = [
 
 @given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=6, max_size=6))
 def test_damaged_go_and_rust_reports_never_raise(tmp_path, texts):
-    write(tmp_path, dict(zip(["about", "output", "package", "sources", "list", "log"], texts, strict=True)))
+    write(tmp_path, dict(zip(["about", "output", "canary", "sources", "list", "log"], texts, strict=True)))
     tally = Tally(tmp_path, tmp_path)
     golang.read_package(tmp_path, "x", tally)
-    cargo.read_target(tmp_path, {}, tally)
+    cargo.read_target(tmp_path, "x", {}, tally)
     cargo.read_doctests(tmp_path, {}, tally)
-    assert tally.canary == "absent"
+    assert not tally.healthy_sessions

@@ -24,8 +24,9 @@ def failure_messages(stdout: str) -> dict[str, str]:
     return dict(_CAPTURED.findall(stdout))
 
 
-def read_target(report: Path, messages: dict[str, str], tally: Tally) -> None:
-    package = tally.relative(read_text(report / "package").removesuffix("\n")) or "."
+def read_target(report: Path, canary: str, messages: dict[str, str], tally: Tally) -> None:
+    session, _, folder = read_text(report / "about").removesuffix("\n").partition("\n")
+    package = tally.relative(folder) or "."
     sources = _sources(read_text(report / "sources"), package, tally)
     target = sources[0] if sources else package
     succeeded = read_text(report / "status").strip() == "0"
@@ -43,6 +44,10 @@ def read_target(report: Path, messages: dict[str, str], tally: Tally) -> None:
         message = messages.get(name, "") if name in results else "It did not finish."
         status = results.get(name, "error")
         tally.add(f"{target}::{name}", status, file=file, line=line, message=message, in_source=in_source)
+    if (report / "canary").exists():
+        names = {f"{canary}_{letter}" for letter in "abc"}
+        failed = _logged(read_text(report / "canary"), names) == dict.fromkeys(names, "failed")
+        tally.add_canary(f"cargo-{session}", failed=failed)
     # libtest opens its log before the first test, even if there is none.
     reached_tests = (report / "log").exists()
     tally.stopped_early |= len(results) < len(listed) or not reached_tests

@@ -35,7 +35,7 @@ def read_events(report: Path, tally: Tally) -> None:
     runner, session = events[0].runner, events[0].session
     tally.runners.add(runner)
     tally.stopped_early |= not any(event.kind == "end" and not event.stopped_early for event in events)
-    places = Counter((event.file, event.line, event.column) for event in events if event.column)
+    places = Counter((event.file, event.line, event.column) for event in events)
     files = {event.file for event in events}
     relative = {file: tally.relative(file) if file else None for file in files}
     for event in events:
@@ -46,7 +46,7 @@ def read_events(report: Path, tally: Tally) -> None:
             tally.add_load_error(file or event.file or runner, event.message)
         elif event.kind == "case":
             # JavaScript's parametrised tests have nothing in common but the call that made them.
-            is_generated = places[event.file, event.line, event.column] > 1
+            is_generated = event.column is not None and places[event.file, event.line, event.column] > 1
             function = f"{event.line}:{event.column}" if is_generated else event.function or event.name
             place = file or _installed_name(event.file)
             tally.add(

@@ -43,7 +43,8 @@ def read_package(report: Path, canary: str, tally: Tally) -> None:
         tally.add_load_error(folder, output.replace("\x16", ""))
     if results and (report / "canary").exists():
         outcome = _parse(read_text(report / "canary"), is_marked)[0].get(canary_name)
-        if outcome or not failed:
+        # With neither, the package could not be set up a second time, which proves nothing.
+        if outcome or read_text(report / "canary-status").strip() == "0":
             tally.add_canary(f"go-{session}", failed=outcome == "failed")
 
 

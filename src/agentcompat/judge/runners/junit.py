@@ -17,6 +17,10 @@ _STATUS_ATTRIBUTES: dict[str, CaseStatus] = {
     "error": "error",
 }
 _JVM_SOURCES = (("java", "java"), ("kotlin", "kt"), ("groovy", "groovy"), ("scala", "scala"))
+_FILE_OR_CLASS = re.compile(r".*\.[cm]?[jt]sx?|[\w.]+\.[A-Z][\w$]*")
+_STAND_IN = re.compile(
+    r'initializationError|executionError|classMethod|.*"(?:before|after) (?:all|each)" hook.*'
+)
 _PARAMETERS = re.compile(r"(?<=.)(?:\[| with data set ).*|(?<=\w)\(.*", re.S)
 
 
@@ -34,11 +38,10 @@ class Entry:
 
     @property
     def is_load_error(self) -> bool:
-        """How pytest and Vitest report a file that could not be imported."""
-        is_whole_file = self.name == self.group and re.search(r"\.[cm]?[jt]sx?$", self.name) is not None
-        return self.status in ("failed", "error") and (
-            is_whole_file or self.message.startswith("collection failure")
-        )
+        """Whether it stands for a file or class that could not be set up, and will be gone once that can."""
+        is_whole_group = self.name == self.group and _FILE_OR_CLASS.fullmatch(self.name)
+        is_stand_in = _STAND_IN.fullmatch(self.name) or self.message.startswith("collection failure")
+        return self.status in ("failed", "error") and bool(is_whole_group or is_stand_in)
 
 
 def parse_report(content: bytes) -> list[Entry] | None:
@@ -59,7 +62,7 @@ def add_entries(entries: list[Entry], module: str, tally: Tally) -> None:
             places[key] = _locate(*key, module, tally)
         file, group = places[key]
         if entry.is_load_error:
-            tally.add_load_error(file or entry.name, entry.message)
+            tally.add_load_error(file or entry.group or entry.name, entry.message)
             continue
         prefix = "".join(f"{part}::" for part in (module, entry.group and group) if part)
         tally.add(

@@ -45,7 +45,7 @@ def lay_out(folder: Path, root: Path, *, canary: bool, keep_going: bool) -> Rig:
     rig = Rig(folder / "node_modules" / "hooks", folder / "reports", name)
     rig.reports.mkdir()
     shutil.copytree(_SOURCE, rig.hooks, copy_function=shutil.copyfile, ignore=lambda *_: ["__pycache__"])
-    for script in rig.hooks.glob("*.sh"):
+    for script in (*rig.hooks.glob("*.sh"), rig.hooks / "make" / "sh"):
         script.chmod(0o755)
     for program in _SHIMS:
         (rig.hooks / "shims" / program).mkdir(parents=True)

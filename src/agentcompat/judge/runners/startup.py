@@ -16,7 +16,7 @@ _REFUSALS = re.compile(
         for pattern in (
             r"\S*python[\d.]*: (?:No module named \w+$|can't open file)",
             r"ModuleNotFoundError: No module named '_?pytest'",
-            r"(?:\S+|python[\d.]* -m \w+): error: (?:unrecognized arguments|argument )",
+            r"(?:ERROR: usage: .*\n|\S*python\S* -m (?:pytest|unittest): error: )",
             r"ERROR: (?:file (?:or directory )?not found|not found:|Missing required plugins|Wrong expression)",
             r"ImportError: (?:Start directory is not importable|Error importing plugin)",
             r"error: Failed to spawn",
@@ -32,8 +32,9 @@ _REFUSALS = re.compile(
             r"CACError: Unknown option",
             r"go(?: \w+)?: (?:unknown command|cannot find main module|go\.mod file not found)",
             r"pattern \S+: directory prefix \S+ does not contain main module",
-            r"flag provided but not defined",
-            r"error: (?:could not find `Cargo\.toml`|no such (?:sub)?command|unexpected argument|rustup could)",
+            r"flag provided but not defined.*\nusage: go ",
+            r"error: (?:could not find `Cargo\.toml`|no such (?:sub)?command|rustup could)",
+            r"error: unexpected argument.*(?=(?:\n.*){1,8}Usage: cargo)",
         )
     ),
     re.M,

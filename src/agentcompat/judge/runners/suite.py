@@ -43,8 +43,8 @@ def run_suite(
             env=rig.env,
             services=True,
         )
-        errors = read_text(stderr)
-        _read_reports(rig, read_text(stdout), errors, finished.exit_code, tally)
+        output, errors = read_text(stdout), read_text(stderr)
+        _read_reports(rig, output, errors, finished.exit_code, tally)
         tree_reports.read(tally)
         # It holds only the last pytest's results, and that may be one which a test started.
         if not tally.runners and (entries := parse_report(read_regular(rig.pytest_fallback))):
@@ -67,7 +67,7 @@ def run_suite(
         canary=tally.canary,
         canaries=len(tally.healthy_sessions),
         stopped_early=tally.stopped_early,
-        could_not_start=why_not_started(finished.exit_code, errors, tally),
+        could_not_start=why_not_started(finished.exit_code, errors or output, tally),
     )
 
 
@@ -78,7 +78,7 @@ def _read_reports(rig: Rig, stdout: str, stderr: str, exit_code: int | None, tal
         golang.read_package(report, rig.canary, tally)
     messages = cargo.failure_messages(stdout)
     for report in rig.reports.glob("cargo-*"):
-        cargo.read_target(report, messages, tally)
+        cargo.read_target(report, rig.canary, messages, tally)
     for report in rig.reports.glob("rustdoc-*"):
         cargo.read_doctests(report, messages, tally)
     # Go and Rust tell of a failed build only in print. So might a test of some other runner, about a sample.

@@ -5,7 +5,7 @@ hooks=${0%/*}
 [ ! -s "$hooks/go-canary/overlay.json" ] || exit 0
 mkdir -p "$hooks/go-canary"
 
-find "$agentcompat_root" -mindepth 1 \( -name '[._]*' -o -name node_modules -o -name vendor -o -name testdata \) -prune \
+find "$agentcompat_root" -mindepth 1 \( -name '[._]*' -o -name '*@v*' -o -name node_modules -o -name vendor -o -name testdata \) -prune \
     -o -type f -name '*_test.go' -print |
     OUT=$hooks/go-canary NAME=$agentcompat_canary awk '
     function quoted(text) { gsub(/[\\"]/, "\\\\&", text); return "\"" text "\"" }
@@ -14,13 +14,13 @@ find "$agentcompat_root" -mindepth 1 \( -name '[._]*' -o -name node_modules -o -
         header = ""; constrained = 0; package = ""
         while (package == "" && (getline line < $0) > 0) {
             sub(/^\357\273\277/, "", line)
-            if (line ~ /^\/\/go:build /) { header = line "\n\n"; constrained = 1 }
+            if (line ~ /^\/\/(go:| \+)build /) { header = header line "\n"; constrained = 1 }
             if (line ~ /^package [^ ]+[ \t\r]*($|\/\/|\/\*|;)/) { split(line, words, /[ \t\r;]+/); package = words[2] }
         }
         close($0)
         folder = $0; sub(/\/[^\/]*$/, "", folder)
         if (package != "" && (!(folder in source) || !constrained)) {
-            source[folder] = header "package " package
+            source[folder] = header "\npackage " package
             target[folder] = folder "/" ENVIRON["NAME"] substr($0, length(folder) + 2)
         }
     }

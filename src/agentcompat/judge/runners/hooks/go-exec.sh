@@ -3,6 +3,9 @@
 case ${AGENTCOMPAT_OBSERVE-}$1 in 1*.test) ;; *) exec "$@" ;; esac
 . "${0%/*}/settings.sh"
 unset AGENTCOMPAT_OBSERVE
+# A `go` that the tests start must not see the canary's files.
+GOFLAGS=${AGENTCOMPAT_GOFLAGS-${GOFLAGS-}}
+[ "${GOENV-}" != "${0%/*}/go.env" ] || unset GOENV
 binary=$1
 shift
 
@@ -32,7 +35,13 @@ printf '%s\n' "$PPID" "$verbose" "$*" "$PWD" >"$report/about"
 canary=TestZ${agentcompat_canary:-_none_}
 grep -av "$canary" "$report/output" | LC_ALL=C tr -d "$marks"
 if grep -q "$canary" "$binary"; then
-    env "$agentcompat_canary=1" "$binary" "$verbose" "-test.run=^$canary\$" -test.timeout=2m >"$report/canary" 2>&1
+    # A TestMain may need the project's own options. The others select tests or write files.
+    for argument; do
+        shift
+        case $argument in -test.short* | -test.timeout*) set -- "$@" "$argument" ;; -test.*) ;; *) set -- "$@" "$argument" ;; esac
+    done
+    env "$agentcompat_canary=1" "$binary" "$verbose" "-test.run=^$canary\$" "$@" >"$report/canary" 2>&1
+    echo $? >"$report/canary-status"
 fi
 read -r status <"$report/status"
 exit "$status"

@@ -27,6 +27,12 @@ give_way() {
     if [ "$2" = "$3" ] && grep -Eqs "$1 *\\?=|\\{$1:?[-=][^}]" Makefile makefile GNUmakefile; then unset "$1"; fi
 }
 
+# Cargo's test programs from before this command hold no canary, or another.
+forget_test_builds() {
+    find "$agentcompat_root" ${CARGO_TARGET_DIR:+"$CARGO_TARGET_DIR"} \( -name .git -o -name node_modules \) -prune \
+        -o -path '*fingerprint/*' -name 'dep-test-*' -type f -exec rm -f {} + 2>/dev/null
+}
+
 case $program in
 node)
     case ${NODE_OPTIONS-} in
@@ -37,6 +43,7 @@ node)
 go)
     if holds test "$@"; then
         : >"$agentcompat_reports/ran-go"
+        export AGENTCOMPAT_GOFLAGS="${GOFLAGS-}"
         GOFLAGS="${GOFLAGS:-$(go env GOFLAGS)} $agentcompat_go_flags"
         if [ -n "$agentcompat_canary" ] && "$hooks/go-canary.sh"; then
             GOFLAGS="\"-overlay=$hooks/go-canary/overlay.json\" $GOFLAGS"
@@ -49,7 +56,13 @@ go)
     fi
     ;;
 cargo)
-    if holds test "$@"; then : >"$agentcompat_reports/ran-cargo"; fi
+    if holds test "$@"; then
+        if [ -n "$agentcompat_canary" ]; then
+            export RUSTC_WRAPPER="$hooks/rustc.sh"
+            [ -e "$agentcompat_reports/ran-cargo" ] || forget_test_builds
+        fi
+        : >"$agentcompat_reports/ran-cargo"
+    fi
     if [ -n "$agentcompat_keep_going" ] && ! holds --no-fail-fast "$@"; then
         added=
         for argument; do
@@ -67,6 +80,10 @@ make)
     give_way PYTHONPATH "${PYTHONPATH-}" "$hooks/python"
     give_way NODE_OPTIONS "${NODE_OPTIONS-}" "$agentcompat_node_option"
     give_way PYTEST_ADDOPTS "${PYTEST_ADDOPTS-}" "$agentcompat_pytest_option"
+    # A Makefile's own choice of shell still wins over this one.
+    if [ "$hooks" = "${hooks#* }" ] && grep -qs PYTHONPATH Makefile makefile GNUmakefile && make --eval=A=1 -v >/dev/null 2>&1; then
+        set -- "--eval=SHELL=$hooks/make/sh" "$@"
+    fi
     [ -z "$agentcompat_keep_going" ] || set -- -k "$@"
     ;;
 *)

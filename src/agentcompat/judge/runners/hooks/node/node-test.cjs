@@ -21,7 +21,8 @@ function begin() {
   const { explain, openReport, withdrawHooks } = reporting;
   emit = openReport('node', isTestFile ? process.ppid : process.pid);
   withdrawHooks();
-  const mentionsTests = isTestFile && require('fs').readFileSync(entry, 'utf8').includes('node:test');
+  const fs = require('fs');
+  const mentionsTests = fs.existsSync(entry || '') && fs.statSync(entry).isFile() && fs.readFileSync(entry, 'utf8').includes('node:test');
   let crash = '';
   let drained = false;
   process.on('uncaughtExceptionMonitor', (error) => (crash = explain(error)));
@@ -30,7 +31,7 @@ function begin() {
     const message = crash || `The process exited with status ${code}.`;
     const isPlainScript = !root && !mentionsTests; // which node counts as one test
     const complete = finished || isPlainScript || (!root && drained);
-    if (isPlainScript) emit('case', { file: entry, status: code ? 'failed' : 'passed', message });
+    if (isPlainScript && !code) emit('case', { file: entry, status: 'passed' });
     else if (!complete || (code && !anyFailed)) emit('load_error', { file: entry, message });
     emit('end', { stopped_early: !complete });
   });

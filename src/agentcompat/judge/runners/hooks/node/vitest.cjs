@@ -14,9 +14,22 @@ const chunks = ['chunks', 'vendor']
 // The class is not public. Its module is shared with the command, which needs it only much later.
 for (const chunk of chunks.filter((file) => /\/cli-api[^/]*\.js$/.test(file))) {
   import(pathToFileURL(chunk).href).then((exported) => {
-    const Vitest = Object.values(exported).find((value) => value && value.name === 'Vitest');
-    if (Vitest) observe(Vitest.prototype);
+    const named = (name) => Object.values(exported).find((value) => value && value.name === name);
+    if (named('Vitest')) observe(named('Vitest').prototype);
+    else if (named('VitestPlugin')) observeOlder(named('VitestPlugin'));
   }, () => {});
+}
+
+// Vitest 1 and 2 do not export it, but their plugin makes an instance. Stop that at its first assignment.
+function observeOlder(plugin) {
+  function set() {
+    observe(Object.getPrototypeOf(this));
+    throw new Error('no instance is needed');
+  }
+  Object.defineProperty(Object.prototype, 'mode', { configurable: true, set });
+  const refused = plugin();
+  delete Object.prototype.mode;
+  refused.catch(() => {});
 }
 
 function observe(prototype) {

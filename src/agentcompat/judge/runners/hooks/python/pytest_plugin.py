@@ -63,11 +63,12 @@ class Recorder:
         self.finished: set[str] = set()
         self.last_run: str | None = None
         self.canary_outcomes: list[str] | None = None
-        self.stopped_early = True
+        self.stopped_early = False
         self.files: dict[str, str] = {}
 
     @hookimpl(hookwrapper=True)
     def pytest_collection(self) -> Iterator[None]:
+        self.stopped_early = True  # until the last test is over
         if not self.config.pluginmanager.has_plugin("dsession"):  # whose workers need the hooks
             self.report.withdraw_hooks()
         yield
@@ -87,7 +88,7 @@ class Recorder:
 
     @hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
-        expected_to_fail = hasattr(report, "wasxfail")
+        expected_to_fail = hasattr(report, "wasxfail") or (report.failed and "[XPASS" in explain(report))
         if self.canary_outcomes is not None:
             self.canary_outcomes.append(report.outcome)
         elif report.outcome == "rerun":
@@ -124,24 +125,32 @@ class Recorder:
 
     @hookimpl(hookwrapper=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:
+        planned = {item.nodeid for item in getattr(session, "items", ())}  # none in xdist's controller
         outcome: Any = yield
-        self.stopped_early = bool(outcome.excinfo) and not 0 < session.testscollected <= len(self.finished)
-        if reporting.SETTINGS["canary"] and not self.config.pluginmanager.has_plugin("dsession"):
-            with suppress(Exception):  # a hook that chokes on the canary must not end the project's run
-                self.run_canary(session, f"test_{reporting.SETTINGS['canary']}")
+        interrupted = bool(outcome.excinfo) and not 0 < session.testscollected <= len(self.finished)
+        self.stopped_early = interrupted or not planned <= self.finished
+        if not reporting.SETTINGS["canary"] or self.config.pluginmanager.has_plugin("dsession"):
+            return
+        with suppress(Exception):  # a hook that chokes on the canary must not end the project's run
+            outcomes = self.run_canary(session, selecting=True)
+            if self.passing and outcomes[:1] == ["skipped"]:  # the project runs only tests that it knows
+                outcomes = self.run_canary(session, selecting=False)
+            if outcomes:
+                self.report.emit("canary", failed="failed" in outcomes)
 
-    def run_canary(self, session: Any, name: str) -> None:
+    def run_canary(self, session: Any, selecting: bool) -> list[str]:
+        """The outcome of each phase. It stands beside the last test that ran, under the same conftests."""
         pytest: Any = sys.modules["pytest"]
+        name = f"test_{reporting.SETTINGS['canary']}"
         modules = (item.getparent(pytest.Module) for item in session.items if item.nodeid == self.last_run)
         parent = next(modules, None) or session
         item = pytest.Function.from_parent(parent, name=name, callobj=load("canary").make_function(name))
         item.fixturenames[:] = []  # the session's fixtures are gone, and may be slow to set up again
-        outcomes = self.canary_outcomes = []
-        with out_of_sight(self.config.pluginmanager):
+        self.canary_outcomes = []
+        with out_of_sight(self.config.pluginmanager, selecting):
             self.config.hook.pytest_collection_modifyitems(session=session, config=self.config, items=[item])
             self.config.hook.pytest_runtest_protocol(item=item, nextitem=None)
-        if outcomes:
-            self.report.emit("canary", failed="failed" in outcomes)
+        return self.canary_outcomes
 
     def pytest_unconfigure(self) -> None:
         self.report.end(self.stopped_early and not self.is_worker)
@@ -155,16 +164,18 @@ def explain(report: Any) -> str:
 
 
 @contextmanager
-def out_of_sight(plugins: Any) -> Iterator[None]:
+def out_of_sight(plugins: Any, selecting: bool) -> Iterator[None]:
     """Keep what runs from the terminal, the user's reports, the count of failures and plugins that retry."""
     execute = plugins._inner_hookexec
 
     def filtered(hook: Any, methods: list[Any], *rest: Any) -> Any:
         name = getattr(hook, "name", hook)
-        if name in PROJECT_ONLY:
+        if not selecting and name in ("pytest_collection_modifyitems", "pytest_runtest_setup"):
+            methods = [method for method in methods if is_builtin(method) and name == "pytest_runtest_setup"]
+        elif name in PROJECT_ONLY:
             methods = [method for method in methods if not is_installed(method)]
         elif name == "pytest_runtest_protocol":
-            methods = [method for method in methods if not is_installed(method) or is_builtin(method)]
+            methods = [method for method in methods if not replaces_protocol(method)]
         return execute(hook, methods, *rest)
 
     plugins._inner_hookexec = filtered
@@ -172,6 +183,11 @@ def out_of_sight(plugins: Any) -> Iterator[None]:
         yield
     finally:
         plugins._inner_hookexec = execute
+
+
+def replaces_protocol(method: Any) -> bool:
+    is_wrapper = method.hookwrapper or getattr(method, "wrapper", False)
+    return is_installed(method) and not is_builtin(method) and not is_wrapper
 
 
 def is_builtin(method: Any) -> bool:

@@ -43,7 +43,7 @@ def install(unittest: Any) -> None:
         name = reporting.SETTINGS["canary"]
         if name:
             report.emit("canary", failed=load("canary").fails_under_unittest(f"test_{name}"))
-        report.end(stopped_early=bool(result.shouldStop))
+        report.end(stopped_early=bool(recorder.unreported))
         return returned
 
     unittest.TestSuite.run = observed_run
@@ -53,6 +53,7 @@ class Recorder:
     def __init__(self, report: Any, planned: list[tuple[str, dict[str, Any]]]) -> None:
         self.report = report
         self.planned = planned
+        self.unreported = {name for name, _ in planned}
         self.finished = False
 
     def spy(self, method: Any, status: str) -> Any:
@@ -66,6 +67,8 @@ class Recorder:
 
     def record(self, test: Any, status: str, message: str) -> None:
         kind = type(test).__name__
+        test = test.test_case if kind == "_SubTest" else test
+        self.unreported.discard(test.id())
         if kind == "_FailedTest":
             self.report.emit("load_error", file=module_file(test._testMethodName), message=message)
         elif kind == "_ErrorHolder":
@@ -73,14 +76,14 @@ class Recorder:
         elif kind == "ModuleSkipped":
             self.report.emit("case", file=module_file(test._testMethodName), status=status, message=message)
         else:
-            case = test.test_case if kind == "_SubTest" else test
-            self.report.emit("case", **describe(case), status=status, message=message)
+            self.report.emit("case", **describe(test), status=status, message=message)
 
     def record_fixture(self, description: str, status: str, message: str) -> None:
         """What happens in `setUpClass (module.Class)` and the like happens to all the tests under it."""
         scope = re.sub(r".*\((.*)\)", r"\1.", description)
         for name, fields in self.planned:
             if name.startswith(scope):
+                self.unreported.discard(name)
                 self.report.emit("case", **fields, status=status, message=message)
 
 
