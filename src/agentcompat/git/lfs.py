@@ -32,6 +32,14 @@ def find_content(tree: CommitTree, path: str, sha: str) -> Path | None:
     return None
 
 
+def is_checked_out_as_pointer(tree: CommitTree, path: str, sha: str) -> bool:
+    checkout = tree.repository.checkout
+    if not checkout or not (checkout / path).is_file():
+        return False
+    with (checkout / path).open("rb") as file:
+        return pointed_at(file.read(LARGEST_POINTER + 1)) == sha
+
+
 def fetch_content(tree: CommitTree) -> None:
     """Into a mirror. A user's own repository is left as it is."""
     repository = tree.repository

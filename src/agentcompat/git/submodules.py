@@ -3,14 +3,14 @@
 import posixpath
 from pathlib import Path
 
-from agentcompat.git.mirror import is_url, mirror
+from agentcompat.git.mirror import mirror
 from agentcompat.git.program import fields
 from agentcompat.git.repository import Repository, find_repository
 
 
 def find_submodule(parent: Repository, parent_commit: str, path: str, commit: str) -> Repository | None:
-    """A working tree's submodules are those that its user has fetched. Other sources' are fetched here."""
-    name, url = _declared(parent, parent_commit).get(path, (path, None))
+    """A folder's submodules are those that its user has fetched. A URL's are fetched here."""
+    name, url = declared(parent, parent_commit).get(path, (path, None))
     folders = [parent.git_dir / "modules" / name, parent.common_dir / "modules" / name]
     if parent.checkout and (parent.checkout / path / ".git").exists():
         folders.insert(0, parent.checkout / path)
@@ -18,14 +18,14 @@ def find_submodule(parent: Repository, parent_commit: str, path: str, commit: st
         found = find_repository(folder)
         if found and found.common_dir != parent.common_dir and found.resolve(commit):
             return found
-    if parent.checkout or not url:
+    if not parent.url or not url:
         return None
-    base = parent.url or str(parent.common_dir)
+    base = parent.url
     if url.startswith(("./", "../")):
         scheme, separator, rest = base.partition("://" if "://" in base else ":")
-        url = scheme + separator + _joined(rest, url) if separator else _joined(base, url)
+        url = scheme + separator + _joined(rest, url)
     # A remote repository must not make us read one on this machine.
-    found = mirror(url, commit, trusted=base.startswith("file://") or not is_url(base))
+    found = mirror(url, commit, trusted=base.startswith("file://"))
     return found if found.resolve(commit) else None
 
 
@@ -33,7 +33,7 @@ def _joined(base: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join(base, relative))
 
 
-def _declared(repository: Repository, commit: str) -> dict[str, tuple[str, str | None]]:
+def declared(repository: Repository, commit: str) -> dict[str, tuple[str, str | None]]:
     """Each path's name and URL in .gitmodules."""
     listing = repository.git("config", "-z", "--list", f"--blob={commit}:.gitmodules", statuses=(0, 1, 128))
     settings = dict(setting.partition("\n")[::2] for setting in fields(listing))

@@ -1,0 +1,128 @@
+"""The git directory that an agent gets: the start commit's ancestors, the tags on them, and nothing else."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from agentcompat.common.cache import CacheEntry, locked, read_sealed, remove, write_sealed
+from agentcompat.common.digest import digest
+from agentcompat.git.program import create_git_dir, git, scratch_repository
+from agentcompat.git.repository import Repository
+
+# Packing a long history takes seconds, so the commits of one stretch share the pack of all before it.
+STRETCH = 512
+
+
+@dataclass(frozen=True)
+class History:
+    """A commit in a scratch repository that reads the source's objects."""
+
+    folder: Path
+    commit: str
+    source: Repository
+    cached: CacheEntry
+    tags: dict[str, str]
+    """The object of each ref."""
+    shares: bool = True
+    """Whether it may lean on a pack in the cache, which the sandbox must then show."""
+
+    @cached_property
+    def anchor(self) -> str | None:
+        line = git("rev-list", "--first-parent", "--reverse", self.commit, cwd=self.folder).split()
+        # A shallow clone's line starts anywhere, and the anchor must be the same for many commits.
+        depth = (len(line) - 1) // STRETCH * STRETCH
+        return line[depth].decode() if depth and self.shares and not self.source.shallow() else None
+
+    @property
+    def recent(self) -> list[str]:
+        """The range of commits after the anchor."""
+        return [self.commit, f"^{self.anchor}"] if self.anchor else [self.commit]
+
+    def shared_objects(self) -> Path | None:
+        """An object folder with the anchor, its ancestors and nothing else."""
+        if not self.anchor:
+            return None
+        objects = self.cached.folder / "histories" / self.anchor
+        with locked(objects.with_suffix(".lock")):
+            if not is_whole(objects):
+                remove(objects)
+                self._pack([self.anchor], objects)
+                sizes = _sizes(objects)
+                write_sealed(objects.with_suffix(".seal"), sizes)
+                self.cached.grew(sum(size for size, _ in sizes.values()))
+        return objects
+
+    def write(self, git_dir: Path) -> None:
+        """HEAD is detached, and there is no branch, remote or reflog."""
+        shared = self.shared_objects()
+        create_git_dir(git_dir, self.source.object_format, [shared] if shared else [])
+        _write_refs(self.folder / ".git", self.tags)
+        asked = ("for-each-ref", f"--merged={self.commit}", "--format=%(refname)", "refs/tags")
+        merged = os.fsdecode(git(*asked, cwd=self.folder)).split("\n")[:-1] if self.tags else []
+        tags = {name: self.tags[name] for name in merged}
+        self._pack([*self.recent, *tags.values()], git_dir / "objects")
+        _write_refs(git_dir, tags)
+        (git_dir / "HEAD").write_text(f"{self.commit}\n")
+        for name in ("refs/heads", "refs/tags", "hooks", "info"):
+            (git_dir / name).mkdir()
+        if shallow := self.source.shallow():
+            ancestors = git("rev-list", self.commit, cwd=self.folder).decode().split()
+            if ends := sorted(set(shallow).intersection(ancestors)):
+                (git_dir / "shallow").write_bytes(lines(ends))
+
+    def _pack(self, revisions: list[str], objects: Path) -> None:
+        (objects / "pack").mkdir(parents=True, exist_ok=True)
+        # Without bitmaps and sparse marking, no object but the reachable ones can come along.
+        options = ("--revs", "--quiet", "--delta-base-offset", "--no-use-bitmap-index", "--no-sparse")
+        git(
+            *("pack-objects", *options, "--missing=allow-any", "--compression=1", objects / "pack/pack"),
+            cwd=self.folder,
+            stdin=lines(revisions),
+            env={
+                "GIT_OBJECT_DIRECTORY": str(objects),  # its temporary files must be on the same file system
+                "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(self.folder / ".git/objects"),
+            },
+        )
+
+
+@contextmanager
+def open_history(source: Repository, commit: str, cached: CacheEntry) -> Iterator[History]:
+    with scratch_repository(source.object_format, [source.objects]) as folder:
+        if shallow := source.shallow():
+            (folder / ".git/shallow").write_bytes(lines(shallow))
+        yield History(folder, commit, source, cached, tags_of(source))
+
+
+def tags_of(source: Repository) -> dict[str, str]:
+    listing = source.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/tags")
+    return dict(line.partition(" ")[::2] for line in os.fsdecode(listing).split("\n")[:-1])
+
+
+def history_key(source: Repository, commit: str) -> str:
+    return digest(commit, source.shallow(), tags_of(source))
+
+
+def is_whole(objects: Path) -> bool:
+    return bool(sizes := _sizes(objects)) and sizes == read_sealed(objects.with_suffix(".seal"))
+
+
+def _sizes(objects: Path) -> dict[str, list[int]]:
+    # The inode's times say nothing here: git touches a pack to keep it from being pruned.
+    return {pack.name: [pack.stat().st_size, _tail(pack)] for pack in objects.glob("pack/*")}
+
+
+def _tail(pack: Path) -> int:
+    with pack.open("rb") as file:
+        file.seek(max(0, pack.stat().st_size - 8))
+        return int.from_bytes(file.read())
+
+
+def _write_refs(git_dir: Path, refs: dict[str, str]) -> None:
+    (git_dir / "packed-refs").write_bytes(lines(f"{sha} {name}" for name, sha in sorted(refs.items())))
+
+
+def lines(items: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\n" for item in items))

@@ -1,0 +1,23 @@
+"""Carry an edit from one version of a file to another."""
+
+import tempfile
+from pathlib import Path
+
+from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.git.program import git
+
+
+def carried_over(before: File | None, after: File | None, onto: File | None) -> File | None:
+    """`onto`, changed as `before` was changed into `after`. Where they collide, `after` wins."""
+    if after == before:
+        return onto
+    if not (before and after and onto) or onto in (before, after):
+        return after
+    versions = {"onto": onto, "before": before, "after": after}
+    if any(file.mode not in (REGULAR, EXECUTABLE) or b"\0" in file.content for file in versions.values()):
+        return after
+    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
+        for name, file in versions.items():
+            Path(folder, name).write_bytes(file.content)
+        merged = git("merge-file", "--stdout", "--theirs", *versions, cwd=Path(folder))
+    return File(merged, onto.mode if after.mode == before.mode else after.mode)

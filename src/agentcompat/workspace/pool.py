@@ -1,0 +1,193 @@
+"""Real directories that are kept between trials and runs, and put back by restoring what was touched.
+
+A slot's `state` names the snapshot that it equalled when its `stamp` was last touched. That stays true
+wherever a process dies, so nobody has to trust that the last user tidied up.
+"""
+
+import fcntl
+import os
+import stat
+import threading
+import time
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+
+from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, remove, write_sealed
+from agentcompat.workspace.scan import stale_paths
+from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, Store
+
+# Up to here a tree gets a slot of its own. Beyond, it takes over an idle one, which costs time but no disk.
+_SPARE_SLOTS = 4
+
+
+class Slot:
+    def __init__(self, folder: Path, store: Store) -> None:
+        self.folder = folder
+        self._store = store
+        self._stamp = folder / "stamp"
+        self._lock = -1
+        self._token = b""
+        self._inodes: dict[str, int] = {}
+        self._key = self._identity = ""
+        self.untouched = False
+        """Known to equal its snapshot, so the next lease need not look."""
+
+    def take(self) -> bool:
+        if (lock := open_locked(self.folder / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB)) is None:
+            return False
+        self._lock = lock
+        if not self._token or os.pread(lock, 16, 0) != self._token:  # another process has been here
+            state = read_sealed(self.folder / "state") if self._stamp.exists() else None
+            self._key, self._identity, self._inodes = state or ("", "", {})
+            self.untouched = False
+        self._token = os.urandom(16)
+        os.pwrite(lock, self._token, 0)
+        return True
+
+    def release(self) -> None:
+        fcntl.flock(self._lock, fcntl.LOCK_UN)  # a child between fork and exec shares the descriptor
+        os.close(self._lock)
+
+    def holds(self, key: str) -> bool:
+        return self._key == key
+
+    def wipe(self) -> None:
+        self._forget()
+        for name in (TREE, HOME):
+            remove(self.folder / name)
+            (self.folder / name).mkdir()
+
+    def _forget(self) -> None:
+        self._key = self._identity = ""
+        self.untouched = False
+        (self.folder / "state").unlink(missing_ok=True)
+
+    def adopt(self, key: str, snapshot: Snapshot) -> None:
+        """Record that the slot is just what the snapshot says."""
+        self._inodes = {path: os.lstat(f"{self.folder}/{path}").st_ino for path in snapshot.children}
+        self._key, self._identity = key, snapshot.identity
+        if not self._stamp.exists():
+            self._store.cached.grew(disk_usage(self.folder))
+        self._save()
+        self._touch()
+
+    def become(self, key: str, snapshot: Snapshot) -> None:
+        if self._identity == snapshot.identity:
+            if not self.untouched:
+                self.restore(snapshot, self.stale(TREE, snapshot) | self.stale(HOME, snapshot))
+            return
+        former = self._store.load(self._key) if self._key else None
+        if former and former.identity == self._identity:
+            stale = set() if self.untouched else self.stale(TREE, former) | self.stale(HOME, former)
+            self._forget()
+            stale |= former.nodes.keys() ^ snapshot.nodes.keys()
+            for path in former.nodes.keys() - stale:
+                old, new = former.nodes[path], snapshot.nodes[path]
+                if (old.mode, old.content) != (new.mode, new.content):
+                    stale.add(path)
+                elif old != new:
+                    os.utime(f"{self.folder}/{path}", ns=(new.mtime_ns, new.mtime_ns), follow_symlinks=False)
+        else:
+            self.wipe()
+            stale = set(snapshot.nodes)
+        self.write(snapshot, stale)
+        self.adopt(key, snapshot)
+
+    def stale(self, top: str, snapshot: Snapshot) -> set[str]:
+        return stale_paths(self.folder, top, snapshot, self._inodes, self._stamp)
+
+    def restore(self, snapshot: Snapshot, stale: set[str]) -> None:
+        try:
+            self.write(snapshot, stale)
+        except DamagedError:
+            self.wipe()
+            raise
+        inodes = {
+            path: os.lstat(f"{self.folder}/{path}").st_ino for path in stale if path in snapshot.children
+        }
+        if not inodes.items() <= self._inodes.items():
+            self._inodes |= inodes
+            self._save()
+        self._touch()
+
+    def write(self, snapshot: Snapshot, stale: Iterable[str]) -> None:
+        """Make these paths as the snapshot has them. Parents come first, so no link is followed."""
+        paths = {path for path in stale if "/" not in path or path.rpartition("/")[0] in snapshot.children}
+        paths |= {path.rpartition("/")[0] for path in paths if "/" in path}
+        ordered = sorted(paths)
+        for path in ordered:
+            self._write_node(snapshot, path)
+        for path in reversed(ordered):
+            if node := snapshot.nodes.get(path):
+                full = f"{self.folder}/{path}"
+                if not stat.S_ISLNK(node.mode):
+                    os.chmod(full, stat.S_IMODE(node.mode))
+                os.utime(full, ns=(node.mtime_ns, node.mtime_ns), follow_symlinks=False)
+
+    def _write_node(self, snapshot: Snapshot, path: str) -> None:
+        node, full = snapshot.nodes.get(path), f"{self.folder}/{path}"
+        if path in snapshot.children and os.path.isdir(full) and not os.path.islink(full):
+            os.chmod(full, 0o700)
+            return
+        if os.path.lexists(full):
+            remove(Path(full))
+        if node is None:
+            return
+        if stat.S_ISDIR(node.mode):
+            os.mkdir(full)
+        elif stat.S_ISLNK(node.mode):
+            os.symlink(node.content, full)
+        else:
+            self._store.copy(node, full)
+
+    def _save(self) -> None:
+        write_sealed(self.folder / "state", (self._key, self._identity, self._inodes))
+
+    def _touch(self) -> None:
+        """File times move in ticks, so wait until whatever comes next is later than the stamp."""
+        self._stamp.touch()
+        stamped = self._stamp.stat().st_mtime_ns
+        os.utime(self._lock)
+        while os.fstat(self._lock).st_ctime_ns == stamped:
+            time.sleep(0.001)
+            os.utime(self._lock)
+        self.untouched = True
+
+
+class Pool:
+    """One repository's slots. Locks on files share them out among threads and processes alike."""
+
+    def __init__(self, cached: CacheEntry) -> None:
+        self.store = Store(cached)
+        self._folder = cached.folder / "slots"
+        self._folder.mkdir(exist_ok=True)
+        self._slots: dict[str, Slot] = {}
+        self._choosing = threading.Lock()
+
+    def take(self, key: str) -> Slot:
+        with self._choosing:
+            names = sorted(os.listdir(self._folder))
+            self._slots = {
+                name: self._slots.get(name) or Slot(self._folder / name, self.store) for name in names
+            }
+            other = None
+            for slot in sorted(self._slots.values(), key=lambda slot: not slot.holds(key)):
+                if slot.take():
+                    if slot.holds(key) or slot.holds("") or len(names) >= _SPARE_SLOTS:
+                        other = slot
+                        break
+                    slot.release()
+            while other is None:
+                slot = Slot(self._folder / os.urandom(4).hex(), self.store)
+                slot.folder.mkdir()
+                self._slots[slot.folder.name] = slot
+                other = slot if slot.take() else None
+            return other
+
+
+_pools: weakref.WeakValueDictionary[Path, Pool] = weakref.WeakValueDictionary()
+
+
+def pool_in(cached: CacheEntry) -> Pool:
+    return _pools.setdefault(cached.folder, Pool(cached))

@@ -1,0 +1,93 @@
+"""Find what was touched in a slot. Nothing can be changed without moving its ctime, or set it back."""
+
+import os
+import stat
+import subprocess
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from agentcompat.git.tree import parents
+from agentcompat.workspace.snapshot import Snapshot, readable
+
+_FEW = 400
+_PER_PROCESS = 5_000
+_FOLDERS_PER_COMMAND = 1_000
+
+
+def stale_paths(
+    folder: Path, top: str, snapshot: Snapshot, inodes: Mapping[str, int], stamp: Path
+) -> set[str]:
+    """Each of the snapshot's paths that may differ from it, and the topmost of those that it lacks."""
+    touched, complete = _touched(folder, top, snapshot, stamp)
+    stale: set[str] = set()
+    replaced: set[str] = set()
+    for path in sorted({top, *touched}):
+        if replaced.isdisjoint(parents(path)):
+            stale.add(path)
+            if path in snapshot.children and _is_same_folder(f"{folder}/{path}", inodes.get(path)):
+                odd = set(os.listdir(f"{folder}/{path}")).symmetric_difference(snapshot.children[path])
+                suspects = [f"{path}/{name}" for name in odd]
+            else:
+                suspects = [path]
+            for suspect in suspects:
+                stale.update(_all_under(folder, suspect, snapshot))
+                if suspect in snapshot.children:
+                    replaced.add(suspect)
+    # Only a folder that was replaced or closed excuses a failure of `find`.
+    return stale if complete or replaced else set(_all_under(folder, top, snapshot))
+
+
+def _is_same_folder(path: str, inode: int | None) -> bool:
+    """A folder that is moved takes its files along with their times as they were."""
+    try:
+        status = os.lstat(path)
+    except FileNotFoundError:
+        return False
+    return stat.S_ISDIR(status.st_mode) and status.st_ino == inode and status.st_mode & 0o500 == 0o500
+
+
+def _all_under(folder: Path, top: str, snapshot: Snapshot) -> Iterator[str]:
+    pending = [(top, True)]
+    while pending:
+        path, reachable = pending.pop()
+        yield path
+        if path in snapshot.children:
+            names, full = set(snapshot.children[path]), f"{folder}/{path}"
+            reachable = reachable and not os.path.islink(full) and os.path.isdir(full)
+            if reachable:
+                readable(full, os.lstat(full))
+                names.update(os.listdir(full))
+            pending += [(f"{path}/{name}", reachable) for name in names]
+
+
+def _touched(folder: Path, top: str, snapshot: Snapshot, stamp: Path) -> tuple[list[str], bool]:
+    folders = [path for path in snapshot.children if path.startswith(top)]
+    count = sum(len(snapshot.children[path]) for path in folders)
+    if count <= _FEW:
+        since = stamp.stat().st_mtime_ns
+        paths = [f"{path}/{name}" for path in folders for name in snapshot.children[path]]
+        return [path for path in paths if _is_newer(f"{folder}/{path}", since)], True
+
+    # `find` is quicker than Python at this, and does not hold up the run's other threads.
+    def find(share: list[str]) -> subprocess.CompletedProcess[bytes]:
+        argv = ["find", *share, "-mindepth", "1", "-maxdepth", "1", "-cnewer", str(stamp), "-print0"]
+        return subprocess.run(argv, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+
+    processes = min(os.cpu_count() or 1, 8, 1 + count // _PER_PROCESS)
+    commands = processes * (1 + len(folders) // (processes * _FOLDERS_PER_COMMAND))
+    with ThreadPoolExecutor(processes) as pool:
+        done = list(
+            pool.map(find, [folders[first::commands] for first in range(min(commands, len(folders)))])
+        )
+    found = os.fsdecode(b"".join(each.stdout for each in done)).split("\0")[:-1]
+    if any(each.returncode not in (0, 1) for each in done):
+        raise OSError(f"`find` was ended while it read {folder}")
+    return found, not any(each.returncode for each in done)
+
+
+def _is_newer(path: str, since: int) -> bool:
+    try:
+        return os.lstat(path).st_ctime_ns > since
+    except OSError:
+        return True

@@ -1,0 +1,102 @@
+"""Run commands in a slot, as they see it from inside the sandbox."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agentcompat.config.task import Task
+from agentcompat.records.verdict import CommandResult
+from agentcompat.sandbox.command import Command, Finished, Mount, Sandbox
+from agentcompat.workspace.snapshot import HOME, TREE
+
+SETUP_SECONDS = 3600
+_SHORTEST_SECRET = 8  # masking "1" or "true" would garble the output
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shell:
+    task: Task
+    sandbox: Sandbox
+    folder: Path
+    """The slot's."""
+    checkout: Path | None
+    shown: tuple[Path, ...]
+    """Host folders to read, at their own paths."""
+    hidden: tuple[Path, ...]
+
+    @property
+    def inside_root(self) -> Path:
+        """The source's own path, since that is where virtual environments look for an editable install."""
+        if self.sandbox.name == "none":
+            return self.folder / TREE
+        return self.checkout or Path("/workspace")
+
+    @property
+    def inside_home(self) -> Path:
+        return self.folder / HOME if self.sandbox.name == "none" else Path("/home/agentcompat-user")
+
+    def run(
+        self,
+        argv: Sequence[str] | str,
+        *,
+        env: Mapping[str, str] | None = None,
+        mounts: Sequence[Mount] = (),
+        hidden: Sequence[Path] = (),
+        services: bool = False,
+        **fields: Any,
+    ) -> Finished:
+        scratch = self.folder / "scratch"
+        own = (
+            Mount(self.folder / TREE, self.inside_root, writable=True),
+            Mount(self.folder / HOME, self.inside_home, writable=True),
+            Mount(scratch, scratch, writable=True),
+            *(Mount(path, path) for path in self.shown),
+        )
+        defaults = {"cwd": self.inside_root, "limits": self.task.limits, "image": self.task.image}
+        command = Command(
+            argv=("sh", "-c", argv) if isinstance(argv, str) else tuple(argv),
+            env={"HOME": str(self.inside_home), **self.task.verification.env, **(env or {})},
+            mounts=(*own, *mounts),
+            hidden=(*self.hidden, *hidden),
+            services=self.task.services if services else (),
+            **defaults | fields,
+        )
+        return self.sandbox.run(command)
+
+    def run_setup(self, evidence: Path, variables: Mapping[str, str]) -> list[CommandResult]:
+        """Stops at the first command that fails."""
+        evidence.mkdir(parents=True, exist_ok=True)
+        secrets = tuple(value for value in variables.values() if len(value) >= _SHORTEST_SECRET)
+        results = []
+        for number, line in enumerate(self.task.setup, 1):
+            stdout, stderr = evidence / f"setup-{number}.stdout", evidence / f"setup-{number}.stderr"
+            finished = self.run(
+                line,
+                stdout=stdout,
+                stderr=stderr,
+                timeout=SETUP_SECONDS,
+                env=variables,
+                secrets=secrets,
+                network="open",
+            )
+            results.append(
+                CommandResult(
+                    command=line,
+                    purpose="setup",
+                    exit_code=finished.exit_code,
+                    timed_out=finished.timed_out,
+                    limit_hit=finished.limit_hit,
+                    seconds=(finished.finished_at - finished.started_at).total_seconds(),
+                    stdout=stdout,
+                    stderr=stderr,
+                )
+            )
+            if finished.exit_code != 0:
+                break
+        return results
+
+
+def setup_variables(task: Task) -> dict[str, str]:
+    return {name: os.environ[name] for name in task.setup_pass_env if name in os.environ}

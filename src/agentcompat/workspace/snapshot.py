@@ -1,0 +1,140 @@
+"""A prepared tree and home, as a list of nodes whose content is stored once for a whole repository."""
+
+import hashlib
+import os
+import shutil
+import stat
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from agentcompat.common.cache import CacheEntry, read_sealed, write_sealed
+from agentcompat.common.errors import InfraError
+
+TREE, HOME = "tree", "home"
+_CHUNK = 1 << 18
+_BLOCK = 4096
+
+
+class DamagedError(InfraError):
+    """Stored content is missing, or is not what its name says."""
+
+
+class Node(NamedTuple):
+    mode: int
+    mtime_ns: int
+    content: str
+    """A file's SHA-256, or a link's target."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    nodes: dict[str, Node]
+    """By path, which starts with `TREE` or `HOME`."""
+    made_at: float
+    by_setup: list[str] = field(default_factory=list)
+    """The paths that `setup` made, changed or deleted."""
+    tools: dict[str, str] = field(default_factory=dict)
+    packages: dict[str, str] = field(default_factory=dict)
+    identity: str = field(default_factory=lambda: os.urandom(8).hex())
+
+    @cached_property
+    def children(self) -> dict[str, list[str]]:
+        """The names in each folder."""
+        folders: dict[str, list[str]] = {
+            path: [] for path, node in self.nodes.items() if stat.S_ISDIR(node.mode)
+        }
+        for path in self.nodes:
+            folder, _, name = path.rpartition("/")
+            if folder:
+                folders[folder].append(name)
+        return folders
+
+
+class Store:
+    def __init__(self, cached: CacheEntry) -> None:
+        self.cached = cached
+        self._content = f"{cached.folder}/content"
+        Path(self._content).mkdir(exist_ok=True)
+
+    def load(self, key: str) -> Snapshot | None:
+        if (stored := read_sealed(self._file(key))) is None:
+            return None
+        return Snapshot(**stored | {"nodes": {path: Node(*node) for path, node in stored["nodes"].items()}})
+
+    def save(self, key: str, snapshot: Snapshot) -> None:
+        write_sealed(
+            self._file(key), {name: getattr(snapshot, name) for name in Snapshot.__dataclass_fields__}
+        )
+        self.cached.grew(self._file(key).stat().st_size)
+
+    def forget(self, key: str) -> None:
+        self._file(key).unlink(missing_ok=True)
+
+    def _file(self, key: str) -> Path:
+        return self.cached.folder / "snapshots" / key
+
+    def take(self, folder: Path, *, repair: bool = False) -> dict[str, Node]:
+        """Store the tree and home in the folder. Pipes and sockets are left out."""
+        nodes, pending, grown = {}, [TREE, HOME], 0
+        while pending:
+            path = pending.pop()
+            full = f"{folder}/{path}"
+            status = os.lstat(full)
+            if stat.S_ISLNK(status.st_mode):
+                nodes[path] = Node(status.st_mode, status.st_mtime_ns, os.readlink(full))
+            elif stat.S_ISDIR(status.st_mode):
+                nodes[path] = Node(readable(full, status), status.st_mtime_ns, "")
+                pending += [f"{path}/{name}" for name in os.listdir(full)]
+            elif stat.S_ISREG(status.st_mode):
+                nodes[path] = Node(readable(full, status), status.st_mtime_ns, hash_of(full))
+                grown += self._keep(full, nodes[path], status.st_size, repair)
+        self.cached.grew(grown)
+        return nodes
+
+    def _keep(self, source: str, node: Node, size: int, repair: bool) -> int:
+        stored = f"{self._content}/{node.content}"
+        if os.path.exists(stored) and not (repair and hash_of(stored) != node.content):
+            return 0
+        partial = f"{self._content}/{os.getpid()}-{threading.get_ident()}"
+        shutil.copyfile(source, partial)
+        os.replace(partial, stored)
+        return size + _BLOCK
+
+    def read(self, node: Node) -> bytes:
+        return Path(self._content, node.content).read_bytes()
+
+    def copy(self, node: Node, target: str) -> None:
+        hashed = hashlib.sha256()
+        try:
+            with (
+                open(f"{self._content}/{node.content}", "rb", buffering=0) as source,
+                open(target, "xb") as copy,
+            ):
+                while chunk := source.read(_CHUNK):
+                    hashed.update(chunk)
+                    copy.write(chunk)
+        except FileNotFoundError as error:
+            raise DamagedError(
+                "setup", f"the cache lacks {error.filename}; run `agentcompat clean`"
+            ) from None
+        if hashed.hexdigest() != node.content:
+            raise DamagedError("setup", f"{self._content} is damaged; run `agentcompat clean`")
+
+
+def hash_of(path: str) -> str:
+    hashed = hashlib.sha256()
+    with open(path, "rb", buffering=0) as file:
+        while chunk := file.read(_CHUNK):
+            hashed.update(chunk)
+    return hashed.hexdigest()
+
+
+def readable(path: str, status: os.stat_result) -> int:
+    """Let the owner read a file or list a folder. Gives its mode from now on."""
+    needed = 0o500 if stat.S_ISDIR(status.st_mode) else 0o400 if stat.S_ISREG(status.st_mode) else 0
+    if status.st_mode & needed != needed:
+        os.chmod(path, stat.S_IMODE(status.st_mode) | needed)
+    return status.st_mode | needed

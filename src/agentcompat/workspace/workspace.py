@@ -1,0 +1,201 @@
+"""One use of a prepared tree: put files in it, run commands, and collect what changed."""
+
+import errno
+import os
+import stat
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from agentcompat.common.cache import remove
+from agentcompat.common.errors import PatchError
+from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
+from agentcompat.git import lfs
+from agentcompat.git.attributes import as_checked_out, as_committed
+from agentcompat.git.change import Change
+from agentcompat.git.disk import make_way, read_from_disk, status_of, walk, write_to_disk
+from agentcompat.git.ignoring import ignored_among, is_python_environment
+from agentcompat.git.start import Start
+from agentcompat.git.tree import FOLDER, GITLINK, is_safe, parents
+from agentcompat.records.verdict import CommandResult
+from agentcompat.sandbox.command import Finished
+from agentcompat.workspace.checkout import check_out_submodule
+from agentcompat.workspace.merging import carried_over
+from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.shell import Shell
+from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, Store, hash_of, readable
+
+# Build tools compare times to the second, and some file systems keep them to two.
+LATER = 2.0
+
+
+class Workspace:
+    def __init__(self, start: Start, shell: Shell, slot: Slot, snapshot: Snapshot, store: Store) -> None:
+        self.task = shell.task
+        self.root, self.home, self.scratch = (slot.folder / name for name in (TREE, HOME, "scratch"))
+        self.inside_root, self.inside_home = shell.inside_root, shell.inside_home
+        self._start, self._shell, self._slot, self._snapshot, self._store = (
+            start,
+            shell,
+            slot,
+            snapshot,
+            store,
+        )
+        self._by_setup = {path.removeprefix(f"{TREE}/") for path in snapshot.by_setup}
+        self._put: dict[str, File | None] = {}
+        self._marked: dict[str, File | None] = {}
+        self._date = snapshot.made_at + LATER
+        self._stale: set[str] | None = None
+        self.ran = False
+        """Whether the work here was a command of ours, which has ended, rather than an outsider's."""
+
+    def put(self, files: Files) -> None:
+        """Write or delete files, given as they would be committed. What `setup` did to them is kept."""
+        self._stale = None
+        tree = self._start.tree
+        edited = tree.files(self._by_setup.intersection(files))
+        prepared = as_committed(tree, {path: self._prepared(path) for path in edited if edited[path]})
+        merged = {path: carried_over(edited[path], files[path], prepared[path]) for path in prepared}
+        on_disk = as_checked_out(tree, {**files, **merged})
+        if self.ran and self._put:
+            self._date += LATER
+        self._date = max(self._date, time.time())
+        for path in sorted(on_disk, key=lambda path: (on_disk[path] is not None, path)):
+            try:
+                self._put_one(path, on_disk[path])
+            except OSError as error:
+                if error.errno not in (errno.ENAMETOOLONG, errno.EILSEQ):
+                    raise
+                raise PatchError(f"this file system cannot hold the name {path[:200]!r}") from None
+        self._put |= on_disk
+
+    def _put_one(self, path: str, file: File | None) -> None:
+        if file is None:
+            self._delete(path)
+        elif file.mode == GITLINK:
+            submodule = self._start.tree.submodule_at(path, file.content.decode())
+            if not submodule and self._start.tree.submodules.get(path):
+                raise PatchError(f"the submodule {path} lacks commit {file.content.decode()}; fetch it there")
+            make_way(self.root, path)
+            (self.root / path).mkdir()
+            if submodule:
+                check_out_submodule(submodule, self._store.cached, self.root / path)
+        else:
+            sha = lfs.pointed_at(file.content)
+            large = lfs.find_content(self._start.tree, path, sha) if sha else None
+            write_to_disk(self.root, path, File(large.read_bytes(), file.mode) if large else file)
+            os.utime(self.root / path, (self._date, self._date), follow_symlinks=False)
+
+    def _delete(self, path: str) -> None:
+        if is_safe(path) and status_of(self.root, path):
+            remove(self.root / path)
+            for folder in parents(path):  # as git does: an empty folder would still be a Python package
+                if os.listdir(self.root / folder):
+                    break
+                (self.root / folder).rmdir()
+
+    def mark(self) -> None:
+        """The files put so far are no part of the patch."""
+        self._marked = dict(self._put)
+
+    def run(self, argv: Sequence[str] | str, **fields: Any) -> Finished:
+        """A string is a shell line. Takes the fields of `Command`, but `services` is true or false."""
+        self._stale, self.ran = None, True
+        return self._shell.run(argv, **fields)
+
+    def run_setup(self, evidence: Path) -> list[CommandResult]:
+        """Again, for a patch that changes dependencies. It gets none of `setup_pass_env`."""
+        self._stale, self.ran = None, True
+        return self._shell.run_setup(evidence, {})
+
+    def collect(self) -> Change:
+        """What differs from the prepared tree, as a change to the start commit. Its .git is never read."""
+        stale = self._slot.stale(TREE, self._snapshot)
+        try:
+            change = self._change(stale)
+        except OSError as error:
+            if error.errno != errno.ENAMETOOLONG:
+                raise
+            raise PatchError("the change has folders nested deeper than a path can name") from None
+        self._stale = stale
+        return change
+
+    def _change(self, stale: set[str]) -> Change:
+        tree = self._start.tree
+        changed = {path for path in self._candidates(stale) if self._differs(path)}
+        tracked = {
+            path for path, entry in tree.entries(changed).items() if entry.mode not in (FOLDER, GITLINK)
+        }
+        new = changed - tracked
+        folders = {folder for path in new for folder in parents(path)}
+        environments = {folder for folder in folders if self._is_environment(folder)}
+        ignored = {path for path in new if not is_safe(path) or not environments.isdisjoint(parents(path))}
+        ignored |= ignored_among(tree, new - ignored)
+        files = as_committed(tree, read_from_disk(self.root, changed - ignored))
+        not_its_own = {
+            path: self._prepared(path) for path in files if path in self._by_setup or path in self._marked
+        }
+        committed = tree.files(not_its_own)
+        for path, before in as_committed(tree, not_its_own).items():
+            files[path] = carried_over(before, files[path], committed[path])
+        return Change(self._start, files, ignored)
+
+    def _is_environment(self, folder: str) -> bool:
+        if f"{TREE}/{folder}" in self._snapshot.children and folder not in self._by_setup:
+            return False
+        return is_python_environment(self.root / folder)
+
+    def _candidates(self, stale: set[str]) -> set[str]:
+        def enter(folder: str) -> bool:
+            if _is_in_git(folder):
+                return False
+            readable(f"{self.root}/{folder}", os.lstat(self.root / folder))
+            return True
+
+        found = set(self._marked)
+        for full in stale:
+            path = full.removeprefix(f"{TREE}/")
+            if full != TREE and not _is_in_git(path):
+                found.add(path)
+                status = None if full in self._snapshot.children else status_of(self.root, path)
+                if status and stat.S_ISDIR(status.st_mode):
+                    found.update(each for each in walk(self.root, path, enter) if not _is_in_git(each))
+        return found
+
+    def _differs(self, path: str) -> bool:
+        full, status = f"{self.root}/{path}", status_of(self.root, path)
+        mode = _git_mode(readable(full, status)) if status else None
+        if path in self._marked:
+            return read_from_disk(self.root, [path])[path] != self._marked[path]
+        node = self._snapshot.nodes.get(f"{TREE}/{path}")
+        if node is None or mode is None:
+            return mode != (node and _git_mode(node.mode))
+        content = os.readlink if mode == SYMLINK else hash_of
+        return mode != _git_mode(node.mode) or content(full) != node.content
+
+    def _prepared(self, path: str) -> File | None:
+        """As it was on disk when the work began."""
+        if path in self._marked:
+            return self._marked[path]
+        node = self._snapshot.nodes.get(f"{TREE}/{path}")
+        if not node or not (mode := _git_mode(node.mode)):
+            return None
+        return File(os.fsencode(node.content) if mode == SYMLINK else self._store.read(node), mode)
+
+    def restore(self) -> None:
+        """For the pool, when the lease ends."""
+        remove(self.scratch)
+        stale = self._stale if self.ran and self._stale else self._slot.stale(TREE, self._snapshot)
+        self._slot.restore(self._snapshot, stale | self._slot.stale(HOME, self._snapshot))
+        self._slot.untouched = self.ran
+
+
+def _is_in_git(path: str) -> bool:
+    return "/.git/" in f"/{path}/"
+
+
+def _git_mode(mode: int) -> int | None:
+    if stat.S_ISREG(mode):
+        return EXECUTABLE if mode & stat.S_IXUSR else REGULAR
+    return SYMLINK if stat.S_ISLNK(mode) else None
