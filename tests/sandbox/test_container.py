@@ -5,6 +5,7 @@ import hashlib
 import http.server
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -138,6 +139,18 @@ def test_programs_that_the_image_lacks(bench, tmp_path):
 
 
 @heavy
+def test_python_program_in_an_environment_on_the_systems_python(bench, tmp_path):
+    """As pipx installs one."""
+    venv = tmp_path / "venv"
+    subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", venv], check=True)
+    (next(venv.glob("lib/*/site-packages")) / "agent.py").write_text("import sqlite3, ssl; print('works')")
+    assert (
+        run_program(bench, write_program(venv / "bin/agent", f"#!{venv}/bin/python\nimport agent"))
+        == "works\n"
+    )
+
+
+@heavy
 def test_interpreter_that_cannot_run_in_the_image(bench, tmp_path, monkeypatch):
     write_program(tmp_path / "tools/node", "#!/bin/sh\necho 'needs a newer libc' >&2; exit 1")
     monkeypatch.setenv("PATH", f"{tmp_path}/tools:/usr/bin:/bin")
@@ -211,3 +224,12 @@ def test_dockers_client(bench, web, monkeypatch):
         finally:
             service.terminate()
             shutil.rmtree(folder)
+
+
+@heavy
+@pytest.mark.usefixtures("toolchains")
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_real_agent_programs_start(bench, name):
+    assert re.search(
+        r"\d+\.\d+\.\d+", run_program(bench, component(f"{name}/node_modules/.bin/{name}"), "--version")
+    )

@@ -33,6 +33,7 @@ def podman_store():
     folder = Path(tempfile.mkdtemp(prefix="podman-"))  # short, because it holds sockets
     (folder / "storage.conf").write_text(
         f'[storage]\ndriver = "overlay"\ngraphroot = "{folder}/images"\nrunroot = "{folder}/run"\n'
+        f'rootless_storage_path = "{folder}/images"\n'
     )
     (folder / "containers.conf").write_text(
         f'[engine]\nruntime = "runc"\ntmp_dir = "{folder}/tmp"\ncgroup_manager = "cgroupfs"\n'
@@ -41,6 +42,7 @@ def podman_store():
     variables = {
         "CONTAINERS_CONF": f"{folder}/containers.conf",
         "CONTAINERS_STORAGE_CONF": f"{folder}/storage.conf",
+        "XDG_RUNTIME_DIR": str(folder),
         "AGENTCOMPAT_CONTAINER_ENGINE": "podman",
     }
     env = {"PATH": "/usr/sbin:/usr/bin:/bin", "HOME": str(folder), **variables}

@@ -29,8 +29,10 @@ def arrange(command: Command, needs: Needs, system: Iterable[str] = ()) -> list[
             layers.append(Layer("link", path, link) if link else Layer("read", path, path))
     layers += own
     hidden = sorted({os.path.realpath(path) for path in command.hidden} | needs.credentials)
+    readable = tuple(layer.source for layer in layers if layer.kind == "read")
     for path in hidden:
-        layers += _covers(path, layers)
+        if path.startswith(readable):
+            layers += _covers(path, layers)
     return sorted(layers, key=lambda layer: layer.target.count("/"))
 
 

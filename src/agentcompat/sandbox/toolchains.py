@@ -140,7 +140,9 @@ class Search:
         if prefix == self._home / ".local" and (prefix / "lib").is_dir():
             self._show(self._follow(prefix / "lib"))
             self.needs.variables["PYTHONUSERBASE"] = str(prefix)
-        if not self._is_shared(prefix):
+        if in_system(prefix):
+            self._add_environment(prefix)
+        elif not self._is_shared(prefix):
             self._add_prefix(prefix, programs.name)
 
     def _add_prefix(self, prefix: Path, programs: str) -> None:

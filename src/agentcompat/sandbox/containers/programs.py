@@ -13,11 +13,12 @@ from pathlib import Path
 from agentcompat.common.errors import InfraError
 from agentcompat.sandbox.command import Command, Mount, Program
 from agentcompat.sandbox.containers.image import Image
-from agentcompat.sandbox.containers.mounts import cached
+from agentcompat.sandbox.containers.mounts import cached, text_mount
 from agentcompat.sandbox.toolchains import Search, in_system, node_modules_of
 
 HOST_RUNS_IN_IMAGES = sys.platform == "linux"
 NODE_IMAGE = "docker.io/library/node:22-slim"
+ASIDE = "/opt/agentcompat"
 INSTALL_SECONDS = 1800
 _INSTALL = """\
 set -e
@@ -41,7 +42,7 @@ class Carried:
 
 def aside(path: Path) -> Mount:
     """At the host's path, unless that could cover a part of the image's own system."""
-    return Mount(path, Path(f"/opt/agentcompat{path}") if in_system(path) else path)
+    return Mount(path, Path(f"{ASIDE}{path}") if in_system(path) else path)
 
 
 def carry(program: Program, image: Image, run: Runner) -> Carried:
@@ -116,35 +117,45 @@ def _files(path: Path, image: Image) -> Carried:
     search.add_program(path)
     own = node_modules_of(real) or real
     mounts = [aside(own), *(aside(Path(needed)) for needed in sorted(search.needs.paths))]
+    inside, binaries = mounts[0].target / real.relative_to(own), [real]
     if real.name.startswith("python") and (standard := real.parent.parent / "lib" / real.name).is_dir():
         mounts.append(aside(standard))
-    inside = mounts[0].target / real.relative_to(own)
-    if (path.parent.parent / "pyvenv.cfg").is_file() and not in_system(real):
-        inside = path  # Python finds its environment by the name that it was started with
-        mounts += [
-            Mount(Path(to), Path(link)) for link, to in search.needs.links.items() if Path(to).is_dir()
-        ]
+        binaries += standard.glob("lib-dynload/*.so")
+        if (path.parent.parent / "pyvenv.cfg").is_file():
+            inside, environment = _environment(path.parent.parent, real, search.needs.links)
+            mounts += environment
     outermost = [
         mount
         for mount in dict.fromkeys(mounts)
         if not any(other.target in mount.target.parents for other in mounts)
     ]
-    return Carried(
-        (str(inside),),
-        (*outermost, *_missing_libraries(real, image, outermost)),
-        tuple(map(Path, search.needs.credentials)),
-    )
+    libraries = _missing_libraries(binaries, image, outermost)
+    return Carried((str(inside),), (*outermost, *libraries), tuple(map(Path, search.needs.credentials)))
 
 
-def _missing_libraries(binary: Path, image: Image, mounts: list[Mount]) -> list[Mount]:
+def _environment(venv: Path, python: Path, links: dict[str, str]) -> tuple[Path, list[Mount]]:
+    """The path of its Python inside, and the mounts."""
+    if not in_system(python):
+        folders = [Mount(Path(to), Path(link)) for link, to in links.items() if Path(to).is_dir()]
+        return venv / "bin/python", folders
+    # Its links to the host's system would lead nowhere, so it is put together anew.
+    stand_in = Path(f"{ASIDE}/environments{venv}")
+    return stand_in / "bin/python", [
+        Mount(python, stand_in / "bin/python"),
+        Mount(venv / "lib", stand_in / "lib"),
+        text_mount(f"home = {aside(python.parent).target}\n", stand_in / "pyvenv.cfg"),
+    ]
+
+
+def _missing_libraries(binaries: list[Path], image: Image, mounts: list[Mount]) -> list[Mount]:
     if not (HOST_RUNS_IN_IMAGES and shutil.which("ldd")):
         return []
-    listing = subprocess.run(["ldd", binary], capture_output=True, text=True, check=False).stdout
+    listing = subprocess.run(["ldd", *binaries], capture_output=True, text=True, check=False).stdout
+    needed = dict(re.findall(r"^\s*([^/\s]+) => (/.+) \(0x", listing, re.MULTILINE))
     return [
         Mount(Path(path), Path("/usr/lib", name))
-        for name, path in re.findall(r"^\s*([^/\s]+) => (/.+) \(0x", listing, re.MULTILINE)
-        if name not in image.libraries
-        and not any(Path(path).is_relative_to(mount.target) for mount in mounts)
+        for name, path in needed.items()
+        if name not in image.libraries and not any(Path(path).is_relative_to(each.target) for each in mounts)
     ]
 
 

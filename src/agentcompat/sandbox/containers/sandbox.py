@@ -27,7 +27,7 @@ from agentcompat.sandbox.supervisor import Launch, Supervisor, chunks, spawn
 from agentcompat.sandbox.toolchains import Needs
 
 RELAY_IMAGE = "docker.io/library/debian:stable-slim"  # for images that have no Perl
-SERVICES_PIPE = "/run/agentcompat-services"
+SERVICES_PIPE = "/dev/shm/.services"
 OUR_PROCESSES = 8  # the holder's, and the engine's own threads while it starts the command
 
 # As the first process it cannot be killed from inside, and it reaps orphans while it waits for `cat`.
