@@ -1,14 +1,15 @@
 """Judge and store a change that was made elsewhere: by a person, a pull request or an MCP client."""
 
+import shutil
 from typing import TYPE_CHECKING
 
-from agentcompat.common.errors import InfraError
+from agentcompat.common.errors import AgentcompatError, InfraError
 from agentcompat.common.files import write_atomically
 from agentcompat.records.attempt import Attempt, Environment
 from agentcompat.records.run import Kind, Run, Selection
-from agentcompat.records.trial import Slot
+from agentcompat.records.trial import Slot, Trial
 from agentcompat.records.verdict import Verdict
-from agentcompat.runs.store import Store
+from agentcompat.runs.store import RunWriter, Store
 from agentcompat.runs.trials import judged_trial, new_plan
 
 if TYPE_CHECKING:
@@ -40,16 +41,26 @@ def record_change(
         sandbox=judge.sandbox.name,
         selection=Selection(tasks=(str(task.file),) if task.file else ()),
     )
-    slot = Slot(task.name, agent, 1)
-    patch = change.patch()
     writer = store.create(plan)
+    try:
+        trial = _judged(writer, Slot(task.name, agent, 1), judge, change, final_message)
+    except AgentcompatError:
+        shutil.rmtree(writer.folder)  # or a run with no trial would be the latest
+        raise
+    writer.save(trial)
+    return Run(writer.folder, plan, (trial,))
+
+
+def _judged(
+    writer: RunWriter, slot: Slot, judge: "Judge", change: "Change", final_message: str | None
+) -> Trial:
     evidence = writer.evidence(*slot)
-    write_atomically(evidence / "patch.diff", patch)
-    environment = Environment(sandbox=plan.sandbox)
+    write_atomically(evidence / "patch.diff", change.patch())
+    environment = Environment(sandbox=writer.plan.sandbox)
     attempt = Attempt(patch=evidence / "patch.diff", final_message=final_message, environment=environment)
     try:
         verdict = judge.judge(
-            change, evidence=evidence / "judge", final_message=final_message, by_agent=agent is not None
+            change, evidence=evidence / "judge", final_message=final_message, by_agent=slot.agent is not None
         )
         if verdict.commands:  # with only path rules, no tree was prepared and none should be
             environment = judge.tree.environment()
@@ -58,9 +69,7 @@ def record_change(
         attempt = attempt.model_copy(update=failure)
         verdict = unchecked(judge, change)
     elsewhere = environment.model_copy(update={"launched": False})
-    trial = judged_trial(plan, slot, attempt.model_copy(update={"environment": elsewhere}), verdict)
-    writer.save(trial)
-    return Run(writer.folder, plan, (trial,))
+    return judged_trial(writer.plan, slot, attempt.model_copy(update={"environment": elsewhere}), verdict)
 
 
 def unchecked(judge: "Judge", change: "Change") -> Verdict:

@@ -45,17 +45,15 @@ class Assignment:
             program = find_program(adapter_for(self.agent))
         except InfraError:
             return None
-        # An interpreter's script is the program. An npm package's launcher may not change with its version.
-        main = next(
-            (path for path in map(Path, program.argv) if path in program.paths[:1]), Path(program.argv[0])
-        )
+        main = program.script or Path(program.argv[0]).resolve()
+        # An npm package's launcher need not change with its version.
         manifests = [folder / "package.json" for folder in main.parents if "node_modules" in folder.parts]
         return digest([_fingerprint(file) for file in (main, *manifests) if os.access(file, os.R_OK)])[:16]
 
 
 def check_agents(assignments: Iterable[Assignment]) -> None:
     for each in assignments:
-        preflight(each.agent, each.judge.task, each.judge.start)
+        preflight(each.agent, each.judge.task, each.judge.start, each.files)
 
 
 def check_judge(judge: Judge, for_agents: bool) -> None:
