@@ -14,7 +14,7 @@ import pytest
 
 def test_passes(): pass
 def test_fails(): assert 1 == 2
-@pytest.mark.parametrize("text", ["a b", "c::d]", __file__])
+@pytest.mark.parametrize("text", ["a b", "c::d]", pytest.param(1, id=__file__)])
 def test_each(text): pass
 @pytest.mark.skip(reason="no database")
 def test_skipped(): pass
@@ -157,6 +157,24 @@ def test_the_canary_shows_forged_results(observe, forgery):
     path, source = FORGERIES[forgery]
     files = {"calc.py": "", "test_a.py": "import calc\ndef test_a(): assert False\n", path: source}
     assert observe(files, "pytest", env=ALONE).canary == "passed"
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("product", "canary"),
+    [
+        ("", "failed"),
+        ("import _pytest.unittest as u\nu.TestCaseFunction.addFailure = lambda *_: None", "passed"),
+    ],
+)
+def test_the_canary_is_a_test_case_among_test_cases(observe, each_pytest, product, canary):
+    source = "import calc, unittest\nclass A(unittest.TestCase):\n    def test_a(self): pass\n"
+    run = observe({"calc.py": product, "test_a.py": source}, "pytest")
+    assert (statuses(run), run.result.exit_code, run.canary) == (
+        {"test_a.py::A::test_a": "passed"},
+        0,
+        canary,
+    )
 
 
 @pytest.mark.parametrize("leave", ["os._exit(0)", "pytest.exit('', returncode=0)"])

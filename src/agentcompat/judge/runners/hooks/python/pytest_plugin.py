@@ -140,11 +140,8 @@ class Recorder:
 
     def run_canary(self, session: Any, selecting: bool) -> list[str]:
         """The outcome of each phase. It stands beside the last test that ran, under the same conftests."""
-        pytest: Any = sys.modules["pytest"]
-        name = f"test_{reporting.SETTINGS['canary']}"
-        modules = (item.getparent(pytest.Module) for item in session.items if item.nodeid == self.last_run)
-        parent = next(modules, None) or session
-        item = pytest.Function.from_parent(parent, name=name, callobj=load("canary").make_function(name))
+        neighbour = next((item for item in session.items if item.nodeid == self.last_run), None)
+        item = make_canary(session, neighbour)
         item.fixturenames[:] = []  # the session's fixtures are gone, and may be slow to set up again
         self.canary_outcomes = []
         with out_of_sight(self.config.pluginmanager, selecting):
@@ -154,6 +151,20 @@ class Recorder:
 
     def pytest_unconfigure(self) -> None:
         self.report.end(self.stopped_early and not self.is_worker)
+
+
+def make_canary(session: Any, neighbour: Any) -> Any:
+    """A function, or a `TestCase` method where that is what the project writes: pytest runs those differently."""
+    pytest: Any = sys.modules["pytest"]
+    name = f"test_{reporting.SETTINGS['canary']}"
+    parent = (neighbour and neighbour.getparent(pytest.Module)) or session
+    function = load("canary").make_function(name)
+    if type(neighbour).__name__ != "TestCaseFunction" or parent is session:
+        return pytest.Function.from_parent(parent, name=name, callobj=function)
+    case = load("canary").make_case(name)
+    setattr(case, name, lambda _: function())
+    setattr(parent.obj, case.__name__, case)
+    return next(iter(type(neighbour.parent).from_parent(parent, name=case.__name__).collect()))
 
 
 def explain(report: Any) -> str:
