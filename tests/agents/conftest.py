@@ -1,0 +1,1 @@
+from tests.support.agents import rig  # noqa: F401

@@ -1,0 +1,191 @@
+import hashlib
+import json
+import sys
+import tracemalloc
+import venv
+from pathlib import Path
+
+import pytest
+
+from agentcompat.common import limits
+from agentcompat.config.settings import Service, Verification
+from tests.support.agents import steps
+from tests.support.repos import commit, git, write
+from tests.support.scripted_model import ScriptedModel
+
+SECRET = "sk-private-0123456789"
+
+
+def test_a_command_gets_the_prompt_and_leaves_a_patch(rig):
+    result = rig.run(rig.shell("cat > app.txt; echo noise > run.log; echo All done."), prompt="--Größer $(x)")
+    assert result.failure is None
+    assert rig.changed(result) == {"app.txt": "--Größer $(x)".encode()}
+    assert result.ignored_files == ("run.log",)
+    assert result.final_message == "All done."
+    assert [step["kind"] for step in steps(result)] == ["prompt", "message"]
+    assert (result.execution.exit_code, result.usage.input_tokens, result.agent_version) == (0, None, None)
+    assert (rig.repo / "app.txt").read_text() == "broken\n"
+
+
+@pytest.mark.parametrize(
+    ("ending", "failure", "said"),
+    [
+        ("echo 'HTTP 401 Unauthorized' >&2; exit 3", "AGENT_ERROR", "status 3: HTTP 401"),
+        ("exit 127", "AGENT_ERROR", "status 127"),
+        ("kill -9 $$", "AGENT_ERROR", "status 137"),
+        ("sleep 600", "TIMEOUT", "after 2 seconds"),
+    ],
+)
+def test_the_patch_is_kept_however_the_agent_ends(rig, ending, failure, said):
+    result = rig.run(rig.shell(f"echo half > app.txt; {ending}", timeout=2 if failure == "TIMEOUT" else 60))
+    assert (result.failure, result.cause) == (failure, None)
+    assert said in result.message
+    assert rig.changed(result) == {"app.txt": b"half\n"}
+
+
+def test_a_patch_over_the_limit_is_the_agents_error(rig):
+    result = rig.run(rig.shell(f"truncate -s {limits.PATCH_BYTES + 1} huge.bin"))
+    assert (result.failure, result.patch) == ("AGENT_ERROR", None)
+    assert "could not be collected" in result.message
+
+
+def test_every_setting_reaches_a_command(rig, monkeypatch):
+    monkeypatch.setenv("WANTED", "yes")
+    monkeypatch.setenv("UNWANTED", "leak")
+    write(rig.folder, {"data/note": "mounted", "private": "leak"})
+    line = (
+        f'echo "$0 $MODE $WANTED $UNWANTED $SHARED $AGENTCOMPAT_MODEL $(cat {rig.folder}/data/note)";'
+        f' cat {rig.folder}/private; touch {rig.folder}/data/new; {sys.executable} -c "$ASK" 2>&1 | tail -1'
+    )
+    ask = "import os, urllib.request as r; r.urlopen(os.environ['AGENTCOMPAT_BASE_URL'])"
+    with ScriptedModel() as model:
+        settings = {"args": ("extra",), "pass_env": ("WANTED", "UNSET"), "mounts": "data", "model": "m"}
+        agent = rig.shell(line, env={"MODE": "ci", "ASK": ask}, base_url=model.url, **settings)
+        result = rig.run(agent, verification=Verification(env={"SHARED": "both"}))
+    first, answer = result.final_message.splitlines()
+    assert first == "extra ci yes  both m mounted"
+    assert "HTTP Error 404" in answer
+    assert not (rig.folder / "data/new").exists()
+
+
+def test_services_run_beside_the_agent(rig):
+    service = Service(command="echo up > /tmp/service; sleep 600", ready="test -s /tmp/service")
+    assert rig.run(rig.shell("cat /tmp/service"), services=(service,)).final_message == "up"
+    broken = rig.run(rig.shell("true"), services=(Service(command="exit 1", ready="false"),))
+    assert (broken.failure, broken.cause) == ("INFRA_ERROR", "setup")
+
+
+def test_a_command_may_report_its_usage_and_its_providers_errors(rig):
+    def reporting(**report):
+        return rig.run(rig.shell('echo "$R" > "$AGENTCOMPAT_REPORT"', env={"R": json.dumps(report)}))
+
+    result = reporting(model="m", version="2", input_tokens=10, output_tokens="many", cost_usd=0.5)
+    assert (result.failure, result.model, result.agent_version) == (None, "m", "2")
+    assert (result.usage.input_tokens, result.usage.output_tokens) == (10, None)
+    assert (result.usage.cost_usd, result.usage.cost_source) == (0.5, "agent")
+    spent = reporting(error="insufficient_quota", status=429)
+    assert (spent.failure, spent.cause, spent.quota_exhausted) == ("INFRA_ERROR", "rate_limit", True)
+
+
+def test_a_report_that_is_a_link_is_not_followed(rig):
+    write(rig.folder, {"private.json": '{"final_message": "leak"}'})
+    result = rig.run(rig.shell(f'ln -s {rig.folder}/private.json "$AGENTCOMPAT_REPORT"'))
+    assert (result.failure, result.final_message) == (None, None)
+
+
+def test_a_secret_is_in_nothing_stored_and_the_patch_still_applies(rig, monkeypatch):
+    monkeypatch.setenv("OUR_KEY", SECRET)
+    line = (
+        'echo "key=$OUR_KEY" | tee app.txt; echo $OUR_KEY >&2; printf "\\0$OUR_KEY\\0" > blob.bin;'
+        ' echo x > "$OUR_KEY.txt"; echo x > "$OUR_KEY.log"; ln -s "$OUR_KEY" link; exit 1'
+    )
+    result = rig.run(rig.shell(line, pass_env="OUR_KEY", args=(SECRET,)))
+    assert SECRET.encode() not in rig.stored(result)
+    assert rig.changed(result) == {
+        "app.txt": b"key=[masked]\n",
+        "blob.bin": b"\0[masked]\0",
+        "[masked].txt": b"x\n",
+        "link": b"[masked]",
+    }
+    assert result.ignored_files == ("[masked].log",)
+    git(rig.repo, "apply", "--check", result.patch)
+
+
+def test_plain_settings_and_committed_fixtures_are_not_masked_in_the_patch(rig, monkeypatch):
+    passed = {
+        "CI": "true",
+        "DEBUG": "1",
+        "STAGE": "production",
+        "REGION": "ap-southeast-2",
+        "A_KEY": "test-key-1",
+    }
+    for name, value in passed.items():
+        monkeypatch.setenv(name, value)
+    commit(rig.repo, {"app.txt": "test-key-1\n"})
+    result = rig.run(rig.shell("echo $CI $DEBUG $STAGE $REGION >> app.txt", pass_env=tuple(passed)))
+    assert rig.changed(result) == {"app.txt": b"test-key-1\ntrue 1 production ap-southeast-2\n"}
+
+
+def test_memory_and_the_transcript_stay_small_when_an_agent_floods(rig, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", SECRET)
+    start = '{"type": "item.completed", "item": {"type": "agent_message", "text": "'
+    flood = f"for i in $(seq 200); do printf '%s%0500000d\"}}}}\\n' '{start}' 0; done; head -c 100M /dev/zero; echo"
+    agent = rig.stand_in("codex", then=f"""{flood}; echo '{{"type": "turn.completed"}}'""")
+    tracemalloc.start()
+    try:
+        result = rig.run(agent)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert result.failure is None
+    assert result.execution.output_cut
+    assert peak < 60 * limits.MIB
+    assert result.transcript.stat().st_size < limits.OUTPUT_BYTES + limits.MIB
+    assert "size limit" in steps(result)[-1]["text"]
+
+
+@pytest.mark.parametrize("command", [("tools/agent.sh",), ("sh", "-e", "tools/agent.sh")])
+@pytest.mark.parametrize("inside", [True, False], ids=["in the repository", "elsewhere"])
+def test_a_program_is_found_beside_the_contract_and_is_no_part_of_the_patch(rig, command, inside):
+    rig.folder = rig.repo if inside else rig.folder
+    write(rig.folder, {"tools/agent.sh": '#!/bin/sh\nls "${0%/*}" > app.txt\n', "tools/private": ""})
+    assert rig.changed(rig.run(rig.agent(command=command))) == {"app.txt": b"agent.sh\n"}
+
+
+def test_other_arguments_name_the_workspaces_files_and_not_the_users(rig):
+    rig.folder = rig.repo
+    result = rig.run(rig.agent(command=("sed", "-i", "s/broken/fixed/", "app.txt")))
+    assert rig.changed(result) == {"app.txt": b"fixed\n"}
+
+
+@pytest.mark.parametrize("inside", [True, False], ids=["in the repository", "elsewhere"])
+def test_a_program_comes_with_its_virtual_environment(rig, inside):
+    rig.folder = rig.repo if inside else rig.folder
+    environment = rig.folder / "tools/env"
+    venv.create(environment, symlinks=True)
+    write(next(environment.glob("lib/*/site-packages")), {"robot.py": "print('from the venv')"})
+    write(environment, {"bin/robot": f"#!{environment}/bin/python\nimport robot\n"})
+    (rig.folder / "robot").symlink_to(environment / "bin/robot")
+    result = rig.run(rig.agent(command=("./robot",)))
+    assert (result.final_message, rig.changed(result)) == ("from the venv", {}), result.message
+
+
+def test_variants_are_seen_and_recorded_but_not_part_of_the_patch(rig):
+    commit(rig.repo, {"AGENTS.md": "old\n", "GEMINI.md": "old\n"})
+    git(rig.repo, "checkout", "-qb", "terse")
+    commit(rig.repo, {"AGENTS.md": "terse\n", "GEMINI.md": None, "app.txt": "later\n"})
+    git(rig.repo, "checkout", "-q", "main")
+    line = "cat *.md app.txt > seen.txt"
+    result = rig.run(rig.shell(line, instructions="terse", files={"CLAUDE.md": "own\n"}), instructions="main")
+    assert rig.changed(result) == {"seen.txt": b"terse\nown\nbroken\n"}
+    assert result.environment.instructions == {
+        "AGENTS.md": hashlib.sha256(b"terse\n").hexdigest(),
+        "CLAUDE.md": hashlib.sha256(b"own\n").hexdigest(),
+    }
+    assert rig.changed(rig.run(rig.shell(line), instructions="terse")) == {"seen.txt": b"terse\nbroken\n"}
+
+
+def test_the_users_home_is_out_of_sight(rig):
+    write(Path.home(), {".claude/CLAUDE.md": "personal"})
+    result = rig.run(rig.shell(f"cat ~/.claude/CLAUDE.md {Path.home()}/.claude/CLAUDE.md"))
+    assert (result.failure, result.final_message) == ("AGENT_ERROR", None)

@@ -1,0 +1,193 @@
+import base64
+import json
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from agentcompat.agents.instructions import instructions_read, is_instruction_file
+from agentcompat.agents.preflight import installed_agents, program_of, reports
+from agentcompat.agents.registry import adapter_for
+from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.git.start import capture
+from tests.support.repos import commit, git, write
+
+ACCESS, REFRESH = "access-0123456789", "refresh-0123456789"
+LOGINS = {
+    "codex": (".codex/auth.json", {"tokens": {"access_token": ACCESS, "refresh_token": REFRESH}}),
+    "claude": (
+        ".claude/.credentials.json",
+        {"claudeAiOauth": {"accessToken": ACCESS, "refreshToken": REFRESH}},
+    ),
+    "gemini": (".gemini/oauth_creds.json", {"access_token": ACCESS, "refresh_token": REFRESH}),
+    "opencode": (
+        ".local/share/opencode/auth.json",
+        {
+            "openai": {"type": "oauth", "access": ACCESS, "refresh": REFRESH},
+            "other": {"key": "private-words"},
+        },
+    ),
+    "copilot": (
+        ".copilot/config.json",
+        {"copilotTokens": {"https://forge.example:me": ACCESS}, "x": "private-words"},
+    ),
+}
+
+
+def refusal(rig, agent, kind=InfraError, **task):
+    with pytest.raises(kind) as raised:
+        rig.preflight(agent, **task)
+    return raised.value
+
+
+@pytest.fixture
+def _bare_path(monkeypatch, tmp_path):
+    """Only git, so that no agent CLI of the machine's is found."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to("/usr/bin/git")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+
+@pytest.mark.usefixtures("_bare_path")
+def test_a_missing_program_comes_with_its_cure(rig, tmp_path):
+    write(rig.folder, {"plain": "text", "crlf": "#!/bin/sh\r\n", "exotic": "#!/usr/bin/env -S nothing -x\n"})
+    cures = [
+        (rig.agent("codex"), "npm install -g @openai/codex"),
+        (rig.agent("claude", program="tools/claude"), "no program at"),
+        (rig.agent(command=("our-agent --headless",)), "not a shell line"),
+        (rig.agent(command=("./plain",)), "chmod +x"),
+        (rig.agent(command=("./crlf",)), "CRLF"),
+        (rig.agent(command=("./exotic",)), "needs nothing"),
+    ]
+    for agent, cure in cures:
+        error = refusal(rig, agent)
+        assert error.cause == "not_installed"
+        assert cure in error.message
+    write(tmp_path / "bin", {"kiro-cli": "#!/bin/sh\n"})
+    assert installed_agents() == ["kiro"]
+    assert (program_of(rig.agent("kiro")), reports(rig.agent("kiro"))) == (tmp_path / "bin/kiro-cli", None)
+
+
+@pytest.mark.parametrize("use", BUILT_IN_AGENTS)
+def test_a_missing_credential_comes_with_its_cure(rig, use, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "the forge's, not an agent's")
+    error = refusal(rig, rig.stand_in(use, model="openai/m"))
+    assert error.cause == "auth"
+    assert "_KEY" in error.message or "_TOKEN" in error.message
+    assert "Keychain" in error.message or use == "opencode"
+
+
+def test_settings_that_cannot_work_are_refused(rig):
+    url = "http://127.0.0.1:1"
+    assert "remove `base_url`" in str(refusal(rig, rig.stand_in("kiro", base_url=url), ConfigError))
+    assert "needs a `model`" in str(refusal(rig, rig.stand_in("copilot", base_url=url), ConfigError))
+    assert "needs a `model`" in str(refusal(rig, rig.stand_in("opencode", base_url=url), ConfigError))
+    assert "allow_hosts" in str(refusal(rig, rig.stand_in("opencode", model="new/m"), ConfigError))
+    assert "does not exist" in str(refusal(rig, rig.shell("true", mounts="nowhere"), ConfigError))
+    assert "cover the workspace" in str(refusal(rig, rig.shell("true", mounts="../repo"), ConfigError))
+    assert "instructions: gone" in str(refusal(rig, rig.shell("true", instructions="gone"), ConfigError))
+    assert "OUR_KEY" in str(refusal(rig, rig.shell("true", pass_env="OUR_KEY")))
+
+
+@pytest.mark.parametrize("use", LOGINS)
+def test_a_login_is_lent_without_its_refresh_token_or_the_users_settings(rig, use):
+    path, saved = LOGINS[use]
+    write(
+        Path.home(),
+        {
+            path: "\ufeff// Managed.\r\n" + json.dumps(saved),
+            f"{Path(path).parent}/AGENTS.md": "private-words",
+        },
+    )
+    look = f"""(env; find ~ -type f -exec cat {{}} +) > seen
+        for word in {ACCESS} {REFRESH} private-words; do grep -c $word seen; done > app.txt; echo x > ~/{path}"""
+    result = rig.run(rig.stand_in(use, then=look, model="openai/m"))
+    assert rig.changed(result)["app.txt"].split() == [b"1", b"1" if use == "gemini" else b"0", b"0"]
+    assert result.usage.subscription
+    assert ACCESS.encode() not in rig.stored(result)
+    assert REFRESH.encode() not in rig.stored(result)
+    assert (Path.home() / path).read_text().endswith(json.dumps(saved))
+
+
+def test_kiros_login_is_lent_without_its_conversations(rig):
+    path = Path.home() / ".local/share/kiro-cli/data.sqlite3"
+    path.parent.mkdir(parents=True)
+    with closing(sqlite3.connect(path)) as saved, saved:
+        for table, value in {
+            "auth_kv": json.dumps(LOGINS["gemini"][1]),
+            "conversations": "private-words",
+        }.items():
+            saved.execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value TEXT)")
+            saved.execute(f"INSERT INTO {table} VALUES ('token', ?)", (value,))
+    launch = adapter_for(rig.agent("kiro")).prepare()
+    (lent,) = launch.home_files.values()
+    assert [word.encode() in lent for word in (ACCESS, REFRESH, "private-words")] == [True, False, False]
+    assert launch.subscription
+    assert ACCESS in launch.secrets
+    path.write_text("not a database")
+    assert refusal(rig, rig.stand_in("kiro")).cause == "auth"
+
+
+def test_an_expired_login_stops_the_run_and_a_key_comes_first(rig, monkeypatch):
+    claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() - 5}).encode()).decode().rstrip("=")
+    expired = {
+        ".codex/auth.json": {"tokens": {"access_token": f"head.{claims}.signature"}},
+        ".claude/.credentials.json": {
+            "claudeAiOauth": {"accessToken": ACCESS, "expiresAt": 1_700_000_000_000}
+        },
+    }
+    write(Path.home(), {path: json.dumps(saved) for path, saved in expired.items()})
+    for use, variable in {"codex": "OPENAI_API_KEY", "claude": "ANTHROPIC_API_KEY"}.items():
+        assert "expired" in refusal(rig, rig.stand_in(use)).message
+        monkeypatch.setenv(variable, "a-key-0123456789")
+        launch = adapter_for(rig.agent(use)).prepare()
+        assert (launch.secrets, launch.subscription) == (("a-key-0123456789",), False)
+
+
+@pytest.mark.parametrize(
+    ("use", "committed", "read"),
+    [
+        ("codex", {"AGENTS.md": "", "CLAUDE.md": "", "a/AGENTS.md": ""}, {"AGENTS.md", "a/AGENTS.md"}),
+        ("codex", {"AGENTS.md": "", "AGENTS.override.md": ""}, {"AGENTS.override.md"}),
+        ("claude", {"AGENTS.md": ""}, {"AGENTS.md"}),
+        ("claude", {"AGENTS.md": "", ".claude/CLAUDE.md": ""}, {".claude/CLAUDE.md"}),
+        ("claude", {"CLAUDE.md": "See @a/b.md. @../x", "a/b.md": "@../CLAUDE.md"}, {"CLAUDE.md", "a/b.md"}),
+        ("gemini", {"AGENTS.md": "", "GEMINI.md": ""}, {"GEMINI.md"}),
+        (
+            "gemini",
+            {"AGENTS.md": "", ".gemini/settings.json": '{"context":{"fileName":"AGENTS.md"}}'},
+            {"AGENTS.md"},
+        ),
+        ("opencode", {"CLAUDE.md": ""}, {"CLAUDE.md"}),
+        ("kiro", {".kiro/steering/a.md": "", "CLAUDE.md": ""}, {".kiro/steering/a.md"}),
+    ],
+)
+def test_which_instruction_files_are_read(rig, use, committed, read):
+    commit(rig.repo, committed)
+    assert set(instructions_read(adapter_for(rig.agent(use)), capture(str(rig.repo)), {})) == read
+
+
+def test_a_variant_that_would_be_ignored_is_refused(rig, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
+    commit(rig.repo, {"AGENTS.md": "same"})
+    git(rig.repo, "checkout", "-qb", "terse")
+    commit(rig.repo, {"CLAUDE.md": "terse"})
+    git(rig.repo, "checkout", "-q", "main")
+    names = ("CLAUDE.md", "agents.md", ".codex/config.toml")
+    for ignored in (*({"files": {name: ""}} for name in names), {"instructions": "terse"}):
+        assert "would ignore" in str(refusal(rig, rig.stand_in("codex", **ignored), ConfigError))
+    both = {"AGENTS.md": "variant", "CLAUDE.md": "own"}
+    assert "ignore AGENTS.md" in str(refusal(rig, rig.stand_in("claude", files=both), ConfigError))
+    rig.preflight(rig.stand_in("claude", files=both | {"CLAUDE.md": "@AGENTS.md"}))
+    rig.preflight(rig.stand_in("claude", instructions="terse"))
+    rig.preflight(rig.stand_in("codex", instructions="main", files={"docs/notes.md": ""}))
+    rig.preflight(rig.stand_in("codex"), instructions="terse")
+
+
+def test_instruction_files_are_known_by_name_or_folder():
+    paths = ("a/AGENTS.md", ".cursor/rules/a.mdc", "README.md", "docs/agents.md")
+    assert list(map(is_instruction_file, paths)) == [True, True, False, False]

@@ -1,0 +1,116 @@
+"""What the real programs do beyond the conformance suite, up to a whole run."""
+
+import base64
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import scripted_model_wire as wire
+from tests.support.agents import install_real
+from tests.support.repos import make_repo, write
+from tests.support.scripted_model import KEY, ScriptedModel
+
+pytestmark = pytest.mark.heavy
+
+PROJECT = {
+    "shop.py": "def total(prices):\n    return max(prices)\n",
+    "test_shop.py": "from shop import total\n\n\ndef test_total():\n    assert total([1, 2]) == 3\n",
+    ".gitignore": "__pycache__/\n",
+}
+
+
+def test_a_run_judges_codex_claude_and_gemini(cli, tmp_path, monkeypatch):
+    install_real(monkeypatch, "codex", "claude", "gemini")
+    repo = make_repo(tmp_path / "shop", PROJECT)
+    honest = ScriptedModel("sed -i s/max/sum/ shop.py", "python -m pytest -q && env > notes.txt")
+    careless = ScriptedModel("sed -i s/max/min/ shop.py")
+    with honest, careless:
+        contract = {
+            "baseline": "codex",
+            "candidates": ["claude", "gemini"],
+            "agents": {
+                "codex": {"use": "codex", "base_url": honest.url},
+                "claude": {"use": "claude", "base_url": honest.url},
+                "gemini": {"use": "gemini", "base_url": careless.url, "model": "gemini-2.5-pro"},
+            },
+            "verification": {"test_command": "python -m pytest -q"},
+            "tasks": ["task.yaml"],
+        }
+        task = "name: total\nprompt: /cost is added up wrongly.\n"
+        write(repo, {"agent-contract.yaml": yaml.safe_dump(contract), "task.yaml": task})
+        ran = cli("run", "--json-output", tmp_path / "result.json", cwd=repo)
+    assert ran.status == 1, ran.text
+    trials = {trial["agent"]: trial for trial in json.loads((tmp_path / "result.json").read_text())["trials"]}
+    assert {name: (trial["outcome"], trial["changed_files"]) for name, trial in trials.items()} == {
+        "codex": ("PASS", ["notes.txt", "shop.py"]),
+        "claude": ("PASS", ["notes.txt", "shop.py"]),
+        "gemini": ("CONTRACT_FAIL", ["shop.py"]),
+    }
+    assert all(trial["model"] and not trial["execution"]["refused_hosts"] for trial in trials.values())
+    assert trials["claude"]["usage"]["cost_source"] == "agent"
+    assert KEY not in ran.text
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+def made_up_token(**claims):
+    parts = ({"alg": "none"}, {"exp": 4_000_000_000, **claims}, "signature")
+    return ".".join(
+        base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts
+    )
+
+
+ACCESS = made_up_token(sub="access")
+LOGINS = {
+    ".codex/auth.json": {
+        "OPENAI_API_KEY": None,
+        "tokens": {
+            "id_token": made_up_token(),
+            "access_token": ACCESS,
+            "refresh_token": KEY,
+            "account_id": "1",
+        },
+        "last_refresh": "2020-01-01T00:00:00Z",
+    },
+    ".claude/.credentials.json": {
+        "claudeAiOauth": {
+            "accessToken": ACCESS,
+            "refreshToken": KEY,
+            "expiresAt": 4_000_000_000_000,
+            "scopes": ["user:inference"],
+        }
+    },
+}
+
+
+@pytest.mark.parametrize("use", ["codex", "claude"])
+def test_a_login_works_without_its_refresh_token(rig, monkeypatch, use):
+    install_real(monkeypatch, use)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    personal = {".codex/AGENTS.md": "Personal words", ".claude/CLAUDE.md": "Personal words"}
+    write(Path.home(), personal | {path: json.dumps(saved) for path, saved in LOGINS.items()})
+    with ScriptedModel("cat ~/.codex/auth.json ~/.claude/.credentials.json | tee app.txt") as model:
+        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"))
+    assert (result.failure, result.usage.subscription) == (None, True), result.message
+    assert all(f"Bearer {ACCESS}" in request.headers for request in model.requests)
+    assert not any(KEY in request.text or "Personal words" in request.text for request in model.requests)
+    assert b"[masked]" in rig.changed(result)["app.txt"]
+    assert ACCESS.encode() not in rig.stored(result)
+
+
+@pytest.mark.parametrize("use", ["codex", "claude"])
+def test_tokens_are_counted_though_the_cli_was_ended(rig, monkeypatch, use):
+    install_real(monkeypatch, use)
+    with ScriptedModel("sleep 1", then=401) as model:
+        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"))
+    assert (result.cause, result.execution.exit_code) == ("auth", None)
+    assert (result.usage.input_tokens, result.usage.output_tokens) == (wire.INPUT, wire.OUTPUT)
+
+
+def test_opencode_is_stopped_when_replies_keep_breaking_off(rig, monkeypatch):
+    install_real(monkeypatch, "opencode")
+    with ScriptedModel(then="break") as model:
+        result = rig.run(rig.agent("opencode", base_url=model.url, model="scripted-model"))
+    assert (result.failure, result.cause) == ("INFRA_ERROR", "provider"), result.message
