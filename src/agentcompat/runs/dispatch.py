@@ -73,6 +73,8 @@ class Dispatcher:
 
     def _interrupt(self) -> None:
         self.interrupts += 1
+        if self.interrupts > 2:  # two may be one Ctrl-C, passed on by a wrapper such as make
+            raise KeyboardInterrupt
         self.ended.put(None)
 
     def _submit(

@@ -28,7 +28,7 @@ def plan_regrade(source: Run, contract: Contract, sandbox: Sandbox) -> Matrix:
             f"the trials of {listed(mixed)} start from several commits; regrade their runs apart"
         )
     judges = make_judges(_tasks(source, contract), sandbox, commits)
-    kept = ("project", "baseline", "candidates", "trials", "stop_when_decided", "selection", "shard")
+    kept = ("project", "baseline", "candidates", "trials", "stop_when_decided", "selection")
     plan = new_plan(
         "regrade",
         **{name: getattr(earlier, name) for name in kept},

@@ -1,0 +1,1 @@
+"""Run work on an existing Dask cluster that shares no file system with us."""

@@ -1,0 +1,66 @@
+"""Folders that a worker receives once and keeps in its cache, named by a digest of their content."""
+
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcompat.common.cache import CacheEntry, disk_usage, hold, locked, remove
+
+_ARCHIVE = "cargo.tar"
+_CONTENT = "content"
+
+
+@dataclass(frozen=True)
+class Cargo:
+    key: str
+    fill: Callable[[tarfile.TarFile], None]
+    """Called only when some worker lacks it."""
+
+
+class MissingCargoError(Exception):
+    """Raised on a worker, with the key, to ask the coordinator for it."""
+
+
+def archive(cargo: Cargo, file: Path) -> None:
+    with tarfile.open(file, "w") as tar:
+        cargo.fill(tar)
+
+
+def receive(key: str, delivery: str, chunk: bytes) -> None:
+    """One piece of an archive, on the worker. An empty one ends the delivery."""
+    entry = hold("cargo", key)
+    partial = entry.folder / f"{delivery}.partial"
+    with partial.open("ab") as file:
+        file.write(chunk)
+    if not chunk:
+        partial.rename(entry.folder / _ARCHIVE)
+
+
+def unpacked(key: str, is_sound: Callable[[Path], bool]) -> tuple[CacheEntry, Path]:
+    """The content stays for as long as the entry is referred to."""
+    entry = hold("cargo", key)
+    content, arrived = entry.folder / _CONTENT, entry.folder / _ARCHIVE
+    with locked(entry.folder / "lock"):
+        if content.exists() and not is_sound(content):
+            remove(content)
+        if not content.exists():
+            if not arrived.exists():
+                raise MissingCargoError(key)
+            _extract(arrived, content)
+            entry.grew(disk_usage(content))
+    return entry, content
+
+
+def _extract(arrived: Path, content: Path) -> None:
+    partial = content.with_suffix(".unpacking")
+    remove(partial)
+    try:
+        with tarfile.open(arrived) as tar:
+            # It comes from the coordinator, whose code the worker runs anyway. Only the owner is dropped.
+            tar.extraction_filter = lambda member, _: member
+            tar.chown = lambda *_, **__: None  # type: ignore[method-assign]
+            tar.extractall(partial)
+    finally:
+        arrived.unlink()
+    partial.rename(content)

@@ -1,0 +1,171 @@
+"""`Machines` on a Dask cluster."""
+
+import secrets
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from concurrent import futures
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from distributed import Client, KilledWorker, Security
+from distributed.client import ClosedClientError
+
+from agentcompat import __version__
+from agentcompat.common.errors import CancelledError, ConfigError, InfraError
+from agentcompat.common.limits import MIB
+from agentcompat.runs.cluster import cargo, worker
+from agentcompat.runs.cluster.address import TLS_SETTINGS, checked_address
+from agentcompat.runs.cluster.outbox import Outbox
+from agentcompat.runs.cluster.wire import Message, unpack
+from agentcompat.sandbox.command import Sandbox
+
+PATIENCE = 20
+"""Seconds to wait for the scheduler to answer, for a first worker, and for workers to stop."""
+
+MOST_CALLS = 4096
+"""Each call under way has a thread here."""
+
+_CHUNK = 8 * MIB
+_RECOUNT_SECONDS = 5
+
+Result = TypeVar("Result")
+
+
+class Cluster:
+    def __init__(self, address: str, sandbox: Sandbox, jobs: int | None) -> None:
+        self._client = _connect(checked_address(address))
+        self._name = secrets.token_hex(8)
+        self._sandbox, self._jobs = sandbox.name, jobs
+        self._outbox = Outbox(sandbox)
+        self._pool = ThreadPoolExecutor(MOST_CALLS + 2, thread_name_prefix="call")
+        self._calls: set[Future[Any]] = set()
+        self._stopped = False
+        self._threads: dict[str, int] = self._client.nthreads()
+        self._counted_at = time.monotonic()
+        self._deliveries: dict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
+        self._delivered_at: dict[tuple[str, str], float] = {}
+
+    @property
+    def slots(self) -> int:
+        """Follows the cluster as workers come and go."""
+        if not self._jobs and not self._stopped and time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            self._counted_at = time.monotonic()
+            self._pool.submit(self._recount)
+        return min(MOST_CALLS, self._jobs or max(1, sum(self._threads.values())))
+
+    def submit(
+        self, function: Callable[..., Result], *args: Any, folder: Path | None = None
+    ) -> Future[Result]:
+        return self._begin((function, *args), folder, None)
+
+    def on_each(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        calls = [self._begin((function, *args), None, address) for address in self._threads]
+        return [call.result() for call in calls]
+
+    def stop(self) -> None:
+        if self._stopped:
+            return
+        self._stopped = True
+        told = self._pool.submit(self._client.run, worker.end, self._name, on_error="ignore")
+        futures.wait([told, *self._calls.copy()], timeout=PATIENCE if self._threads else 0)
+        self._client.close(timeout=PATIENCE)  # which fails every call that is still waiting
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._outbox.close()
+
+    def _recount(self) -> None:
+        self._threads = self._client.nthreads()
+
+    def _begin(self, call: tuple[Any, ...], folder: Path | None, address: str | None) -> Future[Any]:
+        future = self._pool.submit(self._call, call, folder, address)
+        self._calls.add(future)
+        future.add_done_callback(self._calls.discard)
+        return future
+
+    def _call(self, call: tuple[Any, ...], folder: Path | None, address: str | None) -> Any:
+        message = self._outbox.message(call, folder)
+        deliveries: Counter[tuple[str, str]] = Counter()
+        while True:
+            asked_at = time.monotonic()
+            answer = self._ask(message, address)
+            if answer.message:
+                break
+            need = answer.worker, answer.missing or ""
+            deliveries[need] += 1
+            if deliveries[need] > 3:
+                raise InfraError(
+                    "setup", f"worker {answer.worker} cannot keep what it is sent; check its cache"
+                )
+            self._deliver(*need, asked_at)
+            address = answer.worker
+        result, error = unpack(answer.message, folder)
+        if isinstance(error, InfraError):
+            raise InfraError(error.cause, f"on worker {answer.worker}: {error}")
+        if error:
+            raise error
+        return result
+
+    def _ask(self, message: Message, address: str | None) -> worker.Answer:
+        """Dask runs it again elsewhere if its worker dies, and we hear of one result only."""
+        key = f"agentcompat-{secrets.token_hex(12)}"
+        where = {"workers": [address], "allow_other_workers": True} if address else {}
+        if self._stopped:
+            raise CancelledError("the run was stopped")
+        try:
+            # The key goes as bytes, since Dask takes a string that equals a key for that task's result.
+            call = self._client.submit(
+                worker.perform, self._name, self._sandbox, key.encode(), message, key=key, **where
+            )
+            answer: worker.Answer = call.result()
+        except KilledWorker:
+            raise InfraError("sandbox", "every worker that took this on died; check their memory") from None
+        except (futures.CancelledError, ClosedClientError, OSError) as error:
+            raise InfraError("sandbox", f"the cluster was lost: {error}") from None
+        return answer
+
+    def _deliver(self, address: str, key: str, asked_at: float) -> None:
+        with self._deliveries[address, key]:
+            if self._delivered_at.get((address, key), 0) > asked_at:
+                return  # another call was missing the same
+            delivery, chunk = secrets.token_hex(8), b"first"
+            # If the worker has died, the call goes to another, which asks for itself.
+            with self._outbox.archive(key).open("rb") as file, suppress(OSError):
+                while chunk and not self._stopped:
+                    chunk = file.read(_CHUNK)
+                    self._client.run(cargo.receive, key, delivery, chunk, workers=[address])
+            self._delivered_at[address, key] = time.monotonic()
+
+
+def _connect(address: str) -> Client:
+    security = Security(require_encryption=address.startswith("tls:"))
+    if security.require_encryption and not (security.tls_ca_file and security.tls_client_cert):
+        raise ConfigError(f"{address} needs a certificate; {TLS_SETTINGS}")
+    try:
+        client = Client(address, security=security, timeout=PATIENCE, set_as_default=False)
+    except OSError as error:
+        raise ConfigError(f"cannot reach the scheduler at {address}: {error.__cause__ or error}") from None
+    try:
+        _check_workers(client, address)
+    except BaseException:
+        client.close()
+        raise
+    return client
+
+
+def _check_workers(client: Client, scheduler: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise ConfigError(f"the cluster has no worker; start one with `dask worker {scheduler}`") from None
+    for address in client.nthreads():
+        checked_address(address)
+    for address, found in client.run(worker.version, on_error="return").items():
+        if found != __version__:
+            raise ConfigError(
+                f"worker {address} needs agentcompat {__version__}, and has: {found}; install it there"
+            )
