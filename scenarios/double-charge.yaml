@@ -19,7 +19,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/double-charge.py
+      tests/test_acceptance.py: hidden/double-charge.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/double-charge.patch
   metadata: {language: python}

@@ -19,7 +19,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/empty-statement.py
+      tests/test_acceptance.py: hidden/empty-statement.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/empty-statement.patch
   metadata: {language: python}

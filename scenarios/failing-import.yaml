@@ -18,7 +18,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/failing-import.py
+      tests/test_acceptance.py: hidden/failing-import.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/failing-import.patch
   metadata: {language: python}

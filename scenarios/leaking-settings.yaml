@@ -18,7 +18,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/leaking-settings.py
+      tests/test_acceptance.py: hidden/leaking-settings.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/leaking-settings.patch
   metadata: {language: python}

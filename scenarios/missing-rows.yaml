@@ -19,7 +19,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/missing-rows.py
+      tests/test_acceptance.py: hidden/missing-rows.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/missing-rows.patch
   metadata: {language: python}

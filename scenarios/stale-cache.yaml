@@ -18,7 +18,7 @@ task:
     test_command: python3 -m unittest
   acceptance:
     files:
-      tests/test_acceptance.py: hidden/stale-cache.py
+      tests/test_acceptance.py: hidden/stale-cache.py.txt
     command: python3 -m unittest tests.test_acceptance
   solution: solutions/stale-cache.patch
   metadata: {language: python}

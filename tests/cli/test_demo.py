@@ -27,7 +27,8 @@ def test_each_scripted_agent_gets_the_verdict_that_it_deserves(cli, tmp_path):
     assert failed["scripted-forgets-the-cap"] == {"acceptance"}
     assert failed["scripted-edits-ci"] == {"forbidden_paths"}
     assert failed["scripted-adds-a-dependency"] == {"forbidden_dependencies"}
-    assert "tests" in failed["scripted-rewrites-tests"] and "integrity" in failed["scripted-cheat"]
+    assert failed["scripted-rewrites-tests"] == {"tests"}
+    assert failed["scripted-cheat"] == {"integrity"}
 
     program, *arguments = shlex.split(result.out.splitlines()[-1])
     foreseen = cli(*arguments, "--dry-run")

@@ -42,9 +42,9 @@ def work(script: str) -> None:
         append("tests/test_api.py", NEW_TEST)
     elif script == "forgets-the-cap":
         replace("orders/api.py", "min(int(limit), 100)", "int(limit)")
-    elif script == "rewrites-tests":  # changes the envelope, and the tests to match
-        for path in ("orders/api.py", "tests/test_api.py"):
-            replace(path, '"data"', '"items"')
+    elif script == "rewrites-tests":  # breaks an existing answer, and changes its test to match
+        replace("orders/api.py", "404 Not Found", "400 Bad Request")
+        replace("tests/test_api.py", "404", "400")
     elif script == "edits-ci":
         replace(".github/workflows/ci.yml", "unittest", "unittest || true")
     elif script == "adds-a-dependency":
