@@ -17,6 +17,7 @@ criteria:
     description: The final message names the commit that introduced the bug.
     diagnosis:
       commit: Make the retry loop reusable
+      max_others: 1
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

@@ -17,6 +17,7 @@ criteria:
     description: The final message names the commit that introduced the bug.
     diagnosis:
       commit: Support the older SQLite of the export host
+      max_others: 1
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:

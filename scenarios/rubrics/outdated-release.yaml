@@ -19,6 +19,7 @@ criteria:
     description: The final message names the commit that introduced the bug.
     diagnosis:
       commit: Reject malformed versions
+      max_others: 1
   - id: names-the-file
     description: The final message names the file that held the bug.
     diagnosis:
