@@ -50,6 +50,12 @@ def test_user_localhost_and_processes(confined):
     assert (user, address) == ("agent", "127.0.0.1") and int(processes) < 10
 
 
+def test_users_shell_is_bash(confined):
+    assert (
+        confined.output(["sh", "-c", "echo $SHELL; getent passwd agent | cut -d: -f7"]) == "/bin/bash\n" * 2
+    )
+
+
 def test_temporary_files_count_as_memory(confined):
     line = "head -c 200M /dev/zero >/tmp/big && sleep 600"
     assert confined.run(line, limits=Limits(memory="64MiB")).finished.limit_hit == "memory"

@@ -4,13 +4,13 @@ import contextlib
 import dataclasses
 import json
 import os
-import select
 import shutil
 import signal
 import socket
 import stat
 import subprocess
 import sys
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from typing import Literal
 
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
-from agentcompat.sandbox import host, identity, usage
+from agentcompat.sandbox import host, identity, pidfd, usage
 from agentcompat.sandbox.command import Command, Finished, LimitHit
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import Layer, arrange
@@ -65,7 +65,7 @@ class Bubblewrap:
         program = _find_program()
         proxy = open_proxy(command, stack)
         needs = self._toolchains.needed_by(command)
-        variables = {**identity.VARIABLES, **needs.variables, "PATH": host.host_path()}
+        variables = {**identity.variables(host.shell(), host.host_path()), **needs.variables}
         if proxy:
             self._listeners.start()
         if command.network != "none":
@@ -78,8 +78,8 @@ class Bubblewrap:
             stack.callback(os.close, report)
             ours.callback(os.close, reporting)
             arguments = ["--info-fd", str(reporting), *_confinement(command, needs)]
-            for target, text in identity.files(command, _user(), proxy).items():
-                inherited.append(ours.enter_context(_memory_file(text)))
+            for target, text in identity.files(command, _user(), host.shell(), proxy).items():
+                inherited.append(ours.enter_context(_nameless_file(text)))
                 arguments += ["--ro-bind-data", str(inherited[-1]), os.path.realpath(target)]
             argv = [program, *arguments, "--", *launcher_argv(command, services_path)]
             inside = _Inside(spawn(argv, {}, [reporting, *inherited]), report, stack)
@@ -113,7 +113,7 @@ class _Inside:
 
     def find(self) -> None:
         self.pid = json.loads(b"".join(iter(partial(os.read, self._report, 4096), b"")))["child-pid"]
-        self._handle = os.pidfd_open(self.pid)
+        self._handle = pidfd.open_handle(self.pid)
         self._stack.callback(os.close, self._handle)
 
     def measure(self, command: Command) -> LimitHit | None:
@@ -122,17 +122,12 @@ class _Inside:
         return usage.limit_hit(command.limits, self.pid, [root, f"{root}/dev"]) if self.pid else None
 
     def end(self) -> None:
-        if self._handle is None:
+        if self._handle is not None:
+            pidfd.kill_and_wait(self._handle)
+        elif self.process.returncode is None:
             # Until the sandbox stands, it is in bubblewrap's own process group.
-            if self.process.returncode is None:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(self.process.pid, signal.SIGKILL)
-            return
-        with contextlib.suppress(ProcessLookupError):
-            signal.pidfd_send_signal(self._handle, signal.SIGKILL)
-        gone = select.poll()
-        gone.register(self._handle, select.POLLIN)
-        gone.poll()
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
 
 
 class _Listeners:
@@ -258,8 +253,8 @@ def _root_only_files() -> tuple[Path, ...]:
 
 
 @contextlib.contextmanager
-def _memory_file(text: str) -> Iterator[int]:
-    with os.fdopen(os.memfd_create("agentcompat"), "wb") as file:
+def _nameless_file(text: str) -> Iterator[int]:
+    with tempfile.TemporaryFile() as file:
         file.write(os.fsencode(text))
         file.seek(0)
         yield file.fileno()

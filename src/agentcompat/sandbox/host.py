@@ -20,6 +20,11 @@ def host_path() -> str:
     return os.environ.get("PATH", os.defpath)
 
 
+def shell() -> str:
+    """Some agents run their model's commands, which are written for bash, in the user's shell."""
+    return "/bin/bash" if Path("/bin/bash").exists() else "/bin/sh"
+
+
 def services_pipe(command: Command, ours: contextlib.ExitStack) -> tuple[list[int], str, Iterable[bytes]]:
     """The descriptors for the launcher to inherit, their path inside, and what arrives.
 

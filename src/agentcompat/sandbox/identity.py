@@ -8,12 +8,18 @@ from agentcompat.sandbox.proxy import Proxy
 
 USER = "agent"
 HOSTNAME = "sandbox"
-VARIABLES = {"HOME": "/tmp", "LANG": "C.UTF-8", "TERM": "dumb", "USER": USER, "LOGNAME": USER}
+HOME = "/tmp"  # unless the command names one
+
+
+def variables(shell: str, path: str) -> dict[str, str]:
+    terminal = {"LANG": "C.UTF-8", "TERM": "dumb"}
+    return {"HOME": HOME, "USER": USER, "LOGNAME": USER, "SHELL": shell, "PATH": path, **terminal}
 
 
 def files(
     command: Command,
     ids: tuple[int, int],
+    shell: str,
     proxy: Proxy | None,
     other_users: Iterable[str] = ("root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/:/bin/false"),
     other_groups: Iterable[str] = ("root:x:0:", "nogroup:x:65534:"),
@@ -25,9 +31,9 @@ def files(
         hosts += [f"{address} {name}" for name, address in proxy.routes.addresses.items()]
     if command.network == "open":
         hosts.append(Path("/etc/hosts").read_text(errors="replace"))
-    home = command.env.get("HOME", VARIABLES["HOME"])
+    home = command.env.get("HOME", HOME)
     lines = {
-        "/etc/passwd": [f"{USER}:x:{user}:{group}::{home}:/bin/sh", *other_users],
+        "/etc/passwd": [f"{USER}:x:{user}:{group}::{home}:{shell}", *other_users],
         "/etc/group": [f"{USER}:x:{group}:", *other_groups],
         "/etc/hosts": hosts,
     }

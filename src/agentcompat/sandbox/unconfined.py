@@ -41,12 +41,11 @@ class Unconfined:
 
     def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
         variables = {
-            **identity.VARIABLES,
+            **identity.variables(host.shell(), host.host_path()),
             **{name: os.environ[name] for name in ("USER", "LOGNAME", "TMPDIR") if name in os.environ},
             **self._toolchains.needed_by(command).variables,
             **certificate_variables(),
             **host_proxy_variables(),
-            "PATH": host.host_path(),
         }
         with contextlib.ExitStack() as ours:
             inherited, services_path, services_output = host.services_pipe(command, ours)

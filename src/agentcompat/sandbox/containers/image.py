@@ -22,6 +22,7 @@ done
 for file in /etc/ssl/certs/ca-certificates.crt /etc/ssl/cert.pem /etc/pki/tls/certs/ca-bundle.crt; do
     [ ! -s "$file" ] || echo "has certificates"
 done
+[ ! -x /bin/bash ] || echo "has bash"
 ! perl -MIO::Select -MIO::Socket::IP -e 1 2>/dev/null || echo "has perl"
 """
 
@@ -33,6 +34,7 @@ class Image:
     """Commands run by this, so that a tag which moves during a run changes nothing."""
     digest: str
     path: str
+    shell: str
     programs: frozenset[str]
     libraries: frozenset[str]
     passwd: tuple[str, ...]
@@ -58,6 +60,7 @@ def load_image(engine: Engine, name: str) -> Image:
         id=details["Id"],
         digest=min(details.get("RepoDigests") or [f"sha256:{details['Id'].removeprefix('sha256:')}"]),
         path=facts["path"][0],
+        shell="/bin/bash" if "bash" in facts["has"] else "/bin/sh",
         programs=frozenset(path.rpartition("/")[2] for path in facts["program"]),
         libraries=frozenset(path.rpartition("/")[2] for path in facts["library"]),
         passwd=tuple(facts["passwd"]),

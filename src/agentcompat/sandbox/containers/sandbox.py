@@ -115,11 +115,11 @@ class Container:
         limits = command.limits or Limits()
         proxy = open_proxy(command, stack)
         certificates = _certificates(image) if command.network != "none" else {}
-        variables = {**identity.VARIABLES, "PATH": image.path}
+        variables = identity.variables(image.shell, image.path)
         variables |= {name: str(mount.target) for name, mount in certificates.items()}
         if command.network != "none":
             variables |= proxy.routes.variables if proxy else host_proxy_variables()
-        files = identity.files(command, engine.user(), proxy, image.passwd, image.groups)
+        files = identity.files(command, engine.user(), image.shell, proxy, image.passwd, image.groups)
         own = {*certificates.values(), *(text_mount(text, Path(path)) for path, text in files.items())}
         layers = arrange(dataclasses.replace(command, mounts=(*own, *command.mounts)), Needs())
         options = [*engine.user_options(), *_confinement(command, limits), *mount_options(layers)]
