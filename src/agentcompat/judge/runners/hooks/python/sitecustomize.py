@@ -4,7 +4,7 @@
 import os
 import sys
 
-if sys.version_info >= (3, 7):
+if sys.version_info >= (3, 8):
     with open(os.path.dirname(__file__) + "/watch.py", "rb") as source:
         # Coverage tools pass over a file name in angle brackets, so the project's figures hold.
         exec(compile(source.read(), "<watch>", "exec"), {"FOLDER": os.path.dirname(__file__)})
