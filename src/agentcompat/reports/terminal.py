@@ -1,7 +1,7 @@
 """A result in the terminal. The decision comes last, where the eye and the end of a CI log are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from agentcompat.analysis import words
 from agentcompat.analysis.result import Result, trials_by_agent
@@ -10,7 +10,8 @@ from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Trial
 from agentcompat.reports.terminal_page import Page, Style
-from agentcompat.reports.terminal_trial import EVIDENCE, cautions, show_trial
+from agentcompat.reports.terminal_trial import show_trial
+from agentcompat.reports.wording import AGENT_HEADINGS, EVIDENCE, agent_details, agent_row, cautions
 
 _MOST_TRIALS = 8
 _MOST_TASKS = 20
@@ -149,52 +150,10 @@ def _agents(page: Page, agents: Sequence[AgentSummary]) -> None:
     if not agents:
         return
     page.gap()
-    page.table(
-        ["agent", "passed", "rate", "95% interval", "mean time", "cost", "per success"],
-        [
-            [
-                words.name(agent.agent) + " (baseline)" * (agent.role == "baseline"),
-                f"{agent.passed:,}/{agent.valid:,}",
-                words.percent(agent.pass_rate),
-                words.percent_range(agent.interval),
-                words.duration(agent.mean_seconds),
-                words.dollars(agent.cost_usd),
-                words.dollars(agent.cost_per_success_usd) if agent.passed else "-",
-            ]
-            for agent in agents
-        ],
-    )
+    page.table(AGENT_HEADINGS, [agent_row(agent) for agent in agents])
     for agent in agents:
-        if details := _details(agent):
+        if details := agent_details(agent):
             page.gap()
             page.say(words.name(agent.agent), style="bold")
             for detail in details:
                 page.say(detail, 1)
-
-
-def _details(agent: AgentSummary) -> list[str]:
-    reasons = {"CONTRACT_FAIL": _tally(agent.failed_checks), "INFRA_ERROR": _tally(agent.causes)}
-    details = [
-        f"{times:,} {phrase}{reasons.get(outcome, '')}"
-        + ("; not counted in any rate" if outcome in ("INFRA_ERROR", "NOT_RUN") else "")
-        for outcome, phrase in words.OUTCOMES.items()
-        if outcome != "PASS" and (times := agent.outcomes.get(outcome))
-    ]
-    if agent.spared:
-        details.append(f"{counted(agent.spared, 'trial')} saved by stopping when decided")
-    if (k := max(agent.pass_at_k, default=1)) > 1:
-        any_of, all_of = words.percent(agent.pass_at_k[k]), words.percent(agent.pass_all_k[k])
-        details.append(f"pass@{k} {any_of} (any of {k} passes), pass^{k} {all_of} (all do)")
-        details.append(f"on other work like this: {words.percent_range(agent.interval_beyond_these_tasks)}")
-    if agent.input_tokens is not None and agent.output_tokens is not None:
-        cached = f" ({agent.cached_input_tokens:,} cached)" if agent.cached_input_tokens else ""
-        details.append(f"tokens: {agent.input_tokens:,} in{cached}, {agent.output_tokens:,} out")
-    if agent.retries:
-        details.append(counted(agent.retries, "retry", "retries"))
-    if agent.cost_sources or agent.subscription:
-        details.append(f"cost: {words.cost_basis(agent)}")
-    return details
-
-
-def _tally(counts: Mapping[str, int]) -> str:
-    return f" ({', '.join(f'{name} {times:,}' for name, times in counts.items())})" if counts else ""

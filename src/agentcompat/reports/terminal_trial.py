@@ -1,33 +1,21 @@
 """One trial in the terminal: each failed check with its evidence, and all else that was observed."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from agentcompat.analysis import words
 from agentcompat.common.text import counted, listed
 from agentcompat.records.trial import Trial
-from agentcompat.records.verdict import Check, CommandResult, RubricResult, SuiteSummary
+from agentcompat.records.verdict import CommandResult, RubricResult, SuiteSummary
 from agentcompat.reports.terminal_page import Page, Style
+from agentcompat.reports.wording import EVIDENCE, cautions, offenders, suite_groups, tail, title
 
-EVIDENCE = {
-    "per_test_with_canary": "each test's result, checked by a canary",
-    "per_test": "each test's result, with no canary to show forged ones",
-    "exit_code": "the exit status alone, so lost or forged tests would not be seen",
-}
 _PURPOSES = {
     "build": ("build", "setup"),
     "tests": ("tests", "tests_as_patched", "setup"),
     "acceptance": ("acceptance",),
 }
 _MOST_ITEMS = 10
-_TAIL_LINES = 12
-_TAIL_BYTES = 8192
-
-
-def title(trial: Trial, numbered: bool) -> str:
-    who = trial.task if trial.agent is None else f"{trial.agent} on {trial.task}"
-    return f"{who}{f', attempt {trial.attempt}' * numbered}{' (baseline)' * (trial.role == 'baseline')}"
+_MESSAGE_LINES = 24
 
 
 def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0) -> None:
@@ -53,38 +41,11 @@ def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0) -> N
         page.say(f"patch: {trial.patch}", 1)
 
 
-def cautions(trial: Trial) -> list[str]:
-    """What the sandbox did to a trial, which may explain its outcome."""
-    found = [
-        f"limit hit: {command.limit_hit}, by {command.command}"
-        for command in trial.commands
-        if command.limit_hit
-    ]
-    if execution := trial.execution:
-        if execution.limit_hit:
-            found.append(f"limit hit: {execution.limit_hit}, by the agent")
-        if execution.refused_hosts:
-            found.append(f"refused hosts: {listed(execution.refused_hosts)} (`allow_hosts` lets one in)")
-        if execution.output_cut:
-            found.append("the agent's output was too long, and was cut")
-    return found
-
-
-def tail(path: Path) -> list[str]:
-    try:
-        with path.open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            text = file.read().decode(errors="replace")
-    except OSError:  # a run may be copied without its logs
-        return []
-    return [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
-
-
 def _message(page: Page, text: str, depth: int, lead: str = "", style: Style = "plain") -> None:
     first, *rest = text.strip().splitlines() or [""]
     if lead or first:
         page.say(lead + first, depth, style)
-    page.quote(rest[-2 * _TAIL_LINES :], depth + 1)
+    page.quote(rest[-_MESSAGE_LINES:], depth + 1)
 
 
 def _items(page: Page, items: Sequence[str], depth: int) -> None:
@@ -102,28 +63,12 @@ def _checks(page: Page, trial: Trial) -> None:
         elif check.status == "fail":
             lead = f"FAIL {check.id}{'' if check.blocking else ' (not blocking)'}: "
             _message(page, check.message, 1, lead, "red" if check.blocking else "yellow")
-            _items(page, _evidence(check, trial), 2)
+            _items(page, offenders(check, trial), 2)
             for command in [each for each in unquoted if each.purpose in _PURPOSES.get(check.id, ())]:
                 unquoted.remove(command)
                 _command(page, command)
     if passed := [check.id for check in trial.checks if check.status == "pass"]:
         page.say(f"passed: {', '.join(passed)}", 1)
-
-
-def _evidence(check: Check, trial: Trial) -> list[str]:
-    """The offending paths that the message leaves unsaid, and the tests that did not pass."""
-    found = [
-        f"{path}:{check.lines[path]}" if path in check.lines else path
-        for path in check.paths
-        if path in check.lines or path not in check.message
-    ]
-    if trial.tests and check.id in ("tests", "acceptance"):
-        found[:0] = [
-            f"{test.status} {test.id}" + "".join(f": {line[:200]}" for line in test.message.splitlines()[:1])
-            for test in trial.tests.failures
-            if test.hidden == (check.id == "acceptance")
-        ]
-    return found
 
 
 def _command(page: Page, command: CommandResult) -> None:
@@ -139,17 +84,8 @@ def _tests(page: Page, tests: SuiteSummary) -> None:
     if tests.evidence != "exit_code":
         skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
         page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
-    for label, names in {
-        "fixed": tests.fixed,
-        "broken": tests.broken,
-        "lost": tests.lost,
-        "flaky": tests.flaky,
-        "already failing, and not charged": tests.already_failing,
-        "changed inside source files": tests.changed_in_source,
-        "left out of the deciding run": tests.left_out,
-    }.items():
-        if names:
-            page.say(f"{len(names):,} {label}: {listed(names)}", 2)
+    for label, names in suite_groups(tests).items():
+        page.say(f"{len(names):,} {label}: {listed(names)}", 2)
     page.say(f"evidence: {EVIDENCE[tests.evidence]}", 1)
 
 

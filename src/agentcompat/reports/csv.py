@@ -1,0 +1,52 @@
+"""A row for each trial, for spreadsheets and data frames."""
+
+import csv
+import io
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from agentcompat.analysis.result import Result
+from agentcompat.common.text import log_safe
+from agentcompat.records.trial import Trial
+
+_COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
+    "task": lambda trial: trial.task,
+    "agent": lambda trial: trial.agent,
+    "role": lambda trial: trial.role,
+    "attempt": lambda trial: trial.attempt,
+    "outcome": lambda trial: trial.outcome,
+    "cause": lambda trial: trial.cause or trial.stopped,
+    "valid": lambda trial: int(trial.valid),
+    "failed_checks": lambda trial: " ".join(check.id for check in trial.failed_checks),
+    "changed_files": lambda trial: len(trial.changed_files),
+    "dependency_changes": lambda trial: len(trial.dependency_changes),
+    "rubric_score": lambda trial: trial.rubric.score if trial.rubric else None,
+    "seconds": lambda trial: round(trial.execution.seconds, 3) if trial.execution else None,
+    "input_tokens": lambda trial: trial.usage.input_tokens,
+    "cached_input_tokens": lambda trial: trial.usage.cached_input_tokens,
+    "output_tokens": lambda trial: trial.usage.output_tokens,
+    "cost_usd": lambda trial: trial.usage.cost_usd,
+    "retries": lambda trial: trial.retries,
+    "agent_version": lambda trial: trial.agent_version,
+    "model": lambda trial: trial.model,
+    "commit": lambda trial: trial.commit,
+    "policy": lambda trial: trial.policy,
+    "finished_at": lambda trial: trial.finished_at.isoformat(),
+}
+# Where a formula could begin. In many locales a spreadsheet also splits cells at semicolons.
+_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[-=+@－＝＋＠])")  # noqa: RUF001
+
+
+def render(result: Result, path: Path) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["run_id", *_COLUMNS])
+    for trial in result.run.trials:
+        values = [result.run.plan.run_id, *(column(trial) for column in _COLUMNS.values())]
+        writer.writerow([_cell(value) if isinstance(value, str) else value for value in values])
+    return text.getvalue()
+
+
+def _cell(text: str) -> str:
+    return _FORMULA.sub("'", log_safe(text.replace("\n", "\\n").replace("\t", "\\t")))

@@ -1,0 +1,91 @@
+"""JUnit XML: a suite for each trial, and a case for each of its checks."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree
+
+from agentcompat.analysis import words
+from agentcompat.analysis.comparison import Comparison
+from agentcompat.analysis.result import Result
+from agentcompat.common.text import log_safe
+from agentcompat.records.trial import Trial
+from agentcompat.records.verdict import Check
+from agentcompat.reports.wording import ending, offenders, shortened, title
+
+_MOST_OFFENDERS = 50
+_LONGEST_MESSAGE = 4000
+
+
+class _Case(NamedTuple):
+    name: str
+    problem: Literal["failure", "error", "skipped"] | None
+    message: str
+    details: Sequence[str] = ()
+
+
+def render(result: Result, path: Path) -> str:
+    plan = result.run.plan
+    root = ElementTree.Element("testsuites", name=f"agentcompat {log_safe(plan.run_id)}")
+    for trial in result.run.trials:
+        suite = _suite(root, title(trial, plan.trials > 1), list(_cases(trial, plan.gate)))
+        if trial.execution:
+            suite.set("time", f"{max(0, trial.execution.seconds):.3f}")
+    if plan.gate == "regression" and result.comparisons:
+        _suite(root, "regression gate", [_comparison(each) for each in result.comparisons])
+    if result.status == 2 and root.find(".//error") is None:  # as when there is no trial at all
+        _suite(root, "run", [_Case("verdict", "error", result.headline)])
+    _count(root)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _cases(trial: Trial, gate: str) -> Iterator[_Case]:
+    if trial.outcome not in ("PASS", "CONTRACT_FAIL"):
+        message = f"{trial.outcome}: {ending(trial)}. {trial.message or ''}".strip()
+        if trial.stopped == "decided":
+            yield _Case("attempt", "skipped", message)
+        else:  # as in the exit status, a crash is a failed trial only under the regression gate
+            yield _Case("attempt", "failure" if trial.valid and gate == "regression" else "error", message)
+    for check in trial.checks:
+        yield _check(check, trial)
+
+
+def _check(check: Check, trial: Trial) -> _Case:
+    if check.status != "fail":
+        return _Case(check.id, None if check.status == "pass" else "skipped", check.message)
+    details = offenders(check, trial)[:_MOST_OFFENDERS]
+    if check.blocking:
+        return _Case(check.id, "failure", check.message, details)
+    return _Case(check.id, "skipped", f"Failed, and does not block: {check.message}", details)
+
+
+def _comparison(comparison: Comparison) -> _Case:
+    name = f"{comparison.candidate} is no worse than {comparison.baseline}"
+    finding, *limits = words.explain(comparison)
+    if not comparison.enough_trials:
+        return _Case(name, "error", f"Too few trials were valid to say. {finding}", limits)
+    return _Case(name, "failure" if comparison.conclusion == "worse" else None, finding, limits)
+
+
+def _suite(root: ElementTree.Element, name: str, cases: Sequence[_Case]) -> ElementTree.Element:
+    suite = ElementTree.SubElement(root, "testsuite", name=_safe(name))
+    for case in cases:
+        element = ElementTree.SubElement(suite, "testcase", classname=_safe(name), name=_safe(case.name))
+        inner = ElementTree.SubElement(element, case.problem or "system-out")
+        inner.text = "\n".join(map(_safe, (case.message, *case.details)))
+        if case.problem:
+            inner.set("message", _safe(case.message))
+    _count(suite)
+    suite.set("skipped", str(len(suite.findall(".//skipped"))))
+    return suite
+
+
+def _count(element: ElementTree.Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error")):
+        element.set(attribute, str(sum(1 for _ in element.iter(tag))))
+
+
+def _safe(text: str) -> str:
+    # Jenkins and GitLab take [[ATTACHMENT|path]] in a case's output as a file to publish.
+    return log_safe(shortened(text, _LONGEST_MESSAGE)).replace("[[ATTACHMENT|", "[[ATTACHMENT\\|")

@@ -1,0 +1,128 @@
+"""Markdown for a comment or a step summary. Authors read those, so nothing hidden is revealed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from agentcompat.analysis import words
+from agentcompat.analysis.result import Result
+from agentcompat.common.text import counted, inert, log_safe
+from agentcompat.records.trial import Trial
+from agentcompat.reports import wording
+from agentcompat.reports.public import public
+
+# GitHub takes 65,536 characters. Counting bytes is safe however it counts, and the rest is for callers.
+MOST_BYTES = 60_000
+
+_SIGNS = ("✅", "❌", "⚠️")
+_CHECK_SIGNS = {"pass": "✅", "fail": "❌", "not_run": "⚪"}
+_MOST_ITEMS = 10
+_LONGEST_TEXT = 1200
+# A span that the text already marks as code, or a word between the punctuation around it.
+_PIECE = re.compile(r"`([^`]+)`|(\(?)(\S+?)([.,:;)]*)(?=\s|$)")
+# No markup, mention, emoji, address or reference to an issue can be spelt with these.
+_PLAIN_WORD = re.compile(
+    r"(?!.*(?:www\.|gh-\d))(?:[^\W_]|(?<=[^\W_])_(?=[^\W_])|[-+.,;'/%()=])+", re.IGNORECASE
+)
+_FIGURE = re.compile(r"\$[\d,.]+|->|[.,:;)]+")
+
+
+def render(result: Result, path: Path) -> str:
+    return comment(result)
+
+
+def comment(result: Result) -> str:
+    """At most MOST_BYTES. What matters least is left out first."""
+    run_id = code(result.run.plan.run_id)
+    kept, room = [], MOST_BYTES - len(run_id.encode()) - 200
+    for block in map(log_safe, _blocks(public(result))):
+        if (room := room - len(block.encode()) - 2) < 0:
+            kept.append("The rest is cut to fit a comment. The HTML report has every trial.")
+            break
+        kept.append(block)
+    return "\n\n".join([*kept, log_safe(f"Run {run_id}")]) + "\n"
+
+
+def prose(text: str) -> str:
+    """One line, not to begin a line. Each word that Markdown or a forge could act on becomes code."""
+    return _PIECE.sub(_piece, _one_line(text))
+
+
+def code(text: str) -> str:
+    text = _one_line(text) or " "
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _piece(found: re.Match[str]) -> str:
+    marked, opening, word, closing = found.groups()
+    if marked is None and (_PLAIN_WORD.fullmatch(word) or _FIGURE.fullmatch(word)):
+        return found[0]
+    # Two spans that touched would read as one longer fence.
+    apart = " " if found.string[: found.start()].endswith("`") else ""
+    return apart + (code(marked) if marked else opening + code(word) + closing)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(inert(wording.shortened(text, _LONGEST_TEXT)).split())
+
+
+def _blocks(result: Result) -> Iterator[str]:
+    trials = result.run.trials
+    yield f"### {_SIGNS[result.status]} agentcompat: {result.verdict}"
+    yield f"**Verdict:** {prose(result.headline)}"
+    for notice in result.notices[:_MOST_ITEMS]:
+        yield f"**Note:** {prose(notice)}"
+    if len(trials) == 1:
+        yield from _trial(trials[0], every_check=True)
+        return
+    if result.agents:
+        yield _table(wording.AGENT_HEADINGS, map(wording.agent_row, result.agents))
+    for comparison in result.comparisons:
+        yield "**Comparison:** " + " ".join(map(prose, words.explain(comparison)))
+    for first, *others in _failures(trials):
+        more = f" {counted(len(others), 'more attempt')} ended the same way." if others else ""
+        subject = prose(wording.title(first, numbered=False))
+        yield "\n\n".join([f"#### ❌ {subject}", f"It {wording.ending(first)}.{more}", *_trial(first)])
+
+
+def _failures(trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Attempts that ended alike, the candidates' first."""
+    alike = defaultdict(list)
+    for trial in trials:
+        if trial.outcome != "PASS" and trial.stopped != "decided":
+            alike[trial.task, trial.agent, wording.ending(trial)].append(trial)
+    return sorted(alike.values(), key=lambda own: (own[0].outcome == "NOT_RUN", own[0].role == "baseline"))
+
+
+def _trial(trial: Trial, every_check: bool = False) -> Iterator[str]:
+    if trial.message:
+        yield f"**Why:** {prose(trial.message)}"
+    lines = []
+    for check in sorted(trial.checks, key=lambda check: check.status != "fail"):
+        if every_check or check.status == "fail":
+            blocks = " (not blocking)" * (check.status == "fail" and not check.blocking)
+            lines.append(f"- {_CHECK_SIGNS[check.status]} **{check.id}**{blocks}: {prose(check.message)}")
+        if check.status == "fail":
+            lines += _items(wording.offenders(check, trial), "  ")
+    if lines:
+        yield "\n".join(lines)
+    if every_check and trial.rubric:
+        yield f"**Rubric:** score {trial.rubric.score:.3g}, pass mark {trial.rubric.pass_mark:.3g}"
+    if every_check and trial.dependency_changes:
+        changes = sorted(trial.dependency_changes, key=lambda change: not change.direct)
+        yield "\n".join(["**Dependency changes**\n", *_items([words.dependency_change(c) for c in changes])])
+
+
+def _items(items: Sequence[str], indent: str = "") -> list[str]:
+    lines = [f"{indent}- {code(wording.shortened(item, 300))}" for item in items[:_MOST_ITEMS]]
+    more = len(items) - len(lines)
+    return [*lines, f"{indent}- and {more:,} more"] if more else lines
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    # Renderers disagree on whether a backslash before an escaped bar undoes it.
+    cells = [[prose(cell.replace("|", "¦")) for cell in row] for row in rows]
+    rule = ["---", *["--:"] * (len(headings) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *cells))

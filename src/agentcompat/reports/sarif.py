@@ -1,0 +1,94 @@
+"""SARIF 2.1.0, with all that GitHub's code scanning requires beyond the schema."""
+
+import json
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from agentcompat import __version__
+from agentcompat.analysis.result import Result
+from agentcompat.common.digest import digest
+from agentcompat.common.text import log_safe
+from agentcompat.config.contract import DEFAULT_CONTRACT
+from agentcompat.records.verdict import CheckId
+from agentcompat.reports.findings import Finding, findings
+from agentcompat.reports.wording import ending, title
+
+MOST_RESULTS = 5000  # all that GitHub shows
+
+# What each check asks, and what to do when it fails.
+RULES: dict[CheckId, tuple[str, str]] = {
+    "changes": ("An agent must change something.", "Read the agent's transcript to see why it stopped."),
+    "tests": (
+        "The start commit's tests must pass.",
+        "Fix the code. If existing tests are meant to change, list them under `editable_tests`.",
+    ),
+    "build": ("The build must succeed.", "Run `build_command` on the patch, and fix what it reports."),
+    "acceptance": ("The task's hidden tests must pass.", "Do all that the task's prompt asks."),
+    "integrity": ("Test results must be genuine.", "Remove what alters the test runner or its results."),
+    "rubric": ("The score must reach the rubric's pass mark.", "See the criteria in the HTML report."),
+    "forbidden_paths": ("Forbidden paths must not change.", "Undo the change to this file."),
+    "required_paths": ("Required paths must change.", "Change a file that matches each required glob."),
+    "changed_files": ("The patch must stay within its budget of files.", "Make the patch smaller."),
+    "forbidden_dependencies": ("Forbidden dependencies must not be used.", "Do without this package."),
+    "dependency_drift": ("Dependencies may change only as the contract allows.", "Undo the change."),
+}
+
+
+def render(result: Result, path: Path) -> str:
+    found = findings(result)
+    notes = [
+        _note("error", f"{title(trial, numbered=False)} {ending(trial)}.")
+        for trial in result.run.trials
+        if trial.outcome not in ("PASS", "CONTRACT_FAIL") and trial.stopped != "decided"
+    ][:MOST_RESULTS]
+    if len(found) > MOST_RESULTS:
+        notes.append(_note("warning", f"Only {MOST_RESULTS:,} of {len(found):,} results are listed."))
+    invocation = {
+        "executionSuccessful": result.status != 2,
+        "exitCode": result.status,
+        "exitCodeDescription": log_safe(result.headline),
+        "toolExecutionNotifications": notes,
+    }
+    run = {
+        "tool": {"driver": {"name": "agentcompat", "version": __version__, "rules": list(map(_rule, RULES))}},
+        "automationDetails": {"id": f"agentcompat/{result.run.plan.kind}/"},
+        "invocations": [invocation],
+        "results": list(map(_result, found[:MOST_RESULTS])),
+        "properties": {"verdict": result.verdict, "run_id": result.run.plan.run_id},
+    }
+    log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    return json.dumps(log, indent=1) + "\n"
+
+
+def _rule(check: CheckId) -> dict[str, Any]:
+    demand, cure = RULES[check]
+    return {
+        "id": check,
+        "shortDescription": {"text": demand},
+        "fullDescription": {"text": f"{demand} This is the `{check}` check of the agent contract."},
+        "help": {"text": cure},
+    }
+
+
+def _result(finding: Finding) -> dict[str, Any]:
+    path = finding.path or DEFAULT_CONTRACT  # a result with no location is not shown
+    region = {"startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": 2}
+    return {
+        "ruleId": finding.check,
+        "ruleIndex": list(RULES).index(finding.check),
+        "level": finding.level,
+        "message": _message(finding.message or "Failed."),
+        "locations": [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}],
+        # Without the line or the wording, so that an alert stays the same one from push to push.
+        "partialFingerprints": {"primaryLocationLineHash": digest(finding.check, finding.subject, path)},
+    }
+
+
+def _note(level: str, text: str) -> dict[str, Any]:
+    return {"level": level, "message": _message(text)}
+
+
+def _message(text: str) -> dict[str, str]:
+    """Even in SARIF's plain text, {0} is a placeholder and [words](address) is a link."""
+    return {"text": log_safe(text).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
