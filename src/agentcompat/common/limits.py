@@ -9,3 +9,4 @@ PATCH_BYTES = 256 * MIB
 MANIFEST_BYTES = 64 * MIB
 TEST_REPORT_BYTES = 128 * MIB
 OUTPUT_BYTES = 32 * MIB  # kept of each stream of each command
+REPORT_DETAIL_BYTES = 24 * MIB  # of all trials in one HTML report
