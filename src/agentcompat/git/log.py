@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from agentcompat.git.program import fields
+from agentcompat.git.rewriting import other_shas
 from agentcompat.git.start import Start
 
 
@@ -17,7 +18,8 @@ def commits_seen(start: Start) -> list[PastCommit]:
     entries = fields(
         start.repository.git("log", "-z", "--encoding=UTF-8", "--format=%H %B", start.commit, "--")
     )
+    others = other_shas(start)
     return [
-        PastCommit((sha,), message.strip().partition("\n")[0].strip())
+        PastCommit((sha, *others.get(sha, ())), message.strip().partition("\n")[0].strip())
         for sha, _, message in (entry.partition(" ") for entry in entries)
     ]
