@@ -9,6 +9,7 @@ import pytest
 
 from agentcompat.common import limits
 from agentcompat.config.settings import Service, Verification
+from agentcompat.sandbox.choose import choose_sandbox
 from tests.support.agents import steps
 from tests.support.repos import commit, git, write
 from tests.support.scripted_model import ScriptedModel
@@ -170,6 +171,16 @@ def test_a_program_comes_with_its_virtual_environment(rig, inside):
     assert (result.final_message, rig.changed(result)) == ("from the venv", {}), result.message
 
 
+def test_a_committed_link_to_a_program_brings_its_package(rig, tmp_path):
+    rig.folder = rig.repo
+    package = {"robot/cli": '#!/bin/sh\ncat "${0%/*}/../helper/data"\n', "helper/data": "from the package"}
+    write(tmp_path / "elsewhere/node_modules", package)
+    (rig.repo / "robot").symlink_to(tmp_path / "elsewhere/node_modules/robot/cli")
+    commit(rig.repo, {})
+    result = rig.run(rig.agent(command=("./robot",)))
+    assert (result.final_message, rig.changed(result)) == ("from the package", {}), result.message
+
+
 def test_variants_are_seen_and_recorded_but_not_part_of_the_patch(rig):
     commit(rig.repo, {"AGENTS.md": "old\n", "GEMINI.md": "old\n"})
     git(rig.repo, "checkout", "-qb", "terse")
@@ -183,6 +194,14 @@ def test_variants_are_seen_and_recorded_but_not_part_of_the_patch(rig):
         "CLAUDE.md": hashlib.sha256(b"own\n").hexdigest(),
     }
     assert rig.changed(rig.run(rig.shell(line), instructions="terse")) == {"seen.txt": b"terse\nbroken\n"}
+
+
+def test_without_a_sandbox_the_home_is_still_fresh_and_the_repository_untouched(rig):
+    rig.folder, rig.sandbox = rig.repo, choose_sandbox("none")
+    write(rig.repo, {"agent.sh": "ls -A ~ > app.txt"})
+    write(Path.home(), {"personal": ""})
+    assert rig.changed(rig.run(rig.agent(command=("sh", "agent.sh")))) == {"app.txt": b""}
+    assert (rig.repo / "app.txt").read_text() == "broken\n"
 
 
 def test_the_users_home_is_out_of_sight(rig):

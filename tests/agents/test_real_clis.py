@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 import yaml
 
+from agentcompat.sandbox.choose import choose_sandbox
 from tests.support import scripted_model_wire as wire
 from tests.support.agents import install_real
 from tests.support.repos import make_repo, write
+from tests.support.sandboxes import podman, podman_store  # noqa: F401
 from tests.support.scripted_model import KEY, ScriptedModel
 
 pytestmark = pytest.mark.heavy
@@ -52,6 +54,17 @@ def test_a_run_judges_codex_claude_and_gemini(cli, tmp_path, monkeypatch):
     assert trials["claude"]["usage"]["cost_source"] == "agent"
     assert KEY not in ran.text
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("use", ["codex", "claude", "gemini", "opencode", "copilot"])
+def test_the_hosts_cli_works_in_an_image_that_lacks_it(rig, monkeypatch, podman, use):  # noqa: F811
+    install_real(monkeypatch, use)
+    rig.sandbox = choose_sandbox("container")
+    with ScriptedModel("[[ -d /usr ]] && echo fixed > app.txt") as model:
+        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"), image=podman)
+    assert (result.failure, result.environment.sandbox) == (None, "container"), result.message
+    assert rig.changed(result) == {"app.txt": b"fixed\n"}
+    assert result.agent_version
 
 
 def made_up_token(**claims):

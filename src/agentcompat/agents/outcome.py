@@ -24,7 +24,7 @@ def ending(session: Session, finished: Finished) -> dict[str, Any]:
     return {
         "failure": "INFRA_ERROR" if failure.cause else "AGENT_ERROR",
         "cause": failure.cause,
-        "message": failure.message + _circumstances(session, finished),
+        "message": failure.message + _circumstances(session, finished) + _cure(failure, session),
         "quota_exhausted": failure.quota_exhausted,
     }
 
@@ -45,6 +45,14 @@ def _unreported(session: Session, finished: Finished) -> Failure:
         return Failure(message, "not_installed")
     meaning = classify(tail(session.stderr, 4000))
     return Failure(message, meaning.cause, meaning.quota_exhausted)
+
+
+def _cure(failure: Failure, session: Session) -> str:
+    if failure.cause == "auth":
+        return (
+            " (renew the login, or set a key)" if session.launch.subscription else " (check the agent's key)"
+        )
+    return " (list whatever else the program needs in `mounts`)" if failure.cause == "not_installed" else ""
 
 
 def _circumstances(session: Session, finished: Finished) -> str:

@@ -35,6 +35,8 @@ def find_program(adapter: Adapter) -> Found:
     if path is None:
         raise InfraError("not_installed", f"agent {agent.name!r}: {_why_missing(name, adapter)}")
     script = None
+    if path == _host_path(f"./{name}", agent.folder) and not _INTERPRETER.fullmatch(path.name):
+        path = path.resolve()  # the workspace may cover a link. An interpreter's own link selects its venv.
     if _INTERPRETER.fullmatch(path.name) and (index := _script_index(arguments, agent.folder)) is not None:
         script = (agent.folder / arguments[index]).resolve()
         arguments[index] = str(script)
