@@ -9,7 +9,6 @@ import pytest
 from agentcompat.analysis import index
 from agentcompat.common.files import cache_folder
 from agentcompat.records.attempt import Environment
-from agentcompat.reports.formats import FORMATS
 from agentcompat.runs.store import RunWriter, read_plan
 from tests.support.trials import matrix, run_of, stored, trial
 
@@ -67,7 +66,6 @@ def test_an_interrupted_run_does_not_pass(save, ask):
 
 def test_report_opens_the_page(save, cli, tmp_path, monkeypatch):
     folder, opened = save(1, "P"), []
-    monkeypatch.setitem(FORMATS, "html", FORMATS["json"])  # the page has tests of its own
     monkeypatch.setattr(webbrowser, "open", opened.append)
     answer = cli("report", "--open", cwd=tmp_path)
     assert opened == [(folder / "report.html").as_uri()]

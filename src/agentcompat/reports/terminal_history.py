@@ -1,11 +1,9 @@
 """A history in the terminal."""
 
-from agentcompat.analysis import words
-from agentcompat.analysis.history import AgentHistory, History, Level
+from agentcompat.analysis.history import AgentHistory, History
 from agentcompat.common.text import counted
 from agentcompat.reports.terminal_page import Page
-
-_RATES = ["passed", "rate", "95% interval", "per success"]
+from agentcompat.reports.wording import LEVEL_HEADINGS, level_row, point_notes
 
 
 def print_history(history: History, last: int) -> None:
@@ -36,18 +34,9 @@ def _runs(page: Page, agent: AgentHistory, last: int) -> None:
     regressed = {regression.run_id for regression in agent.regressions}
     rows = []
     for point in points:
-        notes = [
-            "REGRESSION" * (point.run_id in regressed),
-            point.worse_than and f"worse than {point.worse_than}",
-            point.regrade_of and f"regrade of {point.regrade_of}",
-            f"{point.unfair:,} had no fair chance" * bool(point.unfair),
-            f"new policy ({', '.join(point.changes.policy)})" * bool(point.changes.policy),
-            words.what_differed(point.changes, 3),
-        ]
-        rows.append(
-            [point.run_id, f"{point.started_at:%Y-%m-%d}", *_rates(point), "; ".join(filter(None, notes))]
-        )
-    page.table(["run", "date", *_RATES, "notes"], rows, 1)
+        notes = point_notes(point, point.run_id in regressed)
+        rows.append([point.run_id, f"{point.started_at:%Y-%m-%d}", *level_row(point), notes])
+    page.table(["run", "date", *LEVEL_HEADINGS, "notes"], rows, 1)
 
 
 def _trends(page: Page, agent: AgentHistory, last: int) -> None:
@@ -61,17 +50,8 @@ def _trends(page: Page, agent: AgentHistory, last: int) -> None:
                 for fact in (trend.agent_version, trend.model, trend.instructions, trend.policy[:8])
             ),
             f"{len(trend.run_ids):,}",
-            *_rates(trend),
+            *level_row(trend),
         ]
         for trend in agent.trends[-last:]
     ]
-    page.table(["CLI version", "model", "instructions", "policy", "runs", *_RATES], rows, 1)
-
-
-def _rates(level: Level) -> list[str]:
-    return [
-        f"{level.passed:,}/{level.valid:,}",
-        words.percent(level.pass_rate),
-        words.percent_range(level.interval),
-        words.dollars(level.cost_per_success_usd) if level.passed else "-",
-    ]
+    page.table(["CLI version", "model", "instructions", "policy", "runs", *LEVEL_HEADINGS], rows, 1)

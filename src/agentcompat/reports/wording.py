@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcompat.analysis import words
 from agentcompat.analysis.summary import AgentSummary
@@ -10,12 +11,16 @@ from agentcompat.common.text import counted, listed
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check, SuiteSummary
 
+if TYPE_CHECKING:
+    from agentcompat.analysis.history import Level, Point
+
 EVIDENCE = {
     "per_test_with_canary": "each test's result, checked by a canary",
     "per_test": "each test's result, with no canary to show forged ones",
     "exit_code": "the exit status alone, so lost or forged tests would not be seen",
 }
 AGENT_HEADINGS = ("agent", "passed", "rate", "95% interval", "mean time", "cost", "per success")
+LEVEL_HEADINGS = ("passed", "rate", "95% interval", "per success")
 _TAIL_LINES = 12
 _TAIL_BYTES = 8192
 
@@ -67,13 +72,18 @@ def cautions(trial: Trial) -> list[str]:
     return found
 
 
-def offenders(check: Check, trial: Trial) -> list[str]:
-    """The offending paths that the message leaves unsaid, and the tests that did not pass."""
-    found = [
+def offending_paths(check: Check) -> list[str]:
+    """Those that the message leaves unsaid."""
+    return [
         f"{path}:{check.lines[path]}" if path in check.lines else path
         for path in check.paths
         if path in check.lines or path not in check.message
     ]
+
+
+def offenders(check: Check, trial: Trial) -> list[str]:
+    """The tests that did not pass, and the offending paths."""
+    found = offending_paths(check)
     if trial.tests and check.id in ("tests", "acceptance"):
         found[:0] = [
             f"{test.status} {test.id}" + "".join(f": {line[:200]}" for line in test.message.splitlines()[:1])
@@ -131,3 +141,24 @@ def agent_details(agent: AgentSummary) -> list[str]:
 
 def _tally(counts: Mapping[str, int]) -> str:
     return f" ({', '.join(f'{name} {times:,}' for name, times in counts.items())})" if counts else ""
+
+
+def level_row(level: "Level") -> list[str]:
+    return [
+        f"{level.passed:,}/{level.valid:,}",
+        words.percent(level.pass_rate),
+        words.percent_range(level.interval),
+        words.dollars(level.cost_per_success_usd) if level.passed else "-",
+    ]
+
+
+def point_notes(point: "Point", regressed: bool) -> str:
+    notes = [
+        "REGRESSION" * regressed,
+        point.worse_than and f"worse than {point.worse_than}",
+        point.regrade_of and f"regrade of {point.regrade_of}",
+        f"{point.unfair:,} had no fair chance" * bool(point.unfair),
+        f"new policy ({', '.join(point.changes.policy)})" * bool(point.changes.policy),
+        words.what_differed(point.changes, 3),
+    ]
+    return "; ".join(filter(None, notes))

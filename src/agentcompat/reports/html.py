@@ -1,0 +1,133 @@
+"""One web page that needs nothing else. Its templates, style and script are in html_page/."""
+
+import base64
+import hashlib
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import jinja2
+from markupsafe import Markup
+
+from agentcompat import __version__
+from agentcompat.analysis import words
+from agentcompat.analysis.result import Result
+from agentcompat.common import limits
+from agentcompat.common.text import counted, inert
+from agentcompat.records.trial import Slot, Trial
+from agentcompat.reports import html_charts, wording
+from agentcompat.reports.html_excerpts import Excerpts
+
+if TYPE_CHECKING:
+    from agentcompat.analysis.history import History
+
+_FOLDER = Path(__file__).with_name("html_page")
+_MOST_TRIAL_BYTES = 2 * limits.MIB
+_LEAST_TRIAL_BYTES = 1500
+# Each outcome has a sign of its own, so that colour is never the only difference.
+_SIGNS = {
+    "PASS": "✓",
+    "CONTRACT_FAIL": "✕",
+    "AGENT_ERROR": "!",
+    "TIMEOUT": "T",
+    "INFRA_ERROR": "?",
+    "NOT_RUN": "·",
+    "pass": "✓",
+    "fail": "✕",
+    "not_run": "·",
+}
+
+
+def render(result: Result, path: Path) -> str:
+    trials = result.run.trials
+    grid: defaultdict[str, defaultdict[str | None, list[Trial]]] = defaultdict(lambda: defaultdict(list))
+    for trial in trials:
+        grid[trial.task][trial.agent].append(trial)
+    return _page(
+        "result.html",
+        result=result,
+        plan=result.run.plan,
+        grid=grid,
+        outcomes=Counter(trial.outcome for trial in trials),
+        failed=Counter(name for trial in trials for name in {check.id for check in trial.failed_checks}),
+        details=list(_details(result, path.absolute().parent)),
+        stored=os.path.relpath(result.run.folder, path.absolute().parent),
+    )
+
+
+def render_history(history: "History", path: Path) -> str:
+    return _page("history.html", history=history)
+
+
+def _details(result: Result, folder: Path) -> Iterator[tuple[Trial, Markup]]:
+    """Each trial's evidence, cut to its share of the limit. What passes leave unused goes to failures."""
+    run, template = result.run, _templates().get_template("trial.html")
+    by_slot = {trial.slot: trial for trial in run.trials}
+    baselines: dict[str | None, str] = {each.candidate: each.baseline for each in result.comparisons}
+    behaviour = {Slot(each.task, each.candidate, each.attempt): each for each in run.behaviour}
+    room = limits.REPORT_DETAIL_BYTES
+    for done, trial in enumerate(sorted(run.trials, key=lambda trial: trial.outcome != "PASS")):
+        allowance = share = min(_MOST_TRIAL_BYTES, room // (len(run.trials) - done))
+        other = baselines.get(trial.agent, run.plan.baseline) if trial.role == "candidate" else None
+        while allowance >= _LEAST_TRIAL_BYTES:
+            markup = template.render(
+                trial=trial,
+                baseline=by_slot.get(Slot(trial.task, other, trial.attempt)) if other else None,
+                behaviour=behaviour.get(trial.slot),
+                cut=Excerpts(folder, allowance),
+            )
+            if (size := len(markup.encode())) <= share:
+                room -= size
+                yield trial, Markup(markup)
+                break
+            allowance //= 2
+
+
+def _page(template: str, **values: object) -> str:
+    style, script = ((_FOLDER / name).read_text(encoding="utf-8") for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; style-src '{_hashed(style)}'; script-src '{_hashed(script)}'; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    shell = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    return _templates().get_template(template).render(**shell, **values)
+
+
+def _hashed(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _anchor(trial: Trial) -> str:
+    """The same in every report of the run, so that a link to a trial can be shared."""
+    return "/".join(quote(str(part or "_"), safe="") for part in ("trial", *trial.slot))
+
+
+def _shown(value: object) -> object:
+    return inert(value) if type(value) is str else value
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_FOLDER),
+        autoescape=True,
+        finalize=_shown,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(
+        anchor=_anchor,
+        charts=html_charts,
+        counted=counted,
+        signs=_SIGNS,
+        version=__version__,
+        wording=wording,
+        words=words,
+    )
+    return templates
