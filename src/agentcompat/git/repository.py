@@ -4,7 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agentcompat.common.cache import CacheEntry
+from agentcompat import __version__
+from agentcompat.common.cache import CacheEntry, hold
+from agentcompat.common.digest import digest
 from agentcompat.git.program import GitError, git
 
 
@@ -22,6 +24,10 @@ class Repository:
     @property
     def objects(self) -> Path:
         return self.common_dir / "objects"
+
+    def cache(self) -> CacheEntry:
+        """Where its workspaces are kept."""
+        return hold("workspaces", digest(__version__, self.common_dir))
 
     def git(self, *arguments: str, stdin: bytes = b"", statuses: tuple[int, ...] = (0,)) -> bytes:
         return git(*arguments, git_dir=self.git_dir, cwd=self.git_dir, stdin=stdin, statuses=statuses)

@@ -1,7 +1,6 @@
 """Make an ordinary checkout, with its submodules and LFS files."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry
@@ -13,7 +12,8 @@ from agentcompat.git.disk import status_of
 from agentcompat.git.ignoring import ALWAYS_IGNORED
 from agentcompat.git.program import fields, git, terminated
 from agentcompat.git.tree import CommitTree
-from agentcompat.workspace.history import History, lines, open_history
+from agentcompat.workspace.history import lines
+from agentcompat.workspace.withholding import Plan, history_without
 
 MARKER = ".git/agentcompat-workspace"
 
@@ -35,9 +35,10 @@ _LFS_CONFIG = """\
 """
 
 
-def check_out(tree: CommitTree, history: History, root: Path) -> None:
+def check_out(tree: CommitTree, plan: Plan, cached: CacheEntry, root: Path) -> None:
     """Into an empty folder. Git never runs there again once anything else has."""
-    history.write(root / ".git")
+    with history_without(tree, plan, cached) as history:
+        history.write(root / ".git")
     with (root / ".git/config").open("a") as config:
         config.write(_CONFIG)
     (root / ".git/info/exclude").write_bytes(lines(ALWAYS_IGNORED))
@@ -46,12 +47,7 @@ def check_out(tree: CommitTree, history: History, root: Path) -> None:
     _fill_in_lfs(tree, root)
     for path, submodule in tree.submodules.items():
         if submodule and (root / path).is_dir():
-            check_out_submodule(submodule, history.cached, root / path)
-
-
-def check_out_submodule(tree: CommitTree, cached: CacheEntry, root: Path) -> None:
-    with open_history(tree.repository, tree.commit, cached) as history:
-        check_out(tree, replace(history, shares=False), root)
+            check_out(submodule, plan.submodules.get(path, Plan()), cached, root / path)
 
 
 def _fill_in_lfs(tree: CommitTree, root: Path) -> None:

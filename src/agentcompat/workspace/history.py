@@ -8,7 +8,6 @@ from functools import cached_property
 from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, locked, read_sealed, remove, write_sealed
-from agentcompat.common.digest import digest
 from agentcompat.git.program import create_git_dir, git, scratch_repository
 from agentcompat.git.repository import Repository
 
@@ -26,15 +25,16 @@ class History:
     cached: CacheEntry
     tags: dict[str, str]
     """The object of each ref."""
-    shares: bool = True
+    shares: bool
     """Whether it may lean on a pack in the cache, which the sandbox must then show."""
 
     @cached_property
     def anchor(self) -> str | None:
+        if not self.shares or self.source.shallow():  # a shallow clone's line starts anywhere
+            return None
         line = git("rev-list", "--first-parent", "--reverse", self.commit, cwd=self.folder).split()
-        # A shallow clone's line starts anywhere, and the anchor must be the same for many commits.
         depth = (len(line) - 1) // STRETCH * STRETCH
-        return line[depth].decode() if depth and self.shares and not self.source.shallow() else None
+        return line[depth].decode() if depth else None
 
     @property
     def recent(self) -> list[str]:
@@ -45,7 +45,7 @@ class History:
         """An object folder with the anchor, its ancestors and nothing else."""
         if not self.anchor:
             return None
-        objects = self.cached.folder / "histories" / self.anchor
+        objects = shared_folder(self.cached, self.anchor)
         with locked(objects.with_suffix(".lock")):
             if not is_whole(objects):
                 remove(objects)
@@ -89,11 +89,11 @@ class History:
 
 
 @contextmanager
-def open_history(source: Repository, commit: str, cached: CacheEntry) -> Iterator[History]:
+def open_history(source: Repository, commit: str, cached: CacheEntry, *, shares: bool) -> Iterator[History]:
     with scratch_repository(source.object_format, [source.objects]) as folder:
         if shallow := source.shallow():
             (folder / ".git/shallow").write_bytes(lines(shallow))
-        yield History(folder, commit, source, cached, tags_of(source))
+        yield History(folder, commit, source, cached, tags_of(source), shares)
 
 
 def tags_of(source: Repository) -> dict[str, str]:
@@ -101,8 +101,8 @@ def tags_of(source: Repository) -> dict[str, str]:
     return dict(line.partition(" ")[::2] for line in os.fsdecode(listing).split("\n")[:-1])
 
 
-def history_key(source: Repository, commit: str) -> str:
-    return digest(commit, source.shallow(), tags_of(source))
+def shared_folder(cached: CacheEntry, anchor: str) -> Path:
+    return cached.folder / "histories" / anchor
 
 
 def is_whole(objects: Path) -> bool:

@@ -4,6 +4,8 @@ A slot's `state` names the snapshot that it equalled when its `stamp` was last t
 wherever a process dies, so nobody has to trust that the last user tidied up.
 """
 
+# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
+
 import fcntl
 import os
 import stat
@@ -50,7 +52,7 @@ class Slot:
         os.close(self._lock)
 
     def holds(self, key: str) -> bool:
-        return self._key == key
+        return self._key.partition("-")[0] == key
 
     def wipe(self) -> None:
         self._forget()

@@ -1,93 +1,149 @@
 """Pay once for what every trial of a task has in common: the checkout and the project's `setup`."""
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
-from agentcompat import __version__
-from agentcompat.common.cache import hold, locked, remove
+from agentcompat.common.cache import locked, remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
+from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start
 from agentcompat.records.attempt import Environment
 from agentcompat.sandbox.command import Sandbox
-from agentcompat.workspace.checkout import check_out
-from agentcompat.workspace.history import history_key, open_history
+from agentcompat.workspace.borrowing import Borrowed, find_borrowed, refuse_editable
+from agentcompat.workspace.building import Builder
+from agentcompat.workspace.history import shared_folder, tags_of
+from agentcompat.workspace.inventory import host_fingerprint
 from agentcompat.workspace.pool import Slot, pool_in
 from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import TREE, Snapshot
+from agentcompat.workspace.snapshot import DamagedError, Snapshot
+from agentcompat.workspace.withholding import answers_of, plan_for
 from agentcompat.workspace.workspace import Workspace
 
 
+def prepare(task: Task, start: Start, sandbox: Sandbox, *, share_setup: str | None = None) -> "PreparedTree":
+    """Commits with the same `share_setup`, such as a digest of their dependency files, share one `setup`."""
+    with _as_infra_error():
+        return PreparedTree(task, start, sandbox, share_setup if task.setup else None)
+
+
 class PreparedTree:
+    """Safe to share among threads."""
+
     def __init__(self, task: Task, start: Start, sandbox: Sandbox, share_setup: str | None) -> None:
         self.task, self.start, self.sandbox = task, start, sandbox
-        self._image = sandbox.probe(task.image)
-        self._cached = hold("workspaces", digest(__version__, start.repository.common_dir))
-        self._pool = pool_in(self._cached)
-        with open_history(start.repository, start.commit, self._cached) as history:
-            shared = history.shared_objects()
-        self._shown = (shared,) if shared else ()
-        self.key = digest(history_key(start.repository, start.commit), task.setup, sandbox.name, self._image)
-        self._snapshots: dict[str, Snapshot] = {}
+        image = sandbox.probe(task.image)
+        on_host = sandbox.name != "container"
+        self._borrowed = find_borrowed(start) if on_host and not task.setup else Borrowed()
+        if sandbox.name == "none":
+            refuse_editable(self._borrowed)
+        cached = start.repository.cache()
+        self.cache = cached.folder
+        """For results that follow from this tree. It counts towards the cache's limit, and goes with it."""
+        self._pool = pool_in(cached)
+        self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
+        self._hidden = _hidden(task, start)
+        surroundings = digest(
+            (sandbox.name, image, start.checkout, task.limits, task.verification.env),
+            (task.setup, setup_variables(task) if task.setup else None, share_setup),
+            self._borrowed.fingerprint(),
+            host_fingerprint(self._borrowed.environment_folders) if on_host else None,
+        )
+        self._shared_key = surroundings if share_setup else None
+        sources = [(each.shallow(), tags_of(each)) for each in start.tree.repositories()]
+        self.key = digest(surroundings, start.commit, sources, self._plan)
+        """A digest of all that the tree depends on."""
+        with self._slot() as (_, _, snapshot):
+            self._environment = Environment(
+                sandbox=sandbox.name,
+                tools=snapshot.tools,
+                packages=snapshot.packages,
+                image=image,
+                withheld=tuple(self._plan.withheld),
+            )
 
     def environment(self) -> Environment:
-        return Environment(sandbox=self.sandbox.name, image=self._image)
+        return self._environment
 
     @contextmanager
     def lease(self) -> Iterator[Workspace]:
-        slot = self._pool.take(self.key)
-        try:
-            remove(slot.folder / "scratch")
-            (slot.folder / "scratch").mkdir()
-            shell = Shell(
-                task=self.task,
-                sandbox=self.sandbox,
-                folder=slot.folder,
-                checkout=self.start.checkout,
-                shown=self._shown,
-                hidden=(*self.task.withheld, cache_folder()),
-            )
-            snapshot = self._snapshot(slot, shell)
+        """A workspace that is as good as new, and nobody else's until the block ends."""
+        with self._slot() as (slot, shell, snapshot):
             slot.untouched = False
             workspace = Workspace(self.start, shell, slot, snapshot, self._pool.store)
             try:
                 yield workspace
             finally:
-                workspace.restore()
+                # The work is done and must not be lost. The next lease finds what is left to put right.
+                with suppress(DamagedError, OSError):
+                    workspace.restore()
+
+    @contextmanager
+    def _slot(self) -> Iterator[tuple[Slot, Shell, Snapshot]]:
+        with _as_infra_error():
+            slot = self._pool.take(self.key)
+        try:
+            anchor = self._plan.anchor
+            shell = Shell(
+                task=self.task,
+                sandbox=self.sandbox,
+                folder=slot.folder,
+                checkout=self.start.checkout,
+                shown=(
+                    *self._borrowed.shown,
+                    *([shared_folder(self._pool.store.cached, anchor)] if anchor else []),
+                ),
+                hidden=self._hidden,
+            )
+            with _as_infra_error():
+                remove(slot.folder / "scratch")
+                (slot.folder / "scratch").mkdir()
+                try:
+                    snapshot = self._fill(slot, shell, repair=False)
+                except DamagedError:
+                    snapshot = self._fill(slot, shell, repair=True)
+            yield slot, shell, snapshot
         finally:
             slot.release()
 
-    def _snapshot(self, slot: Slot, shell: Shell) -> Snapshot:
-        store = self._pool.store
-        key = digest(self.key, slot.folder) if self.sandbox.name == "none" and self.task.setup else self.key
-        with locked(self._cached.folder / "locks" / key):
-            snapshot = self._snapshots.get(key) or store.load(key)
-            if not snapshot:
-                slot.wipe()
-                with open_history(self.start.repository, self.start.commit, self._cached) as history:
-                    check_out(self.start.tree, history, slot.folder / TREE)
-                before = store.take(slot.folder)
-                for result in shell.run_setup(self._cached.folder / "logs" / key, setup_variables(self.task)):
-                    if result.exit_code != 0:
-                        raise InfraError(
-                            "setup", f"`setup` failed: {result.command}\n{result.stderr.read_text()}"
-                        )
-                nodes = store.take(slot.folder) if self.task.setup else before
-                changed = [
-                    path for path in nodes.keys() | before.keys() if nodes.get(path) != before.get(path)
-                ]
-                snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=changed)
-                store.save(key, snapshot)
-                slot.adopt(key, snapshot)
-            self._snapshots[key] = snapshot
+    def _fill(self, slot: Slot, shell: Shell, *, repair: bool) -> Snapshot:
+        store, key, shared_key = self._pool.store, self.key, self._shared_key
+        if self.sandbox.name == "none" and self.task.setup:  # what it installs holds this slot's own path
+            key, shared_key = f"{key}-{slot.folder.name}", shared_key and f"{shared_key}-{slot.folder.name}"
+        with locked(self.cache / "locks" / key):
+            snapshot = None if repair else store.load(key)
+            if snapshot is None:
+                builder = Builder(
+                    start=self.start,
+                    plan=self._plan,
+                    borrowed=self._borrowed,
+                    store=store,
+                    slot=slot,
+                    shell=shell,
+                    key=key,
+                    repair=repair,
+                )
+                snapshot = builder.build(shared_key)
         slot.become(key, snapshot)
         return snapshot
 
 
-def prepare(task: Task, start: Start, sandbox: Sandbox, *, share_setup: str | None = None) -> PreparedTree:
-    tree = PreparedTree(task, start, sandbox, share_setup)
-    with tree.lease():
-        return tree
+def _hidden(task: Task, start: Start) -> tuple[Path, ...]:
+    """What must stay out of sight even where it lies within the system's or a toolchain's folders."""
+    places = [Path.cwd(), start.checkout or Path.cwd(), *(task.file.parents if task.file else ())]
+    stores = [place / STORE_FOLDER for place in places if (place / STORE_FOLDER).is_dir()]
+    sources = [repository.common_dir for repository in start.tree.repositories()]
+    scenario = [Path(task.repo)] if Path(task.repo).is_file() else []
+    return tuple(dict.fromkeys([*task.withheld, *stores, *sources, *scenario, cache_folder()]))
+
+
+@contextmanager
+def _as_infra_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cure = "free some space (`agentcompat clean`), or point AGENTCOMPAT_CACHE_DIR at another folder"
+        raise InfraError("setup", f"cannot prepare a workspace: {error}; {cure}") from error

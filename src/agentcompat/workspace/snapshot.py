@@ -1,11 +1,13 @@
 """A prepared tree and home, as a list of nodes whose content is stored once for a whole repository."""
 
+# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
+
 import hashlib
 import os
 import shutil
 import stat
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,9 @@ from agentcompat.common.cache import CacheEntry, read_sealed, write_sealed
 from agentcompat.common.errors import InfraError
 
 TREE, HOME = "tree", "home"
+# Build tools compare times to the second, and some file systems keep them to two.
+LATER = 2.0
+_REMEMBERED = 6
 _CHUNK = 1 << 18
 _BLOCK = 4096
 
@@ -58,20 +63,30 @@ class Store:
         self.cached = cached
         self._content = f"{cached.folder}/content"
         Path(self._content).mkdir(exist_ok=True)
+        self._recent: dict[str, Snapshot] = {}
+        self._remembering = threading.Lock()
 
     def load(self, key: str) -> Snapshot | None:
-        if (stored := read_sealed(self._file(key))) is None:
-            return None
-        return Snapshot(**stored | {"nodes": {path: Node(*node) for path, node in stored["nodes"].items()}})
+        snapshot = self._recent.get(key)
+        if snapshot is None and (stored := read_sealed(self._file(key))):
+            nodes = {path: Node(*node) for path, node in stored["nodes"].items()}
+            snapshot = Snapshot(**stored | {"nodes": nodes})
+        if snapshot:
+            self._remember(key, snapshot)
+        return snapshot
 
     def save(self, key: str, snapshot: Snapshot) -> None:
-        write_sealed(
-            self._file(key), {name: getattr(snapshot, name) for name in Snapshot.__dataclass_fields__}
-        )
+        write_sealed(self._file(key), {each.name: getattr(snapshot, each.name) for each in fields(snapshot)})
         self.cached.grew(self._file(key).stat().st_size)
+        self._remember(key, snapshot)
 
-    def forget(self, key: str) -> None:
-        self._file(key).unlink(missing_ok=True)
+    def _remember(self, key: str, snapshot: Snapshot) -> None:
+        """Only a few, since a run may have hundreds of tasks."""
+        with self._remembering:
+            self._recent.pop(key, None)
+            self._recent[key] = snapshot
+            if len(self._recent) > _REMEMBERED:
+                del self._recent[next(iter(self._recent))]
 
     def _file(self, key: str) -> Path:
         return self.cached.folder / "snapshots" / key

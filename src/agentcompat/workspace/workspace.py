@@ -1,5 +1,7 @@
 """One use of a prepared tree: put files in it, run commands, and collect what changed."""
 
+# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
+
 import errno
 import os
 import stat
@@ -20,14 +22,12 @@ from agentcompat.git.start import Start
 from agentcompat.git.tree import FOLDER, GITLINK, is_safe, parents
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Finished
-from agentcompat.workspace.checkout import check_out_submodule
+from agentcompat.workspace.checkout import check_out
 from agentcompat.workspace.merging import carried_over
 from agentcompat.workspace.pool import Slot
 from agentcompat.workspace.shell import Shell
-from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, Store, hash_of, readable
-
-# Build tools compare times to the second, and some file systems keep them to two.
-LATER = 2.0
+from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, Store, hash_of, readable
+from agentcompat.workspace.withholding import Plan
 
 
 class Workspace:
@@ -80,7 +80,7 @@ class Workspace:
             make_way(self.root, path)
             (self.root / path).mkdir()
             if submodule:
-                check_out_submodule(submodule, self._store.cached, self.root / path)
+                check_out(submodule, Plan(), self._store.cached, self.root / path)
         else:
             sha = lfs.pointed_at(file.content)
             large = lfs.find_content(self._start.tree, path, sha) if sha else None

@@ -1,0 +1,42 @@
+"""Show and free the cache."""
+
+import gc
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcompat.common import cache
+from agentcompat.common.files import cache_folder
+
+# Folders whose users take no hold of their own, so they go only when nothing at all is running.
+_UNHELD = ("containers", "history", "starts")
+
+
+@dataclass(frozen=True)
+class Cached:
+    folder: Path
+    size: int
+    in_use: bool
+
+    @property
+    def kind(self) -> str:
+        return self.folder.relative_to(cache_folder()).parts[0]
+
+
+def clean(*, dry_run: bool = False) -> list[Cached]:
+    """Remove all that no running command uses. Gives what was there."""
+    gc.collect()  # this process may still hold entries for trees that nothing refers to
+    found = []
+    for folder in cache.entries():
+        size = cache.disk_usage(folder)
+        if dry_run:
+            with cache.unless_held(folder) as free:
+                found.append(Cached(folder, size, not free))
+        else:
+            found.append(Cached(folder, size, not cache.evict(folder)))
+    running = any(each.in_use for each in found)
+    for folder in (cache_folder() / name for name in _UNHELD):
+        if folder.is_dir():
+            found.append(Cached(folder, cache.disk_usage(folder), running))
+            if not (dry_run or running):
+                cache.remove(folder)
+    return found

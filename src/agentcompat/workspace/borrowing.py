@@ -1,0 +1,129 @@
+"""With no `setup`, a workspace uses what the user has installed already."""
+
+# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from agentcompat.common.errors import ConfigError
+from agentcompat.git.ignoring import ignored_among, is_python_environment
+from agentcompat.git.start import Start
+from agentcompat.git.working import untracked_entries
+from agentcompat.workspace.inventory import site_folders
+from agentcompat.workspace.snapshot import HOME, TREE
+
+# Copied, since tools write caches into them, and their links lead to the packages beside them.
+_PACKAGES = ("node_modules", "vendor", ".bundle", ".yarn", ".pnp.*")
+# What an editable install leaves among the sources.
+_BUILT = ("*.egg-info", "*.so", "*.pyd", "*.dylib", "_version.py", "__version__.py", "version.py")
+_TOOLS_OWN = (".cache", ".vite", ".vite-temp", ".vitest")
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    checkout: Path | None = None
+    environments: tuple[str, ...] = ()
+    """Python's, within the checkout. They hold absolute paths, so they are shown where they are."""
+    copies: tuple[str, ...] = ()
+    downloads: tuple[tuple[str, Path], ...] = ()
+    """Where in a home each belongs, and where it is."""
+
+    @property
+    def environment_folders(self) -> list[Path]:
+        return [self.checkout / path for path in self.environments if self.checkout]
+
+    @property
+    def shown(self) -> list[Path]:
+        return self.environment_folders + [folder for _, folder in self.downloads]
+
+    def fingerprint(self) -> object:
+        copied = [sorted(_times(f"{self.checkout}/{path}")) for path in self.copies]
+        return self, copied, [folder.stat().st_mtime_ns for _, folder in self.downloads]
+
+    def lay_out(self, slot: Path, *, mounted: bool) -> None:
+        for path in (*self.environments, *self.copies):
+            source, target = Path(f"{self.checkout}/{path}"), slot / TREE / path
+            if (
+                target.parent.resolve() != target.parent
+                or not target.parent.is_dir()
+                or os.path.lexists(target)
+            ):
+                continue
+            if path in self.environments:
+                target.mkdir() if mounted else target.symlink_to(source)
+            elif source.is_dir():
+                shutil.copytree(source, target, symlinks=True, ignore=shutil.ignore_patterns(*_TOOLS_OWN))
+            else:
+                shutil.copy2(source, target)
+            with (slot / TREE / ".git/info/exclude").open("ab") as excluded:
+                excluded.write(os.fsencode(f"/{path}\n"))
+        for path, folder in self.downloads:
+            (slot / HOME / path).parent.mkdir(parents=True, exist_ok=True)
+            (slot / HOME / path).symlink_to(folder)
+
+
+def find_borrowed(start: Start) -> Borrowed:
+    checkout = start.checkout
+    if not checkout or not (checkout / ".git").exists():  # a cluster's worker knows only its path
+        return Borrowed(downloads=_downloads())
+    untracked = sorted(untracked_entries(start.repository))
+    named = [path for path in untracked if any(fnmatch(Path(path).name, each) for each in _PACKAGES + _BUILT)]
+    copies = [
+        path.rstrip("/")
+        for path in ignored_among(start.tree, named) | set(filter(_is_linked_packages, named))
+    ]
+    environments = [path.rstrip("/") for path in untracked if is_python_environment(checkout / path)]
+    return Borrowed(checkout, tuple(environments), tuple(sorted(copies)), _downloads())
+
+
+def _is_linked_packages(path: str) -> bool:
+    return path.rpartition("/")[2] == "node_modules"
+
+
+def _downloads() -> tuple[tuple[str, Path], ...]:
+    """Never a whole toolchain's home, which holds the user's tokens too."""
+    home = Path.home()
+    cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
+    gopath = Path(os.environ.get("GOPATH", "").partition(":")[0] or home / "go")
+    places = {
+        ".cargo/registry": cargo / "registry",
+        ".cargo/git": cargo / "git",
+        "go/pkg/mod": Path(os.environ.get("GOMODCACHE") or gopath / "pkg/mod"),
+        ".m2/repository": home / ".m2/repository",
+    }
+    return tuple((path, folder.resolve()) for path, folder in places.items() if os.path.isdir(folder))
+
+
+def _times(top: str) -> Iterator[tuple[str, int, int]]:
+    pending = [top]
+    while pending:
+        path = pending.pop()
+        with suppress(FileNotFoundError):
+            if (path == top or not os.path.islink(path)) and os.path.isdir(path):
+                pending += [f"{path}/{name}" for name in os.listdir(path) if name not in _TOOLS_OWN]
+            else:
+                status = os.lstat(path)
+                yield path, status.st_size, status.st_mtime_ns
+
+
+def refuse_editable(borrowed: Borrowed) -> None:
+    """With no sandbox to put the workspace at the checkout's path, tests would import the original."""
+    if not borrowed.checkout:
+        return
+    checkout = os.fsencode(borrowed.checkout)
+    for site in site_folders(borrowed.environment_folders):
+        for hook in (
+            each for pattern in ("*.pth", "*.egg-link", "*editable*.py") for each in site.glob(pattern)
+        ):
+            content = hook.read_bytes().replace(os.fsencode(site), b"") + b"\n"
+            if any(checkout + end in content for end in (b"/", b"\n", b"\r", b"'", b'"')):
+                raise ConfigError(
+                    f"{hook} makes Python import the code in {borrowed.checkout}, so with --sandbox none the "
+                    "tests would never see the patch. Use a sandbox, or add a `setup` such as: "
+                    "python -m venv .venv && .venv/bin/pip install -e ."
+                )

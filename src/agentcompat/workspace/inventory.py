@@ -1,0 +1,106 @@
+"""Which tools and packages a prepared tree runs with."""
+
+# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from agentcompat.common.errors import ConfigError
+from agentcompat.workspace.shell import Shell
+from agentcompat.workspace.snapshot import TREE
+
+# Each tool, the suffixes of the files that call for it, and how to ask for its version.
+_TOOLS = {
+    "git": ((), "git --version"),
+    "python": ((".py",), "for p in .venv/bin/python venv/bin/python python python3; do $p -V && break; done"),
+    "node": ((".js", ".mjs", ".cjs", ".ts", ".tsx"), "node --version"),
+    "go": ((".go",), "go version"),
+    "cargo": ((".rs",), "cargo --version"),
+    "java": ((".java", ".kt"), "java --version"),
+    "ruby": ((".rb",), "ruby --version"),
+}
+_PROGRAMS = (*_TOOLS, "python3", "npm", "rustc", "mvn", "make", "cc")
+_SITES = ("lib/python3*/site-packages", "lib/python3*/dist-packages")
+
+
+def site_folders(environments: Iterable[Path], *, hosts: bool = True) -> list[Path]:
+    """Where these Python environments keep packages, after those of the ones on PATH."""
+    on_path = [
+        Path(folder).parent for folder in os.get_exec_path() if os.access(f"{folder}/python3", os.X_OK)
+    ]
+    shims = [
+        prefix for each in on_path if (each / "shims").is_dir() for prefix in sorted(each.glob("versions/*"))
+    ]
+    prefixes = [Path.home() / ".local", *shims, *reversed(on_path)] if hosts else []
+    sites = [
+        site for prefix in (*prefixes, *environments) for each in _SITES for site in sorted(prefix.glob(each))
+    ]
+    return list(dict.fromkeys(sites))
+
+
+def host_fingerprint(environments: Iterable[Path]) -> object:
+    """Changes when a toolchain is upgraded or switched, or a package is installed in one."""
+    programs = [os.path.realpath(found) for name in _PROGRAMS if (found := shutil.which(name))]
+    rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    folders = [*site_folders(environments), rustup, rustup / "toolchains"]
+    watched = [*programs, Path.home() / ".pyenv/version", Path.home() / ".tool-versions"]
+    for folder in folders:
+        with suppress(OSError):
+            watched += [f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name != "__pycache__"]
+    chosen = {
+        name: os.environ.get(name) for name in ("PATH", "JAVA_HOME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN")
+    }
+    return chosen, [(str(path), os.stat(path).st_mtime_ns) for path in watched if os.path.exists(path)]
+
+
+def tool_versions(shell: Shell, paths: Iterable[str]) -> dict[str, str]:
+    suffixes = {path[path.rfind(".") :] for path in paths}
+    script = [
+        f'echo "{tool} $({question} 2>/dev/null)"'
+        for tool, (wanted, question) in _TOOLS.items()
+        if not wanted or suffixes.intersection(wanted)
+    ]
+    answers = shell.folder / "scratch/versions"
+    shell.run("\n".join(script), stdout=answers, stderr=Path(os.devnull), timeout=60)
+    found = re.findall(r"^(\w+) \D*(\d\S*)", answers.read_text(errors="replace"), re.MULTILINE)
+    answers.unlink()
+    return {tool: version for tool, version in found if tool in _TOOLS}
+
+
+def package_versions(root: Path, sites: Iterable[Path]) -> dict[str, str]:
+    packages = {}
+    for site in sites:
+        for record in sorted(site.glob("*.dist-info")):
+            name, _, version = record.stem.partition("-")
+            packages[re.sub("[_.]+", "-", name.lower())] = version
+    for pattern in ("node_modules/*/package.json", "node_modules/@*/*/package.json"):
+        for manifest in sorted(root.glob(pattern)):
+            with suppress(OSError, ValueError, LookupError, TypeError):  # it is a record, and decides nothing
+                name = manifest.parent.relative_to(root / "node_modules")
+                packages[f"npm:{name}"] = str(json.loads(manifest.read_bytes())["version"])
+    return packages
+
+
+def refuse_installed_copy(shell: Shell, sites: Iterable[Path]) -> None:
+    """After a plain `pip install .`, tests import the installed copy wherever the sources are out of reach."""
+    verification = shell.task.verification
+    if verification.build_command or "PYTHONPATH" in f"{verification.env} {verification.test_command}":
+        return
+    for origin in (each for site in sites for each in site.glob("*.dist-info/direct_url.json")):
+        text = origin.read_text(errors="replace")
+        if f'"file://{shell.inside_root}"' not in unquote(text) or re.search(r'"editable":\s*true', text):
+            continue
+        modules = re.findall(
+            r"^(\w[^,]*\.py),", origin.with_name("RECORD").read_text(errors="replace"), re.MULTILINE
+        )
+        if modules and not any((shell.folder / TREE / module).exists() for module in modules):
+            raise ConfigError(
+                f"{origin.parent.stem} is installed as a copy of the start commit, so the tests would never see "
+                "a patch. Install it with `pip install -e .`, or install it again in `build_command`."
+            )

@@ -1,0 +1,191 @@
+"""Find where a history holds what no agent may see, and give the history without it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from agentcompat.common.cache import CacheEntry, locked, read_sealed, write_sealed
+from agentcompat.common.digest import digest
+from agentcompat.config.task import Task
+from agentcompat.git.program import fields, git
+from agentcompat.git.rewriting import moved_tags, record_renamed, rewrite
+from agentcompat.git.tree import CommitTree, parents
+from agentcompat.workspace.history import History, is_whole, lines, open_history, shared_folder
+
+_TELLS_NOTHING = 16  # bytes
+_NAMED_AS_A_TEST = re.compile(r"(^|[._-])(tests?|spec)[._-]|Tests?\.")
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What gives a task away. Other tasks' files count by path alone: their tests may be this one's past."""
+
+    paths: frozenset[str] = frozenset()
+    """Files and folders of the repository."""
+    certain: tuple[bytes, ...] = ()
+    """Content that is withheld wherever it is found."""
+    supporting: tuple[bytes, ...] = ()
+    """Content, such as a helper's, that stays where the start commit has it too."""
+    laid_over: Mapping[str, bytes] = field(default_factory=dict)
+
+    def within(self, folder: str) -> "Answers":
+        inner = {path.removeprefix(f"{folder}/") for path in self.paths if folder in parents(path)}
+        return replace(self, paths=frozenset(inner), laid_over={})
+
+
+def answers_of(task: Task, checkout: Path | None) -> Answers:
+    spellings = {
+        each for path in task.withheld for each in (path.resolve(), path.parent.resolve() / path.name)
+    }
+    inside = [path for path in spellings if checkout in path.parents]
+    own = [path for path in task.withheld if path == task.file or "rubric" in path.name]
+    certain = [
+        task.solution or b"",
+        *(path.read_bytes() for path in own if path.suffix in (".yaml", ".yml") and path.is_file()),
+    ]
+    tests = {path: file.content for path, file in task.hidden_tests.items()}
+    certain += [
+        content for path, content in tests.items() if _NAMED_AS_A_TEST.search(path.rpartition("/")[2])
+    ]
+    paths = frozenset(path.relative_to(checkout).as_posix() for path in inside if checkout)
+    return Answers(paths, tuple(certain), tuple(tests.values()), tests)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to take out of one repository's history."""
+
+    paths: list[str] = field(default_factory=list)
+    blobs: list[str] = field(default_factory=list)
+    commits: list[str] = field(default_factory=list)
+    """Those that brought any of it in."""
+    found: list[str] = field(default_factory=list)
+    anchor: str | None = None
+    submodules: dict[str, "Plan"] = field(default_factory=dict)
+
+    @property
+    def withheld(self) -> list[str]:
+        inner = [f"{folder}/{path}" for folder, plan in self.submodules.items() for path in plan.withheld]
+        return self.found + inner
+
+
+class _Addition(NamedTuple):
+    commit: str
+    blob: str
+    path: str
+
+
+def plan_for(tree: CommitTree, answers: Answers, cached: CacheEntry, *, shares: bool = True) -> Plan:
+    """Also sees to it that the pack which the history leans on is there."""
+    record = cached.folder / "plans" / digest(tree.commit, tree.repository.shallow(), answers, shares)
+    stored = read_sealed(record)
+    if stored is None or (stored["anchor"] and not is_whole(shared_folder(cached, stored["anchor"]))):
+        with open_history(tree.repository, tree.commit, cached, shares=shares) as history:
+            plan = _search(tree, history, answers)
+            history = _rewritten(history, plan)
+            history.shared_objects()
+            stored = vars(replace(plan, anchor=history.anchor))
+        write_sealed(record, stored)
+    inner = {
+        path: plan_for(submodule, answers.within(path), cached, shares=False)
+        for path, submodule in tree.submodules.items()
+        if submodule and path not in answers.paths and answers.paths.isdisjoint(parents(path))
+    }
+    return Plan(**stored | {"submodules": inner})
+
+
+@contextmanager
+def history_without(tree: CommitTree, plan: Plan, cached: CacheEntry) -> Iterator[History]:
+    with open_history(tree.repository, tree.commit, cached, shares=bool(plan.anchor)) as history:
+        yield _rewritten(history, plan)
+
+
+def _rewritten(history: History, plan: Plan) -> History:
+    if not plan.commits:
+        return history
+    paths, blobs = set(plan.paths), set(plan.blobs)
+    renamed = rewrite(
+        history.folder, history.commit, plan.commits, lambda path, blob: blob in blobs or path in paths
+    )
+    record_renamed(history.cached, history.commit, renamed)
+    return replace(
+        history, commit=renamed[history.commit], tags=moved_tags(history.folder, history.tags, renamed)
+    )
+
+
+def _search(tree: CommitTree, history: History, answers: Answers) -> Plan:
+    by_path = _at_paths(history, sorted(answers.paths)) if answers.paths else []
+    paths = {addition.path for addition in by_path}
+    by_content = []
+    if blobs := _secret_blobs(tree, history, answers, by_path):
+        additions = _additions(history, *history.recent)
+        if history.anchor and _present(history, blobs, history.shared_objects()):
+            additions += _additions(history, history.anchor)
+        by_content = [each for each in additions if each.blob in blobs and each.path not in paths]
+    return Plan(
+        paths=sorted(paths),
+        blobs=sorted({addition.blob for addition in by_content}),
+        commits=sorted({addition.commit for addition in by_path + by_content}),
+        found=sorted(paths | {addition.path for addition in by_content}),
+    )
+
+
+def _at_paths(history: History, paths: list[str]) -> list[_Addition]:
+    additions = _additions(history, *history.recent, "--", *paths)
+    if history.anchor:  # the long part, and the same for every task of a stretch
+        record = history.cached.folder / "plans" / digest(history.anchor, paths)
+        with locked(record.with_suffix(".lock")):
+            if (older := read_sealed(record)) is None:
+                write_sealed(record, older := _additions(history, history.anchor, "--", *paths))
+        additions += [_Addition(*each) for each in older]
+    return additions
+
+
+def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path: list[_Addition]) -> set[str]:
+    def names(contents: Iterable[bytes]) -> set[str]:
+        telling = [content for content in contents if len(content.strip()) > _TELLS_NOTHING]
+        telling += [content.replace(b"\r\n", b"\n") for content in telling]
+        algorithm = tree.repository.object_format
+        return {hashlib.new(algorithm, b"blob %d\0%s" % (len(each), each)).hexdigest() for each in telling}
+
+    certain = names(answers.certain)
+    blobs = _present(history, certain | names(answers.supporting))
+    if not blobs:
+        return blobs
+    holders = {addition.path for addition in by_path if addition.blob in certain}
+    blobs |= {addition.blob for addition in by_path if addition.path in holders}  # their earlier drafts
+    withheld = {addition.path for addition in by_path}
+    return blobs - {
+        entry.sha
+        for path, entry in tree.own_listing.items()
+        if entry.sha in blobs and path not in withheld
+        if entry.sha not in certain or entry.sha in names([answers.laid_over.get(path, b"")])
+    }
+
+
+def _present(history: History, blobs: set[str], objects: Path | None = None) -> set[str]:
+    if not blobs:
+        return blobs
+    env = {"GIT_OBJECT_DIRECTORY": str(objects)} if objects else {}
+    answer = git("cat-file", "--batch-check=%(objectname)", cwd=history.folder, stdin=lines(blobs), env=env)
+    return blobs.intersection(os.fsdecode(answer).splitlines())
+
+
+def _additions(history: History, *revisions: str) -> list[_Addition]:
+    """Each time that a commit gave a path content which none of its parents had there."""
+    options = ("-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--full-history", "--format=%H")
+    words = iter(fields(git("log", *options, *revisions, cwd=history.folder)))
+    additions, commit = [], ""
+    for word in words:
+        if word.lstrip("\n").startswith(":"):
+            blob, path = word.split()[-2], next(words)
+            if blob.strip("0"):
+                additions.append(_Addition(commit, blob, path))
+        elif word.strip():
+            commit = word.strip()
+    return additions
