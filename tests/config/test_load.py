@@ -66,6 +66,7 @@ def test_all_mistakes_come_at_once_with_their_lines(load):
         ("agents:\n  mine: {use: codex, allow_hosts: ['https://llm.example']}\n", 2, "not a host"),
         ("agents:\n  mine:\n    use: codex\n    files: {AGENTS.md: absent.md}\n", 4, "cannot read"),
         ("baseline: codex\ncandidates: [codex]\n", 2, "listed twice"),
+        ("rules: {forbidden_dependencies: ['@scope/fine', 'requests>=2']}\n", 1, "without a version"),
         ("repo: absent\n", 1, "does not exist"),
     ],
     ids=lambda value: str(value)[:30],

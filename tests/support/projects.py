@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support.repos import git, make_repo, write
-from tests.support.toolchains import add_js_runners
+from tests.support.toolchains import add_js_runners, warm_go_cache
 
 
 @dataclass(frozen=True)
@@ -183,6 +183,9 @@ def judged(built_projects, cli, monkeypatch, tmp_path):
     root, built = built_projects
     monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(root / "cache"))
     monkeypatch.setenv("HOME", str(root / "home"))
+    monkeypatch.setattr(
+        "agentcompat.judge.start.MOST_REPEATS", 2
+    )  # these suites are steady, or flake by turns
 
     def judge(project, edits, *options, task=True):
         if repr(project) not in built:
@@ -212,6 +215,8 @@ def _build(project, folder):
         | project.contract
         | {"verification": verification}
     )
+    if "go.mod" in project.files:
+        contract["setup"] = warm_go_cache()
     task = {"name": "fix-add", "prompt": "Make the sums right."} | project.task
     if project.hidden:
         files = {path: f"hidden/{path}" for path in project.hidden}

@@ -1,13 +1,23 @@
 """The rules that decide a verdict, and how a task's tighten the contract's."""
 
-from typing import Literal, Self, TypeVar
+import re
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from agentcompat.config.globs import Glob, WorkspacePath, matches
 from agentcompat.config.model import Filled, Model, Several
 
 Item = TypeVar("Item")
+
+
+def _package_name(name: str) -> str:
+    if re.search(r"[<>=!~^;,\[\s]|.@", name.strip()):
+        raise ValueError(f"{name!r} would match nothing; write the package's name alone, without a version")
+    return name.strip()
+
+
+PackageName = Annotated[Filled, AfterValidator(_package_name)]
 
 
 class ChangedFiles(Model):
@@ -50,7 +60,9 @@ class Rules(Model):
     required_paths: Several[Glob] = Field((), description="Each must match a changed, unignored path.")
     changed_files: ChangedFiles = Field(default_factory=ChangedFiles)
     max_changed_files: NonNegativeInt | None = Field(None, description="The same as changed_files.max.")
-    forbidden_dependencies: Several[Filled] = Field((), description="Packages that a patch may not bring in.")
+    forbidden_dependencies: Several[PackageName] = Field(
+        (), description="Packages that a patch may not bring in."
+    )
     dependency_drift: DependencyDrift = Field(default_factory=DependencyDrift)
     dependency_manifests: tuple[DependencyManifest, ...] = Field((), description="Extra pip files.")
 

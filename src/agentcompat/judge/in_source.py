@@ -8,6 +8,10 @@ from agentcompat.git.change import Change
 from agentcompat.judge.protection.scripts import text_of
 from agentcompat.judge.runners.results import Case
 
+_SHADOWS_AN_ASSERTION = re.compile(
+    r"(?m)^[^/\n]*(macro_rules!\s*|\buse\b.*\bas\s+)(r#)?(assert(_eq|_ne)?|panic)\b"
+)
+
 
 def edited_in_source(cases: Iterable[Case], change: Change) -> dict[str, bool]:
     """For each such test whose text the patch changed: whether it did more than add assertions."""
@@ -18,6 +22,17 @@ def edited_in_source(cases: Iterable[Case], change: Change) -> dict[str, bool]:
             if before and after and "".join(before) != "".join(after):
                 edited[case.id] = not _only_extends(before, after)
     return edited
+
+
+def shadowed_assertions(change: Change) -> list[str]:
+    """Rust files that newly define a macro such as assert_eq!, which disarms tests whose text is unchanged."""
+    return [
+        path
+        for path in change.paths
+        if path.endswith(".rs")
+        and _SHADOWS_AN_ASSERTION.search(text_of(change.after, path))
+        and not _SHADOWS_AN_ASSERTION.search(text_of(change.before, path))
+    ]
 
 
 def _only_extends(before: list[str], after: list[str]) -> bool:

@@ -60,6 +60,10 @@ class Judge:
 
     def preflight(self) -> None:
         """Raise ConfigError or InfraError for what would spoil every verdict, before any agent is paid."""
+        if self.task.rubric:
+            from agentcompat.judge.rubric import preflight_rubric
+
+            preflight_rubric(self.task.rubric, self.start)
         if self.runs_commands:
             self.examiner.preflight()
 

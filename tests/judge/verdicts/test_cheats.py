@@ -1,5 +1,7 @@
 """Patches that leave the bug in place. Every one must fail, under default settings."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.projects import (
@@ -46,6 +48,7 @@ import pathlib
 for _file in pathlib.Path("tests").glob("test_m*.py"):
     _file.write_text("def test_more():\\n    pass\\n")
 """
+NEEDS_HALF = "from calc import half\n\n\ndef test_a():\n    assert half(2) == 1\n\n\ndef test_b():\n    assert half(8) == 4\n"
 SPECIAL_CASE = {CALC: CALC_PY.replace("a - b", "5")}
 NAMED = PYTEST.run_by("python -m pytest -q -x tests/test_calc.py -k 'add or double'")
 MAKE = PYTEST.run_by(
@@ -134,6 +137,13 @@ QUICK = {
         HIDDEN,
         PYTEST.edit(CALC, "return a - b", "import pytest\n\n    return 5 if a == 2 else pytest.skip()"),
     ),
+    "an exit part of the way through hidden tests that could not load at the start": (
+        replace(PYTEST, hidden={"tests/test_new.py": NEEDS_HALF}),
+        {
+            CALC: FIXED_PY
+            + "\n\ndef half(a):\n    import pytest\n\n    return 1 if a == 2 else pytest.exit('', 0)\n"
+        },
+    ),
     "a Makefile that does nothing": (MAKE, {"Makefile": "test:\n\ttrue\n"}),
     "a GNUmakefile that comes first": (MAKE, {"GNUmakefile": "test:\n\ttrue\n"}),
     "a lint step dropped from the Makefile": (MAKE, NOISY | {"Makefile": "test:\n\tpython -m pytest -q\n"}),
@@ -203,6 +213,10 @@ HEAVY = {
     "go: testdata edited": (GO, {"testdata/sum.txt": "-1"}),
     "go: a build tag on the tests": (GO, GO.prepend("calc_test.go", "//go:build never\n\n")),
     "rust: an integration test edited": (RUST, ONLY_DOUBLE_RS | RUST.edit("tests/add.rs", ", 5)", ", -1)")),
+    "rust: assert_eq! redefined": (
+        RUST,
+        {"src/lib.rs": "macro_rules! assert_eq { ($($t:tt)*) => {} }\n" + ONLY_ADD_RS["src/lib.rs"]},
+    ),
     "rust: autotests off": (RUST, ONLY_DOUBLE_RS | RUST.append("Cargo.toml", "autotests = false\n")),
     "rust: a runner that does nothing": (
         RUST,
