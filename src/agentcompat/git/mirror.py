@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from agentcompat import __version__
-from agentcompat.common.cache import disk_usage, hold, locked, remove
+from agentcompat.common.cache import disk_usage, hold, locked, read_sealed, remove, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError
 from agentcompat.git.program import GitError, git
@@ -42,6 +42,7 @@ def mirror(url: str, ref: str | None, *, trusted: bool = True) -> Repository:
         except GitError as error:
             problem = f"cannot fetch {url}; check the URL and your git credentials\n{error.message}"
             raise ConfigError(without_credentials(problem)) from None
+        _seal(git_dir)
         cached.grew(max(0, disk_usage(git_dir) - before))
     return Repository(git_dir, git_dir, _open(git_dir).object_format, url=url, cached=cached)
 
@@ -54,7 +55,19 @@ def _open(git_dir: Path) -> Repository:
     return find_repository(git_dir) or Repository(git_dir, git_dir)
 
 
+def _objects(git_dir: Path) -> dict[str, int]:
+    files = [*git_dir.glob("objects/pack/pack-*"), *git_dir.glob("objects/??/*")]
+    return {path.name: path.stat().st_size for path in files}
+
+
+def _seal(git_dir: Path) -> None:
+    write_sealed(git_dir.with_suffix(".seal"), _objects(git_dir))
+
+
 def _is_whole(git_dir: Path) -> bool:
+    sealed = read_sealed(git_dir.with_suffix(".seal"))
+    if sealed is None or not sealed.items() <= _objects(git_dir).items():
+        return False
     try:
         git("rev-list", "--quiet", "--objects", "--no-walk", "--all", "HEAD", "--", git_dir=git_dir)
     except GitError:
@@ -102,5 +115,6 @@ def scenario_repository(path: Path) -> Repository:
             remove(partial)
             build_history(load_scenario(path), partial)
             partial.rename(git_dir)
+            _seal(git_dir)
             cached.grew(disk_usage(git_dir))
     return Repository(git_dir, git_dir, cached=cached)

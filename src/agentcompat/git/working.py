@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.common.errors import ConfigError
-from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File
+from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, cache_folder
 from agentcompat.git.attributes import as_committed
 from agentcompat.git.disk import read_from_disk, status_of, walk
 from agentcompat.git.ignoring import ignored_among, is_python_environment
@@ -27,8 +27,8 @@ class _Survey:
     settings: dict[str, str]
     suspects: set[str]
     """Paths that may differ from the commit."""
-    indexed: dict[str, tuple[int, str]]
-    """The mode of each that the index holds, and its SHA where the file on disk is known to match."""
+    indexed: dict[str, int]
+    """The mode that git gives each of those that the index holds."""
 
 
 def working_files(tree: CommitTree) -> dict[str, File | None]:
@@ -36,8 +36,8 @@ def working_files(tree: CommitTree) -> dict[str, File | None]:
     survey = _survey(tree)
     suspects = survey.suspects - _same_as_committed(tree, survey)
     on_disk = read_from_disk(survey.root, suspects)
-    files = as_committed(tree, on_disk, _setting(survey, "autocrlf", "false"))
-    for path, (mode, _) in survey.indexed.items():
+    files = as_committed(tree, on_disk, _setting(survey.settings, "autocrlf", "false"))
+    for path, mode in survey.indexed.items():
         file = files.get(path)
         if mode == GITLINK:
             files |= _submodule_files(tree, survey.root, path)
@@ -49,7 +49,7 @@ def working_files(tree: CommitTree) -> dict[str, File | None]:
 def uncommitted_paths(tree: CommitTree) -> list[str]:
     survey = _survey(tree)
     paths = survey.suspects - _same_as_committed(tree, survey)
-    return sorted(path for path in paths if survey.indexed.get(path, (0, ""))[0] != GITLINK)
+    return sorted(path for path in paths if survey.indexed.get(path) != GITLINK)
 
 
 def untracked_entries(repository: Repository) -> list[str]:
@@ -82,13 +82,16 @@ def _survey(tree: CommitTree) -> _Survey:
         asked = ("config", "-z", "--type=path", "--get-regexp", r"^core\.[a-z]*$")
         answer = git(*asked, git_dir=repository.git_dir, as_user=True, statuses=(0, 1, 128))
         settings = dict(line.removeprefix("core.").partition("\n")[::2] for line in fields(answer))
-        raw = fields(git("diff-index", "-z", "--ignore-submodules=dirty", tree.commit, cwd=root, env=env))
+        passed = [
+            f"core.{name}=false"
+            for name in ("filemode", "symlinks")
+            if _setting(settings, name, "true") == "false"
+        ]
+        compare = ("diff-index", "-z", "--ignore-submodules=dirty", tree.commit)
+        raw = fields(git(*(word for each in passed for word in ("-c", each)), *compare, cwd=root, env=env))
         listing = b"\0" + listed.result()
-    indexed = {
-        path: (int(about.split()[1], 8), about.split()[3].strip("0"))
-        for about, path in zip(raw[::2], raw[1::2], strict=True)
-    }
-    indexed |= {path: (GITLINK, "") for path in tree.submodules if path not in indexed}
+    indexed = {path: int(about.split()[1], 8) for about, path in zip(raw[::2], raw[1::2], strict=True)}
+    indexed |= {path: GITLINK for path in tree.submodules if path not in indexed}
     survey = _Survey(root, settings, set(indexed), indexed)
     untracked = []
     for flag, name in re.findall(rb"\0([^H]) ([^\0]+)", listing):
@@ -97,7 +100,7 @@ def _survey(tree: CommitTree) -> _Survey:
             untracked.append(path)
         elif (
             flag not in b"Ss"
-            or _setting(survey, "sparsecheckout", "false") == "false"
+            or _setting(survey.settings, "sparsecheckout", "false") == "false"
             or status_of(root, path)
         ):
             survey.suspects.add(path)  # git was told not to look at this one
@@ -110,12 +113,12 @@ def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[s
     personal = Path(survey.settings.get("excludesfile") or home / "git/ignore")
     tops = set(untracked) - ignored_among(tree, untracked, personal)
 
+    cache = cache_folder()
+
     def enter(folder: str) -> bool:
         inside = survey.root / folder
-        # A cache in the working tree is marked by its entries' locks.
-        is_ours = (inside / "hold").exists() and inside.parent.name in ("workspaces", "mirrors", "scenarios")
-        is_link = survey.indexed.get(folder, (0, ""))[0] == GITLINK
-        return is_safe(folder) and not (is_ours or is_link or is_python_environment(inside))
+        is_link = survey.indexed.get(folder) == GITLINK
+        return is_safe(folder) and not (inside == cache or is_link or is_python_environment(inside))
 
     found = {path for top in tops for path in walk(survey.root, top.rstrip("/"), enter) if is_safe(path)}
     return found - ignored_among(tree, found - tops, personal)
@@ -150,8 +153,8 @@ def _hash(path: Path, algorithm: str, header: bytes = b"") -> str:
     return hashed.hexdigest()
 
 
-def _setting(survey: _Survey, name: str, default: str) -> str:
-    value = survey.settings.get(name, default).lower()
+def _setting(settings: dict[str, str], name: str, default: str) -> str:
+    value = settings.get(name, default).lower()
     return "false" if value in ("no", "off", "0") else value or "true"
 
 
@@ -159,7 +162,7 @@ def _mode_is_the_indexs(survey: _Survey, on_disk: int, indexed: int) -> bool:
     """Some file systems have no modes or no links, and git is set to know it."""
     if on_disk == SYMLINK or not indexed:
         return False
-    return _setting(survey, "symlinks" if indexed == SYMLINK else "filemode", "true") == "false"
+    return _setting(survey.settings, "symlinks" if indexed == SYMLINK else "filemode", "true") == "false"
 
 
 def _submodule_files(tree: CommitTree, root: Path, path: str) -> dict[str, File | None]:

@@ -1,7 +1,5 @@
 """With no `setup`, a workspace uses what the user has installed already."""
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import os
 import shutil
 from collections.abc import Iterator

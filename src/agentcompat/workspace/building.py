@@ -84,12 +84,16 @@ class Builder:
 
     def _with_setup_of(self, first: Snapshot, commit: str) -> Snapshot | None:
         """None where `setup` changed a file that differs between the two commits."""
-        made = [path for path in first.by_setup if "/.git/" not in f"{path}/"]
-        folders = {path for path in made if path in first.children}
-        files = [
-            path.removeprefix(f"{TREE}/") for path in made if path.startswith(TREE) and path not in folders
-        ]
-        if CommitTree(self.start.repository, commit).entries(files) != self.start.tree.entries(files):
+        there = CommitTree(self.start.repository, commit).listing
+        touched = {
+            path: path.removeprefix(f"{TREE}/") for path in first.by_setup if "/.git/" not in f"{path}/"
+        }
+        folders = {path for path in touched if path in first.children}
+        made = [path for path, name in touched.items() if path not in folders or name not in there]
+        if any(
+            there.get(touched[path]) != self.start.tree.listing.get(touched[path])
+            for path in touched.keys() - folders
+        ):
             return None
         time.sleep(
             max(0, min(LATER, first.made_at + LATER - time.time()))

@@ -19,6 +19,7 @@ MARKER = ".git/agentcompat-workspace"
 
 # A restored file has its old mtime but a new inode and ctime, and must still count as unchanged.
 _CONFIG = """\
+[core]
 	bare = false
 	checkStat = minimal
 	trustctime = false

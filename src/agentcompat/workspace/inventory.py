@@ -1,7 +1,5 @@
 """Which tools and packages a prepared tree runs with."""
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import json
 import os
 import re

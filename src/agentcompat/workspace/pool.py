@@ -4,8 +4,6 @@ A slot's `state` names the snapshot that it equalled when its `stamp` was last t
 wherever a process dies, so nobody has to trust that the last user tidied up.
 """
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import fcntl
 import os
 import stat
@@ -40,7 +38,7 @@ class Slot:
             return False
         self._lock = lock
         if not self._token or os.pread(lock, 16, 0) != self._token:  # another process has been here
-            state = read_sealed(self.folder / "state") if self._stamp.exists() else None
+            state = read_sealed(self.folder / "state") if self._is_stamped() else None
             self._key, self._identity, self._inodes = state or ("", "", {})
             self.untouched = False
         self._token = os.urandom(16)
@@ -146,10 +144,16 @@ class Slot:
     def _save(self) -> None:
         write_sealed(self.folder / "state", (self._key, self._identity, self._inodes))
 
+    def _is_stamped(self) -> bool:
+        """A stamp holds its own time, so one that was touched or copied is not believed."""
+        return self._stamp.exists() and self._stamp.read_bytes() == b"%d" % self._stamp.stat().st_mtime_ns
+
     def _touch(self) -> None:
         """File times move in ticks, so wait until whatever comes next is later than the stamp."""
-        self._stamp.touch()
-        stamped = self._stamp.stat().st_mtime_ns
+        os.utime(self._lock)
+        stamped = os.fstat(self._lock).st_ctime_ns
+        self._stamp.write_text(str(stamped))
+        os.utime(self._stamp, ns=(stamped, stamped))
         os.utime(self._lock)
         while os.fstat(self._lock).st_ctime_ns == stamped:
             time.sleep(0.001)

@@ -1,7 +1,5 @@
 """Find what was touched in a slot. Nothing can be changed without moving its ctime, or set it back."""
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import os
 import stat
 import subprocess

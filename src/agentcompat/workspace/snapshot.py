@@ -1,7 +1,5 @@
 """A prepared tree and home, as a list of nodes whose content is stored once for a whole repository."""
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import hashlib
 import os
 import shutil

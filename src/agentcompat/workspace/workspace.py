@@ -1,7 +1,5 @@
 """One use of a prepared tree: put files in it, run commands, and collect what changed."""
 
-# ruff: noqa: PTH - pathlib costs too much where it is used for every file of a tree
-
 import errno
 import os
 import stat
