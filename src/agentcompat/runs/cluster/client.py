@@ -6,10 +6,10 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from concurrent import futures
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from distributed import Client, KilledWorker, Security
 from distributed.client import ClosedClientError
@@ -41,7 +41,6 @@ class Cluster:
         self._name = secrets.token_hex(8)
         self._sandbox, self._jobs = sandbox.name, jobs
         self._outbox = Outbox(sandbox)
-        self._pool = ThreadPoolExecutor(MOST_CALLS + 2, thread_name_prefix="call")
         self._calls: set[Future[Any]] = set()
         self._stopped = False
         self._threads: dict[str, int] = self._client.nthreads()
@@ -54,7 +53,7 @@ class Cluster:
         """Follows the cluster as workers come and go."""
         if not self._jobs and not self._stopped and time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             self._counted_at = time.monotonic()
-            self._pool.submit(self._recount)
+            _in_background(self._recount)
         return min(MOST_CALLS, self._jobs or max(1, sum(self._threads.values())))
 
     def submit(
@@ -70,19 +69,23 @@ class Cluster:
         if self._stopped:
             return
         self._stopped = True
-        told = self._pool.submit(self._client.run, worker.end, self._name, on_error="ignore")
-        futures.wait([told, *self._calls.copy()], timeout=PATIENCE if self._threads else 0)
-        self._client.close(timeout=PATIENCE)  # which fails every call that is still waiting
+        if self._client.status == "running":
+            told = _in_background(lambda: self._client.run(worker.end, self._name, on_error="ignore"))
+            futures.wait([told, *self._calls.copy()], timeout=PATIENCE if self._threads else 0)
+        for call in self._calls.copy():
+            with suppress(InvalidStateError):
+                call.set_exception(CancelledError("the run was stopped"))
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        with suppress(OSError):  # a scheduler that is gone needs no goodbye
+            self._client.close(timeout=PATIENCE)
         self._outbox.close()
 
     def _recount(self) -> None:
         self._threads = self._client.nthreads()
 
     def _begin(self, call: tuple[Any, ...], folder: Path | None, address: str | None) -> Future[Any]:
-        future = self._pool.submit(self._call, call, folder, address)
+        future = _in_background(lambda: self._call(call, folder, address))
         self._calls.add(future)
         future.add_done_callback(self._calls.discard)
         return future
@@ -116,17 +119,22 @@ class Cluster:
         where = {"workers": [address], "allow_other_workers": True} if address else {}
         if self._stopped:
             raise CancelledError("the run was stopped")
+        ended = threading.Event()
         try:
             # The key goes as bytes, since Dask takes a string that equals a key for that task's result.
             call = self._client.submit(
                 worker.perform, self._name, self._sandbox, key.encode(), message, key=key, **where
             )
-            answer: worker.Answer = call.result()
+            call.add_done_callback(lambda _: ended.set())
+            # Dask never answers a call that was made while it was trying to reconnect.
+            while self._client.status == "running":
+                if ended.wait(1):
+                    return cast(worker.Answer, call.result())
         except KilledWorker:
             raise InfraError("sandbox", "every worker that took this on died; check their memory") from None
         except (futures.CancelledError, ClosedClientError, OSError) as error:
             raise InfraError("sandbox", f"the cluster was lost: {error}") from None
-        return answer
+        raise InfraError("sandbox", "the cluster was lost: its scheduler does not answer")
 
     def _deliver(self, address: str, key: str, asked_at: float) -> None:
         with self._deliveries[address, key]:
@@ -141,9 +149,28 @@ class Cluster:
             self._delivered_at[address, key] = time.monotonic()
 
 
+def _in_background(work: Callable[[], Result]) -> Future[Result]:
+    """On a daemon thread, unlike an executor's: a call to a machine that hangs must not keep us from exiting."""
+    future: Future[Result] = Future()
+
+    def relay() -> None:
+        with suppress(InvalidStateError):  # `stop` gave up on it first
+            try:
+                result = work()
+            except BaseException as error:  # noqa: BLE001 (raised again by whoever reads the future)
+                future.set_exception(error)
+            else:
+                future.set_result(result)
+
+    threading.Thread(target=relay, daemon=True).start()
+    return future
+
+
 def _connect(address: str) -> Client:
     security = Security(require_encryption=address.startswith("tls:"))
-    if security.require_encryption and not (security.tls_ca_file and security.tls_client_cert):
+    if security.require_encryption and not all(
+        security.get_tls_config_for_role("client")[part] for part in ("ca_file", "cert")
+    ):
         raise ConfigError(f"{address} needs a certificate; {TLS_SETTINGS}")
     try:
         client = Client(address, security=security, timeout=PATIENCE, set_as_default=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.common.digest import digest
+from agentcompat.git import lfs
 from agentcompat.git.program import GitError, create_git_dir, fields, git
 from agentcompat.git.repository import Repository
 from agentcompat.git.start import Start

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from distributed import Worker, get_worker
+from distributed import Status, Worker, get_worker
 
 from agentcompat import __version__
 from agentcompat.common.errors import AgentcompatError, CancelledError
@@ -100,6 +100,7 @@ def end(coordinator: str) -> None:
 
 
 def _answer(visit: _Visit, call: Message, folder: Path) -> Message:
+    outcome: tuple[object, Exception | None]
     try:
         function, *arguments = unpack(call, folder, visit.redeem)
         outcome = function(*arguments), None
@@ -125,7 +126,8 @@ def _watch(coordinator: str, worker: Worker) -> None:
     """A coordinator that is killed cannot call `end`, but the scheduler then cancels all its tasks."""
     while visit := _visits.get(coordinator):
         tasks = [worker.state.tasks.get(key.decode()) for key in list(visit.calls)]
-        if tasks and all(task and task.state == "cancelled" for task in tasks):
+        abandoned = tasks and all(task and task.state == "cancelled" for task in tasks)
+        if abandoned or worker.status in (Status.closing, Status.closed):  # as when its scheduler is lost
             end(coordinator)
         with _lock:
             if not visit.calls and time.monotonic() - visit.last_call > _IDLE_SECONDS:
