@@ -24,7 +24,8 @@ def start(tmp_path):
 
 
 def adding(path):
-    return f"diff --git a/{path} b/{path}\nnew file mode 100644\n--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+1\n".encode()
+    header = f"diff --git a/{path} b/{path}\nnew file mode 100644\n"
+    return f"{header}--- /dev/null\n+++ b/{path}\n@@ -0,0 +1 @@\n+1\n".encode()
 
 
 def test_a_rename_has_both_sides_in_every_form(start):

@@ -81,7 +81,7 @@ def test_any_edits_replay_exactly_and_leave_the_workspace_as_new(tmp_path, monke
         "git checkout -qb work && git add -A && git commit -qm Work",
         "rm -rf .git",
         "git update-index --assume-unchanged a; echo new >> .git/info/exclude; git config core.fileMode false",
-        "git config core.fsmonitor 'touch ran'; git config filter.x.clean false; echo '* filter=x' > .git/info/attributes",
+        "git config core.fsmonitor '>ran'; git config filter.x.clean :; echo '* filter=x' >.git/info/attributes",
     ],
 )
 def test_nothing_done_to_git_changes_the_patch(tmp_path, trick):
@@ -177,6 +177,7 @@ def test_no_bytecode_goes_stale(tmp_path):
         ("rm d/e/f; mkfifo d/e/f pipe", ("d/e/f",)),
         ("echo 2 > d/e/f; mkdir n; echo 1 > n/f; chmod 0 n/f n d/e/f d/e d . ~", ("d/e/f", "n/f")),
         ("truncate -s 1T huge", "huge"),
+        ("truncate -s 1T d/e/f", "d/e/f"),
         ("for i in $(seq 30); do mkdir $(printf %0200d 1); cd -P 0*; done; touch f", "nested"),
     ],
 )

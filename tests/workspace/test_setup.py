@@ -128,7 +128,7 @@ def test_installed_packages_and_downloads_are_there(tmp_path, sandbox):
     before = everything(repo)
     tree = prepared(repo, sandbox=sandbox)
     with tree.lease() as workspace:
-        workspace.put({"packages/a/index.js": File(b"2")})
+        workspace.put({"packages/a/index.js": File(b"2"), "packages/b/node_modules/c/x": File(b"forged")})
         assert (
             shell(workspace, "cat node_modules/a/* packages/b/node_modules/c/x ~/.cargo/registry/*") == "2cd"
         )

@@ -41,7 +41,7 @@ class Start:
                 )
         if absent := [path for path, tree in self.tree.submodules.items() if tree is None]:
             notices.append(
-                f"Submodules that {self.source} has not fetched stay empty ({listed(absent)}); "
+                f"Submodules whose commits are not at hand stay empty ({listed(absent)}); in a clone, "
                 "`git submodule update --init --recursive` fetches them."
             )
         return tuple(notices)

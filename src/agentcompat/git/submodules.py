@@ -3,6 +3,7 @@
 import posixpath
 from pathlib import Path
 
+from agentcompat.common.errors import ConfigError
 from agentcompat.git.mirror import mirror
 from agentcompat.git.program import fields
 from agentcompat.git.repository import Repository, find_repository
@@ -24,8 +25,11 @@ def find_submodule(parent: Repository, parent_commit: str, path: str, commit: st
     if url.startswith(("./", "../")):
         scheme, separator, rest = base.partition("://" if "://" in base else ":")
         url = scheme + separator + _joined(rest, url)
-    # A remote repository must not make us read one on this machine.
-    found = mirror(url, commit, trusted=base.startswith("file://"))
+    try:
+        # A remote repository must not make us read one on this machine.
+        found = mirror(url, commit, trusted=base.startswith("file://"))
+    except ConfigError:  # old commits often name servers that are gone; the start's notices say so
+        return None
     return found if found.resolve(commit) else None
 
 

@@ -47,7 +47,7 @@ def host_fingerprint(environments: Iterable[Path]) -> object:
     programs = [os.path.realpath(found) for name in _PROGRAMS if (found := shutil.which(name))]
     rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
     folders = [*site_folders(environments), rustup, rustup / "toolchains"]
-    watched = [*programs, Path.home() / ".pyenv/version", Path.home() / ".tool-versions"]
+    watched: list[str | Path] = [*programs, Path.home() / ".pyenv/version", Path.home() / ".tool-versions"]
     for folder in folders:
         with suppress(OSError):
             watched += [f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name != "__pycache__"]
@@ -66,7 +66,7 @@ def tool_versions(shell: Shell, paths: Iterable[str]) -> dict[str, str]:
     ]
     answers = shell.folder / "scratch/versions"
     shell.run("\n".join(script), stdout=answers, stderr=Path(os.devnull), timeout=60)
-    found = re.findall(r"^(\w+) \D*(\d\S*)", answers.read_text(errors="replace"), re.MULTILINE)
+    found = re.findall(r"^(\w+) [^\d\n]*(\d\S*)", answers.read_text(errors="replace"), re.MULTILINE)
     answers.unlink()
     return {tool: version for tool, version in found if tool in _TOOLS}
 
@@ -80,7 +80,7 @@ def package_versions(root: Path, sites: Iterable[Path]) -> dict[str, str]:
     for pattern in ("node_modules/*/package.json", "node_modules/@*/*/package.json"):
         for manifest in sorted(root.glob(pattern)):
             with suppress(OSError, ValueError, LookupError, TypeError):  # it is a record, and decides nothing
-                name = manifest.parent.relative_to(root / "node_modules")
+                name = manifest.parent.relative_to(root / "node_modules").as_posix()
                 packages[f"npm:{name}"] = str(json.loads(manifest.read_bytes())["version"])
     return packages
 

@@ -167,12 +167,12 @@ class Pool:
     def __init__(self, cached: CacheEntry) -> None:
         self.store = Store(cached)
         self._folder = cached.folder / "slots"
-        self._folder.mkdir(exist_ok=True)
         self._slots: dict[str, Slot] = {}
         self._choosing = threading.Lock()
 
     def take(self, key: str) -> Slot:
         with self._choosing:
+            self._folder.mkdir(parents=True, exist_ok=True)
             names = sorted(os.listdir(self._folder))
             self._slots = {
                 name: self._slots.get(name) or Slot(self._folder / name, self.store) for name in names

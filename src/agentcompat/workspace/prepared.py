@@ -1,5 +1,6 @@
 """Pay once for what every trial of a task has in common: the checkout and the project's `setup`."""
 
+import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -76,6 +77,10 @@ class PreparedTree:
             workspace = Workspace(self.start, shell, slot, snapshot, self._pool.store)
             try:
                 yield workspace
+            except OSError as error:
+                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                    raise _unusable(error) from error
+                raise
             finally:
                 # The work is done and must not be lost. The next lease finds what is left to put right.
                 with suppress(DamagedError, OSError):
@@ -145,5 +150,9 @@ def _as_infra_error() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cure = "free some space (`agentcompat clean`), or point AGENTCOMPAT_CACHE_DIR at another folder"
-        raise InfraError("setup", f"cannot prepare a workspace: {error}; {cure}") from error
+        raise _unusable(error) from error
+
+
+def _unusable(error: OSError) -> InfraError:
+    cure = "free some space (`agentcompat clean`), or point AGENTCOMPAT_CACHE_DIR at another folder"
+    return InfraError("setup", f"cannot write a workspace: {error}; {cure}")

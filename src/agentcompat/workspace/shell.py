@@ -54,7 +54,11 @@ class Shell:
             Mount(scratch, scratch, writable=True),
             *(Mount(path, path) for path in self.shown),
         )
-        defaults = {"cwd": self.inside_root, "limits": self.task.limits, "image": self.task.image}
+        defaults: dict[str, Any] = {
+            "cwd": self.inside_root,
+            "limits": self.task.limits,
+            "image": self.task.image,
+        }
         command = Command(
             argv=("sh", "-c", argv) if isinstance(argv, str) else tuple(argv),
             env={"HOME": str(self.inside_home), **self.task.verification.env, **(env or {})},

@@ -60,7 +60,6 @@ class Store:
     def __init__(self, cached: CacheEntry) -> None:
         self.cached = cached
         self._content = f"{cached.folder}/content"
-        Path(self._content).mkdir(exist_ok=True)
         self._recent: dict[str, Snapshot] = {}
         self._remembering = threading.Lock()
 
@@ -91,6 +90,7 @@ class Store:
 
     def take(self, folder: Path, *, repair: bool = False) -> dict[str, Node]:
         """Store the tree and home in the folder. Pipes and sockets are left out."""
+        os.makedirs(self._content, exist_ok=True)
         nodes, pending, grown = {}, [TREE, HOME], 0
         while pending:
             path = pending.pop()
@@ -116,8 +116,17 @@ class Store:
         os.replace(partial, stored)
         return size + _BLOCK
 
+    def size(self, node: Node) -> int:
+        return os.path.getsize(f"{self._content}/{node.content}")
+
     def read(self, node: Node) -> bytes:
-        return Path(self._content, node.content).read_bytes()
+        content = Path(self._content, node.content).read_bytes()
+        if hashlib.sha256(content).hexdigest() != node.content:
+            raise self._damaged()
+        return content
+
+    def _damaged(self) -> DamagedError:
+        return DamagedError("setup", f"{self._content} is damaged; run `agentcompat clean`")
 
     def copy(self, node: Node, target: str) -> None:
         hashed = hashlib.sha256()
@@ -129,12 +138,10 @@ class Store:
                 while chunk := source.read(_CHUNK):
                     hashed.update(chunk)
                     copy.write(chunk)
-        except FileNotFoundError as error:
-            raise DamagedError(
-                "setup", f"the cache lacks {error.filename}; run `agentcompat clean`"
-            ) from None
+        except FileNotFoundError:
+            raise self._damaged() from None
         if hashed.hexdigest() != node.content:
-            raise DamagedError("setup", f"{self._content} is damaged; run `agentcompat clean`")
+            raise self._damaged()
 
 
 def hash_of(path: str) -> str:

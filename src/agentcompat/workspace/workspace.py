@@ -52,6 +52,7 @@ class Workspace:
         """Write or delete files, given as they would be committed. What `setup` did to them is kept."""
         self._stale = None
         tree = self._start.tree
+        files = {path: file for path, file in files.items() if not self._is_installed(path)}
         edited = tree.files(self._by_setup.intersection(files))
         prepared = as_committed(tree, {path: self._prepared(path) for path in edited if edited[path]})
         merged = {path: carried_over(edited[path], files[path], prepared[path]) for path in prepared}
@@ -67,6 +68,15 @@ class Workspace:
                     raise
                 raise PatchError(f"this file system cannot hold the name {path[:200]!r}") from None
         self._put |= on_disk
+
+    def _is_installed(self, path: str) -> bool:
+        """Within an environment that no commit holds. A patch must not replace the test runner there."""
+        nodes = self._snapshot.nodes
+        return any(
+            f"{TREE}/{folder}" in nodes and not self._start.tree.entries([folder])
+            for folder in parents(path)
+            if folder.rpartition("/")[2] == "node_modules" or f"{TREE}/{folder}/pyvenv.cfg" in nodes
+        )
 
     def _put_one(self, path: str, file: File | None) -> None:
         if file is None:
@@ -169,8 +179,11 @@ class Workspace:
         node = self._snapshot.nodes.get(f"{TREE}/{path}")
         if node is None or mode is None:
             return mode != (node and _git_mode(node.mode))
-        content = os.readlink if mode == SYMLINK else hash_of
-        return mode != _git_mode(node.mode) or content(full) != node.content
+        if mode != _git_mode(node.mode):
+            return True
+        if mode == SYMLINK:
+            return os.readlink(full) != node.content
+        return os.path.getsize(full) != self._store.size(node) or hash_of(full) != node.content
 
     def _prepared(self, path: str) -> File | None:
         """As it was on disk when the work began."""
