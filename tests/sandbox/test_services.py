@@ -1,13 +1,16 @@
 """Conformance: services beside a command."""
 
+import io
 import os
 import pickle
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from agentcompat.config.settings import Service
+from agentcompat.sandbox import supervisor
 from agentcompat.sandbox.command import Mount, ServiceError
 from tests.support.components import component
 
@@ -41,6 +44,24 @@ def test_each_command_gets_a_fresh_service(bench, port, shape):
     for ran in both:
         assert (ran.out, ran.err, ran.finished.exit_code) == ("input 1", "", 0)
         assert "starting [masked]\n" in ran.command.services_log.read_text()
+
+
+def test_quick_command_is_not_taken_for_a_failed_service(bench, monkeypatch):
+    """Here the launcher's marks are read late, as on a busy machine."""
+    after_marks = supervisor._Execution._after_marks
+
+    def late(execution):
+        execution._stderr = SlowLines(execution._stderr.detach())
+        return after_marks(execution)
+
+    class SlowLines(io.BufferedReader):
+        def readline(self, size):
+            line = super().readline(size)
+            time.sleep(0.2)
+            return line
+
+    monkeypatch.setattr(supervisor._Execution, "_after_marks", late)
+    assert bench.run(["true"], services=(Service(command="true"),)).finished.exit_code == 0
 
 
 def test_service_that_fails(bench):

@@ -2,7 +2,8 @@
 
 It talks over the standard streams, the only channel that every container engine has. It prints a
 mark once the sandbox stands, waits for one line of variables, then prints a mark for each service
-that is ready. So a sandbox's failure is never taken for the command's, and no key is on a command line.
+that is ready, and waits for an empty line. So neither a sandbox's failure nor a service's is ever
+taken for the command's, nor the other way round, and no key is on a command line.
 """
 
 import os
@@ -48,7 +49,7 @@ def launcher_argv(command: Command, services_output: str) -> list[str]:
     script = _OPENING + (_SERVICE if command.services else "")
     for service in command.services:
         start = shlex.join(["_service", services_output, service.command, service.ready or ":"])
-        script += f"{start} || exit\necho 'agentcompat: step done' >&2\n"
+        script += f"{start} || exit\necho 'agentcompat: step done' >&2\nread -r _go_on || exit\n"
     return ["/bin/sh", "-c", script + 'exec "$@"', "sh", str(command.cwd), *command.argv]
 
 

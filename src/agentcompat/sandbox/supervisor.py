@@ -175,12 +175,16 @@ class _Execution:
         self._launch.attach()
         if self._command.services:
             self._record(self._command.services_log, self._launch.services_output)
-        self._stdin.write(variables_line(self._command, self._launch.variables))
-        self._stdin.flush()
+        self._tell_launcher(variables_line(self._command, self._launch.variables))
         for service in self._command.services:
             if (event := self._next_event(service.timeout)) is not Event.STEP_DONE:
                 return service, event
+            self._tell_launcher(b"\n")
         return None, Event.STEP_DONE
+
+    def _tell_launcher(self, line: bytes) -> None:
+        self._stdin.write(line)
+        self._stdin.flush()
 
     def _run(self) -> Event:
         if self._command.converse:

@@ -7,6 +7,7 @@ import resource
 import secrets
 import select
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -85,6 +86,10 @@ class Attached:
         self.stdin, self.stdout, self.stderr = streams(self._process)
         stack.callback(self.stderr.close)
         stack.callback(self.end)
+
+    @property
+    def was_killed(self) -> bool:
+        return self._process.returncode == 128 + signal.SIGKILL
 
     def greeting(self) -> bytes:
         """The first line, which shows that the container runs."""

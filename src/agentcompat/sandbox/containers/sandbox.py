@@ -140,7 +140,7 @@ class Container:
             explain=engine.explain,
             services_output=chunks(holder.stderr),
             proxy=proxy,
-            aftermath=lambda: _limit_hit(limits, holder.stdout.read().decode(errors="replace")),
+            aftermath=partial(_limit_hit, limits, holder),
         )
 
     def _start_relay(
@@ -183,7 +183,10 @@ def _require_limits(limits: Limits, told: str) -> None:
             )
 
 
-def _limit_hit(limits: Limits, told: str) -> LimitHit | None:
+def _limit_hit(limits: Limits, holder: Attached) -> LimitHit | None:
+    if limits.memory and holder.was_killed:
+        return "memory"  # where files in /tmp have filled it, no death frees any, and the holder may be next
+    told = holder.stdout.read().decode(errors="replace")
     if not told.endswith("told\n"):
         raise InfraError("sandbox", "The container was ended from outside. Was its engine restarted?")
     if limits.memory and re.search(r":oom_kill [1-9]", told):
