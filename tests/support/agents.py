@@ -5,7 +5,6 @@ import os
 from dataclasses import replace
 
 import pytest
-from agentcompat.workspace.prepared import prepare
 
 from agentcompat.agents.attempt import attempt
 from agentcompat.agents.preflight import preflight
@@ -15,6 +14,7 @@ from agentcompat.config.task import Task
 from agentcompat.git.change import change_from_patch
 from agentcompat.git.start import capture
 from agentcompat.sandbox.choose import choose_sandbox
+from agentcompat.workspace.prepared import prepare
 from tests.support.components import CHECKOUT, component
 from tests.support.repos import make_repo, write
 from tests.support.scripted_model import KEY
