@@ -1,0 +1,94 @@
+"""Make tasks from a repository's history, and test tasks themselves."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from agentcompat.authoring.mining.dates import read_date
+from agentcompat.authoring.mining.history import History
+from agentcompat.authoring.mining.linked import open_lookup
+from agentcompat.authoring.mining.miner import Harvest, Miner
+from agentcompat.common.errors import ConfigError
+from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
+from agentcompat.config.globs import normal_glob
+from agentcompat.config.load_task import repository_holding
+from agentcompat.config.references import resolve_repo
+from agentcompat.git.start import capture
+from agentcompat.runs.machines import open_machines
+from agentcompat.runs.signals import interruptible
+from agentcompat.sandbox.choose import choose_sandbox
+
+Notice = Callable[[str], None]
+
+
+def mine(
+    contract: Contract,
+    out: Path,
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    most: int | None = None,
+    paths: Sequence[str] = (),
+    branches: Sequence[str] = (),
+    sandbox: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    notice: Notice = lambda _: None,
+) -> Harvest:
+    """Write a task under `out` for each change that proves to be one. Tasks that are there already are kept."""
+    defaults = contract.defaults
+    if not defaults.verification.test_command:
+        cure = (
+            "set verification.test_command"
+            if contract.file
+            else f"`agentcompat init` writes {DEFAULT_CONTRACT}"
+        )
+        raise ConfigError(f"mining needs a contract that says how to run the tests; {cure}")
+    earliest = None if since is None else read_date("--since", since)
+    latest = None if until is None else read_date("--until", until, end=True)
+    if earliest and latest and latest < earliest:
+        raise ConfigError(f"--until {until} is before --since {since}; swap them")
+    globs = [_glob(path) for path in paths]
+    tips = [capture(defaults.repo, ref) for ref in branches or ["HEAD"]]
+    repository = tips[0].repository
+    if repository.shallow():
+        notice("This is a shallow clone; `git fetch --unshallow` would give more history to mine.")
+    out.mkdir(parents=True, exist_ok=True)
+    confinement = choose_sandbox(sandbox)
+    with (
+        interruptible(),
+        open_lookup(repository, notice) as lookup,
+        open_machines(confinement, _jobs(jobs, scheduler), scheduler) as machines,
+    ):
+        return Miner(
+            defaults=replace(defaults, withheld=()),
+            tip=tips[0],
+            history=History(repository, [tip.commit for tip in tips], earliest, latest),
+            out=out.absolute(),
+            globs=globs,
+            most=most,
+            other_repo=None if defaults.repo == _own_repo(contract) else defaults.repo,
+            sandbox=confinement,
+            machines=machines,
+            lookup=lookup,
+            notice=notice,
+        ).mine()
+
+
+def _jobs(jobs: int | None, scheduler: str | None) -> int | None:
+    """Tests keep a core busy, unlike agents, and more at once would make slow ones time out."""
+    return jobs if jobs is not None or scheduler else min(8, os.cpu_count() or 1)
+
+
+def _glob(written: str) -> str:
+    try:
+        return normal_glob(written)
+    except ValueError as error:
+        raise ConfigError(f"--path: {error}") from None
+
+
+def _own_repo(contract: Contract) -> str:
+    """The one that the contract stands for with no --repo."""
+    written = contract.settings.repo
+    return resolve_repo(contract.folder, written) if written else str(repository_holding(contract.folder))
