@@ -88,9 +88,13 @@ def test_every_request_follows_githubs_published_description(github, forge, tmp_
     assert forge.issue("tester/r", 1).title == examples["issue"]["value"]["title"]
     assert forge.pull_request("tester/r", 1).head.sha == examples["pull-request"]["value"]["head"]["sha"]
     assert list(forge.repository(repository["full_name"]).topics) == repository["topics"]
+    github.answer("GET", ".*/status.*", 200, examples["combined-commit-status"]["value"])
+    assert "continuous-integration/jenkins" in forge.successful_statuses("tester/r", "a" * 40)
+    github.answer("GET", ".*/permission", 200, {"permission": "read", "role_name": "triage"})
+    assert not forge.may_write("tester/r", "triager")
 
     operations = {check_request(description, *request) for request in github.requests}
-    assert len(operations) == 14
+    assert len(operations) == 16
 
 
 def check_request(description, method, path, body):

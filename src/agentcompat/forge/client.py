@@ -7,13 +7,23 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Literal, Self, TypeVar
+from urllib.parse import quote
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.scenario_values import repository_name
-from agentcompat.forge.replies import Account, Comment, Issue, PullRequest, Repository, Topics
+from agentcompat.forge.replies import (
+    Access,
+    Account,
+    Comment,
+    Issue,
+    PullRequest,
+    Repository,
+    Statuses,
+    Topics,
+)
 from agentcompat.forge.transport import ForgeError, Transport, json_of
 
 Reply = TypeVar("Reply")
@@ -134,6 +144,18 @@ class Forge(AbstractContextManager["Forge"]):
         body = {"state": state, "context": context, "description": description[:_STATUS_CHARACTERS]}
         needs = _rights("Commit statuses: write")
         self._request("POST", f"{_at(repo)}/statuses/{sha}", body, to=f"set a status on {repo}", needs=needs)
+
+    def successful_statuses(self, repo: str, sha: str) -> set[str]:
+        """The contexts whose latest status on the commit is a success."""
+        to, needs = f"read the statuses of a commit in {repo}", _rights("Commit statuses: read")
+        path = f"{_at(repo)}/commits/{quote(sha, safe='')}/status?per_page=100"
+        found = self._get(Statuses, path, to=to, needs=needs).statuses or ()
+        return {status.context for status in found if status.state == "success"}
+
+    def may_write(self, repo: str, login: str) -> bool:
+        to, needs = f"look up a user's rights in {repo}", _rights("Metadata: read")
+        path = f"{_at(repo)}/collaborators/{quote(login, safe='')}/permission"
+        return self._get(Access, path, to=to, needs=needs).permission in ("owner", "admin", "write")
 
     def keep_comment(self, repo: str, number: int, marker: str, text: str) -> None:
         """Post one comment on an issue or pull request, or update ours that starts with `marker`."""

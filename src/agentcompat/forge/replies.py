@@ -30,6 +30,19 @@ class Topics(_Reply):
     names: tuple[str, ...] | None = Field(validation_alias=AliasChoices("names", "topics"))
 
 
+class Access(_Reply):
+    permission: str
+
+
+class Status(_Reply):
+    context: str
+    state: str = Field(validation_alias=AliasChoices("state", "status"))
+
+
+class Statuses(_Reply):
+    statuses: tuple[Status, ...] | None = None
+
+
 class Comment(_Reply):
     id: int
     body: Prose = ""

@@ -1,0 +1,1 @@
+"""What the GitHub Action (action.yml) runs."""

@@ -1,0 +1,5 @@
+import sys
+
+from agentcompat.action.job import main
+
+sys.exit(main())
