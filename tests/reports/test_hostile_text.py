@@ -19,7 +19,9 @@ from agentcompat.reports.terminal import print_result
 from tests.support.reports import ATTACKS, hostile_run, rendered
 from tests.support.trials import run_of
 
-HOSTILE = st.lists(st.sampled_from(ATTACKS) | st.text(max_size=3), min_size=1, max_size=6).map("".join)
+HOSTILE = st.lists(st.sampled_from(ATTACKS) | st.text(min_size=1, max_size=3), min_size=1, max_size=6).map(
+    "".join
+)
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
 CI_COMMAND = re.compile(r"^\s*::|##\[", re.MULTILINE)

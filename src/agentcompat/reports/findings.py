@@ -52,7 +52,7 @@ def _of_trial(trial: Trial) -> Iterator[Finding]:
         message = shortened(check.message, _LONGEST_MESSAGE)
         if trial.agent is not None:
             message = f"{subject}: {message}"
-        for path in _paths(check, trial) or [None]:
+        for path in _paths(check, trial) or (None,):
             line = check.lines.get(path or "") or changed.get(inert(path or ""), 1)
             yield Finding(check.id, level, subject, message, path, max(1, line))
 

@@ -18,7 +18,7 @@ MOST_RUNS = 200
 
 _RATE_TICKS = [(share / 4, f"{share / 4:.0%}") for share in range(5)]
 _LABEL_HEIGHT = 0.075
-_LABEL_WIDTH = 0.5
+_LABEL_WIDTH = 0.35
 _MOST_TICKS = 4
 
 

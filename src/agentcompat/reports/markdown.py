@@ -44,6 +44,11 @@ def comment(result: Result) -> str:
     return "\n\n".join([*kept, log_safe(f"Run {run_id}")]) + "\n"
 
 
+def fault(message: str) -> str:
+    """In place of a comment, where there is no result."""
+    return log_safe(f"### {_SIGNS[2]} agentcompat: ERROR\n\n**No verdict:** {prose(message)}\n")
+
+
 def prose(text: str) -> str:
     """One line, not to begin a line. Each word that Markdown or a forge could act on becomes code."""
     return _PIECE.sub(_piece, _one_line(text))

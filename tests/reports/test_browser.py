@@ -1,0 +1,146 @@
+"""The HTML report in real Chromium."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from agentcompat.common import limits
+from agentcompat.records.attempt import Usage
+from tests.support.reports import ATTACKS, evidenced, failing, hostile_run, rendered
+from tests.support.trials import matrix, run_of
+
+pytestmark = pytest.mark.heavy
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path="/usr/bin/chromium")
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a run's report. The test fails if the page asks for anything, or the console complains."""
+    complaints, pages, address = [], [], (tmp_path / "report.html").as_uri()
+
+    def open_report(run, link="", **options):
+        rendered("html", run, tmp_path)
+        pages.append(page := browser.new_page(offline=True, **options))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        page.on("request", lambda request: request.url.startswith(address) or complaints.append(request.url))
+        page.goto(address + link)
+        return page
+
+    open_report.complaints = complaints
+    yield open_report
+    for page in pages:
+        page.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def run(tmp_path):
+    return run_of(
+        [
+            evidenced(
+                tmp_path / "old", "return 1", "PASS", task="é/sum", agent="old", role="baseline", checks=[]
+            ),
+            evidenced(tmp_path / "new", "return 2", task="é/sum"),
+            *matrix("old", "PP PP", usage=Usage(cost_usd=0.1)),
+            *matrix("new", "AT IN", usage=Usage(cost_usd=0.2)),
+            *matrix("other", "FF", checks=[failing("build")]),
+        ]
+    )
+
+
+def test_the_first_screen_has_the_decision_and_both_charts(show, run):
+    page = show(run, viewport={"width": 1280, "height": 720})
+    for selector in ("h1", ".rate >> nth=-1", ".plot"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=1)
+    signs = {each.get_attribute("data-outcome"): each.inner_text() for each in page.locator("#grid a").all()}
+    assert len(set(signs.values())) == len(signs) == 6
+
+
+def test_filters(show, run):
+    page = show(run)
+    shown = page.locator("#grid a:visible")
+    page.select_option("#outcome", "CONTRACT_FAIL")
+    expect(shown).to_have_count(3)
+    page.select_option("#check", "build")
+    expect(shown).to_have_count(2)
+    expect(page.locator("#grid tbody th:visible")).to_have_text(["task-0"])
+    page.fill("#task", "sum")
+    expect(page.locator("#shown")).to_have_text("0 of 12 trials")
+
+
+def test_a_shared_link_opens_the_trial_beside_the_baseline(show, run):
+    page = show(run, "#trial/%C3%A9%2Fsum/new/1")
+    expect(page.locator("#trial-title")).to_have_text("new on é/sum, attempt 1")
+    expect(page.locator(".row.added")).to_have_text(["+return 2", "+return 1"])
+    expect(page.locator(".row.added").first).to_have_attribute("data-number", "9")
+    expect(page.locator(".row.added .keyword")).to_have_count(2)
+    ours, theirs = (each.bounding_box() for each in page.locator(".patch").all())
+    assert (ours["y"], ours["x"] < theirs["x"]) == (theirs["y"], True)
+    headings = ["Checks", "Tests and commands", "Patch", "Dependency changes", "Rubric", "Transcript"]
+    expect(page.locator("#opened h3")).to_contain_text(headings)
+    page.click(".tool_call summary")
+    expect(page.locator(".tool_call pre")).to_have_text("command: return 2", use_inner_text=True)
+
+
+def test_the_keyboard_reaches_every_trial_and_comes_back(show, run):
+    page = show(run)
+    page.focus("#task")
+    for key in ("Tab", "ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#trial-title")).to_have_text("new on task-0, attempt 1")
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#trial-title")).to_have_text("new on task-0, attempt 2")
+    assert page.url.endswith("#trial/task-0/new/2")
+    page.keyboard.press("Escape")
+    expect(page.locator('#grid a[href$="task-0/new/2"]')).to_be_focused()
+    assert "#" not in page.url
+    page.keyboard.press("Enter")
+    expect(page.locator("#viewer")).to_be_visible()
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
+
+
+def test_dark_follows_the_system_and_the_button(show, run):
+    page = show(run, color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(16, 19, 24)")
+    page.click("#theme")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
+
+
+def test_hostile_text_is_shown_and_does_nothing(show, tmp_path):
+    page = show(hostile_run(tmp_path, "".join(ATTACKS)), viewport={"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.locator("#grid a").nth(1).click()
+    expect(page.locator("#opened .checks").first).to_contain_text(ATTACKS[0] + ATTACKS[1])
+    expect(page.locator(".patch")).to_have_count(2)
+    assert page.evaluate("[window.pwned, document.images.length, viewer.scrollWidth]") == [None, 0, 375]
+
+
+def test_the_policy_stops_markup_that_escaping_missed(show, run):
+    page = show(run)
+    with page.expect_console_message(lambda message: "Content Security Policy" in message.text):
+        page.evaluate(
+            "document.body.insertAdjacentHTML('beforeend', '<p onclick=window.pwned=1 id=bait>Bait')"
+        )
+        page.click("#bait")
+    assert page.evaluate("window.pwned") is None
+    show.complaints.clear()
+
+
+def test_a_check_shows_its_one_trial_even_without_scripts(show, tmp_path):
+    page = show(
+        run_of([evidenced(tmp_path, "return 2", agent=None)], kind="check"), java_script_enabled=False
+    )
+    expect(page.locator("pre.diff")).to_contain_text("+return 2")
+    expect(page.locator(".checks").first).to_be_visible()
+
+
+def test_a_trial_that_did_not_fit_says_where_it_is(show, run, monkeypatch):
+    monkeypatch.setattr(limits, "REPORT_DETAIL_BYTES", 0)
+    expect(show(run, "#trial/task-0/new/1").locator("#opened")).to_contain_text("did not fit")
