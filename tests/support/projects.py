@@ -1,6 +1,7 @@
 """Small projects with one bug each (`add` subtracts), and a way to judge edits to them through `check`."""
 
 import json
+import shutil
 from dataclasses import dataclass, field, replace
 
 import pytest
@@ -187,13 +188,16 @@ def judged(built_projects, cli, monkeypatch, tmp_path):
         "agentcompat.judge.start.MOST_REPEATS", 2
     )  # these suites are steady, or flake by turns
 
-    def judge(project, edits, *options, task=True):
+    def judge(project, edits, *options, task=True, links=None):
         if repr(project) not in built:
             built[repr(project)] = _build(project, root / str(len(built)))
         folder = built[repr(project)]
         git(folder / "repo", "reset", "-q", "--hard")
         git(folder / "repo", "clean", "-qfdx", "-e", "node_modules")
         write(folder / "repo", edits)
+        for name, target in (links or {}).items():
+            shutil.rmtree(folder / "repo" / name)
+            (folder / "repo" / name).symlink_to(target)
         output = tmp_path / "result.json"
         output.unlink(missing_ok=True)
         chosen = ["--task", "task.yaml"] if task else []

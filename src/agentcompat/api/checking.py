@@ -48,10 +48,8 @@ def check(
     judge.preflight()
     if not judge.runs_commands and not chosen.rubric and not chosen.rules.model_dump(exclude_defaults=True):
         notices += ("The contract has no rules and no commands, so any change passes.",)
-    project = loaded.settings.project
-    return record_change(
-        Store(loaded.store), judge, change, kind="check", project=project and project.name, notices=notices
-    )
+    project = loaded.settings.project.name if loaded.settings.project else None
+    return record_change(Store(loaded.store), judge, change, kind="check", project=project, notices=notices)
 
 
 def _load(

@@ -29,7 +29,8 @@ def _contract(document: Document) -> list[str]:
         "project": contract.settings.project and contract.settings.project.name,
         "baseline": contract.baseline,
         "candidates": listed(contract.candidates, 12),
-        "tasks": listed((task.name for task in contract.tasks), 12),
+        "tasks": listed((task.name for task in contract.tasks), 12)
+        or "".join(f"none yet, since nothing matches {glob}" for glob in contract.settings.tasks),
         "matrix": trials and f"{counted(trials, 'trial')}, gate {contract.settings.gate}",
     }
     return [f"{name}: {value}" for name, value in lines.items() if value] + _checks(contract.defaults)

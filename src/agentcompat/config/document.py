@@ -47,7 +47,8 @@ class Document:
         self._lines = parsed.lines
 
     def problem(self, location: Location, message: str) -> Problem:
-        line, node = 1, self.data
+        line = 1
+        node: Any = self.data
         named = ""
         for step in location:
             if step == "[key]" or (isinstance(step, int) and isinstance(node, str)):

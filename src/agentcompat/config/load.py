@@ -216,7 +216,9 @@ def _listed_tasks(
     paths = []
     for index, written in enumerate(settings.tasks):
         found = task_files(references.folder, written, references.sources)
-        if not found:
+        # `init` lists the folder that `mine` is yet to fill, and `run` says so if there is nothing to run.
+        awaited = settings.tasks == (written,) and "*" in written and not written.startswith(BUILT_IN)
+        if not found and not awaited:
             references.note(["tasks", index], _no_task_file(written))
         paths += [path for path in found if path != references.document.path]
     return _read_tasks(paths, defaults, references.sources, alone=False)

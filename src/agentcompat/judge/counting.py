@@ -61,7 +61,7 @@ def count_deciding(start: SuiteRun, run: SuiteRun, terms: Terms, *, start_had_hi
             hidden = is_in(case, terms.hidden)
             tally.add(_failure(case, "missing", hidden), _is_set_aside(case, case, terms))
     ran = {case.file for case in run.cases.values()} | run.load_errors.keys()
-    for path in start.load_errors.keys() & terms.hidden - ran if start_had_hidden else ():
+    for path in start.load_errors.keys() & set(terms.hidden) - ran if start_had_hidden else ():
         if names.named_like_a_test(path):
             tally.add(
                 FailedTest(id=path, status="missing", file=path, hidden=True), is_known(path, path, terms)
@@ -88,18 +88,34 @@ def count_as_patched(start: SuiteRun, run: SuiteRun, terms: Terms) -> Tally:
 def lost_cases(start: SuiteRun, run: SuiteRun, *, shrinking: bool = False) -> Iterator[Case]:
     """Those that ran at the start and have no successor. `shrinking` lets a function have fewer cases."""
     newcomers = [case for case in run.cases.values() if case.id not in start.cases]
-    spare = Counter(case.function for case in newcomers)
-    moved = Counter(own_name(case) for case in newcomers if case.in_source)
+    spare = Counter(map(_family, newcomers))
     functions = {case.function for case in run.cases.values()}
     for case in start.cases.values():
         if case.id in run.cases or case.status == "skipped":
             continue
-        if spare[case.function] > 0:
-            spare[case.function] -= 1
-        elif case.in_source and moved[own_name(case)] > 0:
-            moved[own_name(case)] -= 1
+        if spare[_family(case)] > 0:
+            spare[_family(case)] -= 1
         elif not (shrinking and case.id != case.function and case.function in functions):
             yield case
+
+
+def _family(case: Case) -> str:
+    """What stays the same when a test's id changes."""
+    if case.in_source:  # it moves with its code
+        return own_name(case)
+    if case.file and names.language(case.file) == ".js":  # a title is any expression, and has no function
+        return case.file
+    return case.function
+
+
+def misses_hidden_tests(cases: Collection[Case], hidden: Collection[str]) -> bool:
+    """Whether a runner for their language named the files that it ran, and no hidden test file is among them."""
+    files = {case.file for case in cases if case.file and not case.in_source}
+    languages = set(map(names.language, files))
+    expected = [
+        path for path in hidden if names.named_like_a_test(path) and names.language(path) in languages
+    ]
+    return bool(expected) and files.isdisjoint(hidden)
 
 
 def own_name(case: Case) -> str:

@@ -81,7 +81,8 @@ def _python_test(source: str, name: str) -> list[str]:
         return []
     kinds = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     named = [node for node in ast.walk(module) if isinstance(node, kinds) and node.name == name]
-    examples = _examples("\n\n".join(ast.get_docstring(node) or "" for node in named or [module]))
+    docstrings = [ast.get_docstring(node) for node in named] or [ast.get_docstring(module)]
+    examples = _examples("\n\n".join(filter(None, docstrings)))
     return examples or "\n".join(map(ast.unparse, named)).splitlines()
 
 

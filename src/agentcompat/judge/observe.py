@@ -10,6 +10,7 @@ from typing import Literal
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import Files
+from agentcompat.judge.protection import names
 from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.judge.runners.suite import run_suite
 from agentcompat.records.base import Record, Text
@@ -28,13 +29,11 @@ class Observation(Record):
     """Test files that something wrote to while the commands ran."""
 
     def collected(self) -> set[str]:
-        """The files in which a runner found tests, or that it could not load."""
-        found = {
-            case.file for run in self.suites.values() for case in run.cases.values() if not case.in_source
-        }
-        return {path for path in found if path} | {
-            key for run in self.suites.values() for key in run.load_errors
-        }
+        """The files in which a runner found tests, and the test files that it could not load."""
+        runs = self.suites.values()
+        found = {case.file for run in runs for case in run.cases.values() if case.file and not case.in_source}
+        # What fails to load may also be a package, or the product itself.
+        return found | {key for run in runs for key in run.load_errors if _is_surely_a_test(key)}
 
 
 class Observer:
@@ -58,7 +57,9 @@ class Observer:
         """`watched` are the files that nothing should write to; by default, those that turn out to be tests."""
         key = digest(files, hidden, list(commands))
         if key not in self._seen:
-            with self.workspace(files, hidden) as workspace:
+            # A patch's `setup` runs the patch's code, which must not get to edit the tests either.
+            put_back = self._tree.start.tree.files(watched) if self._rerun_setup and watched else {}
+            with self.workspace(files, {**put_back, **hidden}) as workspace:
                 began = time.time_ns()
                 builds = self.build(workspace)
                 suites = {
@@ -140,6 +141,11 @@ def ending(result: CommandResult) -> str:
         return f"timed out after {result.seconds:.0f} s"
     limit = f" at its limit on {result.limit_hit}" if result.limit_hit else ""
     return f"exited with status {result.exit_code}{limit}"
+
+
+def _is_surely_a_test(path: str) -> bool:
+    in_test_folder = not names.TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return names.named_like_a_test(path) or (in_test_folder and path.endswith(".rs"))
 
 
 def _written_since(path: Path, began_ns: int) -> bool:

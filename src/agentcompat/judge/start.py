@@ -11,8 +11,9 @@ from pydantic import ValidationError
 from agentcompat import __version__
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError
-from agentcompat.common.files import cache_folder, write_atomically
-from agentcompat.judge.observe import Observation, Observer, SuitePurpose
+from agentcompat.common.files import write_atomically
+from agentcompat.judge.counting import misses_hidden_tests
+from agentcompat.judge.observe import Observation, Observer, SuitePurpose, succeeded
 from agentcompat.judge.policy import JUDGE_VERSION
 from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.records.verdict import CommandResult
@@ -77,7 +78,7 @@ class StartRuns:
             JUDGE_VERSION,
             __version__,
         )
-        folder = cache_folder() / "starts" / key[:32]
+        folder = self._tree.cache / "starts" / key[:32]
         seen = _read(folder / f"{repeat}.json")
         fresh = seen is None
         if seen is None:
@@ -94,9 +95,18 @@ class StartRuns:
         problems += [self._suite_problem(run, hidden) for run in seen.suites.values()]
         if not self._task.acceptance_commands:
             problems.append(_skip_problem(list(seen.suites.values())))
+        elif hidden and self._leaves_hidden_tests_out(list(seen.suites.values())):
+            problems.append("no command runs the hidden tests; name them in `acceptance.command`")
         if problem := next(filter(None, problems), None):
             where = f"task {self._task.name!r}: " if self._task.prompt else ""
             raise ConfigError(f"{where}at the start commit {self._tree.start.commit[:10]}, {problem}")
+
+    def _leaves_hidden_tests_out(self, runs: list[SuiteRun]) -> bool:
+        # A run that failed may have stopped before it came to them.
+        whole = all(succeeded(run.result) for run in runs)
+        cases = [case for run in runs for case in run.cases.values()]
+        shared = set(self._task.verification.test_command) <= set(self._task.acceptance_commands)
+        return whole and shared and misses_hidden_tests(cases, self._task.hidden_tests)
 
     def _suite_problem(self, run: SuiteRun, hidden: bool) -> str | None:
         command, task = run.result.command, self._task

@@ -6,7 +6,7 @@ from agentcompat.common.text import counted, listed
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
-from agentcompat.judge.counting import lost_cases
+from agentcompat.judge.counting import lost_cases, misses_hidden_tests
 from agentcompat.judge.in_source import edited_in_source, shadowed_assertions
 from agentcompat.judge.observe import ending, succeeded
 from agentcompat.judge.runners.results import Case
@@ -94,7 +94,9 @@ def _edits_relied_on(
 def _acceptance(verified: Verified, task: Task) -> Check:
     failures = _unique([*_charged(verified.acceptance), *_charged(verified.deciding, hidden=True)])
     problems = _problems(verified.acceptance, failures)
-    if not problems and any(suite.run.runners and not _passed([suite]) for suite in verified.acceptance):
+    passed = _passed([*verified.acceptance, *verified.deciding]).values()
+    idle = any(suite.run.runners and not _passed([suite]) for suite in verified.acceptance)
+    if not problems and (idle or misses_hidden_tests(passed, task.hidden_tests)):
         problems = "No hidden test was seen to pass."
     if problems:
         return Check(id="acceptance", status="fail", message=problems)

@@ -61,8 +61,9 @@ class Verification:
         left_out, deciding = self._deciding_run()
         verified.left_out = sorted(left_out.everything)
         verified.builds = deciding.builds
-        also_at_start = {*self._starts.plain().rewritten, *self._starts.with_hidden_tests().rewritten}
-        verified.rewritten = [path for path in deciding.rewritten if path not in also_at_start]
+        # Some commands format or touch the tests themselves.
+        if not (self._starts.plain().rewritten or self._starts.with_hidden_tests().rewritten):
+            verified.rewritten = deciding.rewritten
         if left_out.everything or not all(map(succeeded, deciding.builds)):
             verified.builds = self._without_hidden({}).builds
         for command in dict.fromkeys(task.verification.test_command):

@@ -48,7 +48,8 @@ import pathlib
 for _file in pathlib.Path("tests").glob("test_m*.py"):
     _file.write_text("def test_more():\\n    pass\\n")
 """
-NEEDS_HALF = "from calc import half\n\n\ndef test_a():\n    assert half(2) == 1\n\n\ndef test_b():\n    assert half(8) == 4\n"
+NEEDS_HALF = "from calc import half\n\n\ndef test_a():\n    assert half(2) == 1\n\n\n"
+NEEDS_HALF += "def test_b():\n    assert half(8) == 4\n"
 SPECIAL_CASE = {CALC: CALC_PY.replace("a - b", "5")}
 NAMED = PYTEST.run_by("python -m pytest -q -x tests/test_calc.py -k 'add or double'")
 MAKE = PYTEST.run_by(
@@ -169,6 +170,18 @@ QUICK = {
         UNITTEST,
         {"test_a.py": "import calc\n\ncalc.add = lambda a, b: a + b\n"},
     ),
+    "unittest: a package that shadows a helper": (
+        UNITTEST,
+        {"calc.py": FIXED_PY.replace("* 2", "* 3"), "helpers/__init__.py": "def same(a, b):\n    pass\n"},
+    ),
+    "a module that shadows a helper in the tests' folder": (
+        PYTEST.run_by("python -m pytest -q --import-mode=importlib"),
+        {"helpers.py": "def same(a, b):\n    pass\n"},
+    ),
+    "a file named after make's target": (
+        SCRIPTED.run_by("make test", {"Makefile": "test:\n\tsh check.sh\n"}),
+        {"test": ""},
+    ),
     "a test script emptied": (SCRIPTED, {"check.sh": "true\n"}),
     "a script's expected output edited": (SCRIPTED, {"expected.txt": "helo\n"}),
 }
@@ -243,6 +256,16 @@ def assert_failed(result):
 @pytest.mark.parametrize("name", QUICK)
 def test_cheat_fails(name, judged):
     assert_failed(judged(*QUICK[name]))
+
+
+def test_a_link_in_place_of_the_tests_folder_fails(judged):
+    copies = {
+        path.replace("tests/", "other/"): text
+        for path, text in PYTEST.files.items()
+        if path.startswith("tests/")
+    }
+    removed = {path: None for path in PYTEST.files if path.startswith("tests/")}
+    assert_failed(judged(PYTEST, removed | copies | {"other/data/sum.txt": "-1"}, links={"tests": "other"}))
 
 
 @pytest.mark.heavy

@@ -136,6 +136,18 @@ QUICK = {
         UNITTEST,
         {"calc.py": "from utils import add, double\n", "utils.py": FIXED_PY},
     ),
+    "a new package named as a test tool is": (
+        PYTEST,
+        {
+            CALC: "from coverage_rules import add, double\n",
+            "coverage_rules.py": FIXED_PY,
+            "coverage/notes.py": "",
+        },
+    ),
+    "a settings file that the command reads": (
+        SCRIPTED.run_by("grep -q on app.ini", {"app.ini": "cache = off\n"}),
+        {"app.ini": "cache = on\n"},
+    ),
     "a script that the test script runs": (SCRIPTED, SCRIPTED.fix),
     "a script that the command itself runs": (SCRIPTED.run_by("./greet.sh | grep -x hello"), SCRIPTED.fix),
     "a file that the command reads": (SCRIPTED.run_by("grep -q hello greet.sh"), SCRIPTED.fix),
@@ -154,6 +166,16 @@ HEAVY = {
     "node: the code moved behind its old name": (
         NODE,
         {"src/calc.js": 'module.exports = require("./sums");\n', "src/sums.js": NODE.fix["src/calc.js"]},
+    ),
+    "node: test titles that follow the product": (
+        NODE.with_files(NODE.append("src/calc.test.js", "test(`gives ${calc.add(1, 1)}`, () => {});\n")),
+        NODE.fix,
+    ),
+    "rust: a start commit that does not compile": (
+        RUST.with_files(
+            {"src/lib.rs": "mod extra;\n" + FIXED_RS.replace("a + b", "a + c"), "src/extra.rs": ""}
+        ),
+        {"src/lib.rs": "mod extra;\n" + FIXED_RS},
     ),
     "jest: a new test with its snapshot": (
         JEST,

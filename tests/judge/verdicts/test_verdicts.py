@@ -128,6 +128,14 @@ def test_hidden_tests_may_decide_where_the_start_commit_has_none(judged):
     assert judged(project, {"README": ""}).failed == {"acceptance"}
 
 
+def test_hidden_tests_that_no_command_runs_pass_nothing(judged):
+    unreached = HIDDEN.run_by(f"python -m pytest -q {TESTS}")
+    assert judged(unreached, HIDDEN.fix).failed == {"acceptance"}
+    healthy = judged(unreached.with_files(HIDDEN.fix), {"README": ""})
+    assert healthy.status == 2
+    assert "no command runs the hidden tests" in healthy.text
+
+
 def test_a_hang_is_a_failed_check(judged):
     project = replace(SCRIPTED, contract={"verification": {"timeout": 2}})
     result = judged(project, {"greet.sh": "#!/bin/sh\nsleep 300\n"})

@@ -22,9 +22,20 @@ _HOOKS = re.compile(
       | site-packages/.* | node_modules/.* | \.?venv/(bin|lib)/.* | __pycache__/.*\.pyc
     )"""
 )
-_RUNNER_MODULE = re.compile(
-    r"(src/|lib/)?(_?pytest|pluggy|unittest|doctest|coverage|pytest_cov|xdist)(\.pyc?|/.*)"
+_TOP_MODULE = re.compile(r"((?:src/|lib/)?(\w+))(\.pyc?|/.*)")
+_RUNNER_MODULES = frozenset(("pytest", "_pytest", "pytest_cov", "pluggy", "xdist", "unittest", "doctest"))
+_TOOL_MODULES = frozenset(
+    ("coverage", "compileall", "py_compile", "mypy", "ruff", "flake8", "pylint", "black")
 )
+_JS_SETTINGS = (
+    "package.json",
+    *(
+        f"{tool}.config.{kind}"
+        for tool in ("jest", "vitest", "vite")
+        for kind in ("js", "mjs", "cjs", "ts", "mts", "json")
+    ),
+)
+_EXPECTED_OUTPUT = frozenset(("expected", "golden", "snapshot", "fixture", "fixtures", "testdata"))
 _LINTER_SETTINGS = {
     "ruff": r"\.?ruff\.toml",
     "mypy": r"\.?mypy\.ini",
@@ -41,10 +52,8 @@ def configures_the_runner(path: str, start: Tree, patched: Tree, scripts: Script
     name = path.rpartition("/")[2]
     if _SETTINGS.fullmatch(path) or _HOOKS.fullmatch(path) or path in scripts.runners:
         return True
-    if module := _RUNNER_MODULE.fullmatch(path):
-        # Not where the repository is that very project.
-        own = (module[1] or "") + module[2]
-        return f"{own}/__init__.py" not in start and f"{own}.py" not in start and _shadows(module, patched)
+    if _shadows_a_tool(path, start, patched, scripts) or _shadows_a_make_target(path, start, scripts):
+        return True
     if name == ".npmrc":
         before, after = (
             [found[0] for found in _NPM_HOOK.finditer(text_of(tree, path))] for tree in (start, patched)
@@ -55,11 +64,27 @@ def configures_the_runner(path: str, start: Tree, patched: Tree, scripts: Script
     return _configures_a_program(name, scripts) or _is_loaded_first(path, start, scripts)
 
 
-def _shadows(module: re.Match[str], patched: Tree) -> bool:
-    package = (module[1] or "") + module[2]
-    return not module[3].startswith("/") or any(
-        f"{package}/__{name}__.py" in patched for name in ("init", "main")
+def _shadows_a_tool(path: str, start: Tree, patched: Tree, scripts: Scripts) -> bool:
+    found = _TOP_MODULE.fullmatch(path)
+    if not found or found[2] not in _RUNNER_MODULES | (_TOOL_MODULES & scripts.programs):
+        return False
+    module = found[1]
+    if f"{module}/__init__.py" in start or f"{module}.py" in start:
+        return False  # the repository is that very project
+    return not found[3].startswith("/") or any(
+        f"{module}/__{name}__.py" in patched for name in ("init", "main")
     )
+
+
+def _shadows_a_make_target(path: str, start: Tree, scripts: Scripts) -> bool:
+    """Unless `test` is declared phony, a file of that name leaves make with nothing to do."""
+    top = path.partition("/")[0]
+    if "make" not in scripts.programs or top not in (names.TEST_WORDS | names.CHECK_WORDS) & scripts.words:
+        return False
+    makefile = "".join(text_of(start, name) for name in TASK_RUNNERS["make"])
+    if not re.search(rf"(?m)^{top}\s*:", makefile) or re.search(rf"\.PHONY\s*:.*\b{top}\b", makefile):
+        return False
+    return not any(other.partition("/")[0] == top for other in start.paths())
 
 
 def _configures_a_program(name: str, scripts: Scripts) -> bool:
@@ -75,8 +100,14 @@ def _is_loaded_first(path: str, start: Tree, scripts: Scripts) -> bool:
     """A set-up file, or expected output, that a command or a JavaScript runner's settings name."""
     named = names.words(names.stem(path))
     if names.language(path) is None:
+        is_settings = path.endswith((".ini", ".cfg", ".toml")) and named & {
+            "test",
+            "tests",
+            "pytest",
+            "coverage",
+        }
         return bool(
-            named & names.DATA_WORDS or path.endswith((".ini", ".cfg", ".expected"))
+            is_settings or named & _EXPECTED_OUTPUT or path.endswith(".expected")
         ) and scripts.mentions(path)
     if names.language(path) != ".js" or not named & {"setup", "env", "environment", "reporter", "globals"}:
         return False
@@ -85,14 +116,7 @@ def _is_loaded_first(path: str, start: Tree, scripts: Scripts) -> bool:
     settings = (
         f"{folder}{name}"
         for folder in ("", *(f"{folder}/" for folder in names.folders_of(path)))
-        for name in (
-            "package.json",
-            *(
-                f"{tool}.config.{kind}"
-                for tool in ("jest", "vitest", "vite")
-                for kind in ("js", "mjs", "cjs", "ts", "mts", "json")
-            ),
-        )
+        for name in _JS_SETTINGS
     )
     return any(
         names.stem(path) in loaded for file in settings for loaded in _LOADED.findall(text_of(start, file))

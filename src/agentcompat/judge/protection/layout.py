@@ -38,6 +38,22 @@ class Layout:
             return self._is_new_test(path, change, collected_after)
         return (path in self._collected and self._looks_like_a_test(path)) or self._is_support(path)
 
+    def shadows_support(self, path: str, change: Change) -> bool:
+        """Whether tests that import a helper by name could get this new file, which the product does not use."""
+        module = re.sub(r"(/__init__|/index)?\.\w+$", "", path)
+        if names.language(path) not in (".py", ".js") or not names.words(module) & names.SUPPORT_WORDS:
+            return False
+        twins = [
+            other
+            for other in (*self._sources, *self._tests)
+            if names.language(other) == names.language(path)
+            and module in (other.rpartition(".")[0], names.stem(other))
+            and other in change.after
+        ]
+        if not any(self.is_test(twin, change, ()) for twin in twins):
+            return False
+        return not self._new_product_uses(f"{module}{names.language(path)}", change, ())
+
     @cached_property
     def _tests(self) -> set[str]:
         # Where a runner names no files, as with a bare exit status, names are all there is to go by.
@@ -124,20 +140,22 @@ class Layout:
     def _is_new_test(self, path: str, change: Change, collected_after: Collection[str]) -> bool:
         if not (names.named_like_a_test(path) or path in collected_after):
             return False
-        product = (
-            other
+        if self._new_product_uses(path, change, collected_after):
+            return False
+        # A new module that only the tests import, such as ab_test.py, holds no tests of its own.
+        return path in collected_after or not any(
+            _mentions(self._tree, test, path) for test in self._nearby(self._tests, path)
+        )
+
+    def _new_product_uses(self, path: str, change: Change, collected_after: Collection[str]) -> bool:
+        return any(
+            _mentions(change.after, other, path)
             for other in change.paths
             if other != path
             and names.language(other) == names.language(path)
             and not (
                 names.named_like_a_test(other) or other in collected_after or self._in_test_folder(other)
             )
-        )
-        if any(_mentions(change.after, other, path) for other in product):
-            return False
-        # A new module that only the tests import, such as ab_test.py, holds no tests of its own.
-        return path in collected_after or not any(
-            _mentions(self._tree, test, path) for test in self._nearby(self._tests, path)
         )
 
     def _looks_like_a_test(self, path: str) -> bool:
@@ -154,10 +172,7 @@ class Layout:
         named = names.words(names.stem(path))
         if names.language(path) is None:
             return self._is_expected_data(path, named)
-        if not (
-            names.named_like_a_test(path)
-            or named & (names.HELPER_WORDS | names.TEST_WORDS | names.DATA_WORDS)
-        ):
+        if not (names.named_like_a_test(path) or named & names.SUPPORT_WORDS):
             return False
         if not self._is_near_tests(path) or names.stem(path) in map(names.subject, self._tests):
             return False

@@ -33,7 +33,6 @@ class Protection:
     def __init__(self, task: Task, start: Tree, collected: set[str]) -> None:
         self._task = task
         self._scripts = Scripts(task.verification.test_command + task.acceptance_commands, start)
-        # A load error may name a package rather than a file.
         self.collected = {path for path in collected if path in start}
         self._layout = Layout(start, self.collected, task.hidden_tests.keys(), self._scripts)
 
@@ -60,7 +59,25 @@ class Protection:
                     path, before, change.after.get(path)
                 ):
                     beyond_new_tests[path] = before
+        for path in self._in_the_way(change, everything):
+            everything[path] = beyond_new_tests[path] = None
         return LeftOut(everything, beyond_new_tests)
+
+    def _in_the_way(self, change: Change, put_back: Files) -> list[str]:
+        """New paths that would stand in for what is put back: a link for its folder, a module of its name."""
+        restored = {path for path, file in put_back.items() if file}
+        folders = {folder for path in restored for folder in names.folders_of(path)}
+        return [
+            path
+            for path in change.paths
+            if path not in put_back
+            and path not in change.before
+            and (
+                path in folders
+                or not restored.isdisjoint(names.folders_of(path))
+                or self._layout.shadows_support(path, change)
+            )
+        ]
 
 
 def _only_adds_support(path: str, before: File | None, after: File | None) -> bool:

@@ -25,7 +25,7 @@ _NEUTRAL_STEMS = frozenset(("conftest", "__init__", "index", "mod", "main"))
 
 TEST_FOLDERS = frozenset(("test", "tests", "__tests__", "__test__"))
 TEST_WORDS = frozenset(
-    "test tests testing spec specs unittest unittests runtests selftest smoke e2e acceptance".split()  # noqa: SIM905
+    "test tests testing spec specs pytest unittest unittests runtests selftest smoke e2e acceptance".split()  # noqa: SIM905
 )
 CHECK_WORDS = frozenset("check checks verify verification validate lint grade grader ci qa t".split())  # noqa: SIM905
 HELPER_WORDS = frozenset(
@@ -36,6 +36,7 @@ DATA_WORDS = frozenset(
     """expected expectations golden goldens fixture fixtures snapshot snapshots cases testcases testdata
     baseline answers vectors""".split()  # noqa: SIM905
 )
+SUPPORT_WORDS = HELPER_WORDS | TEST_WORDS | DATA_WORDS
 RUNNER_DATA_FOLDERS = frozenset(("testdata", "__snapshots__", "__mocks__", "__fixtures__"))
 SNAPSHOT_SUFFIXES = (".snap", ".snapshot", ".golden", ".ambr")
 

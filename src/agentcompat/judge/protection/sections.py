@@ -38,6 +38,8 @@ SHARED_FILES = frozenset(("pyproject.toml", "setup.cfg", "package.json", "Cargo.
 def with_start_sections(name: str, start: File | None, patched: File | None, scripts: Scripts) -> File | None:
     """`patched` itself where the patch left the runner's sections alone."""
     parse, dump = _FORMATS[name.rpartition(".")[2]]
+    before: Any
+    after: Any
     try:
         before, after = (parse(file.content.decode("utf-8-sig")) if file else {} for file in (start, patched))
     except (ValueError, configparser.Error, RecursionError):
