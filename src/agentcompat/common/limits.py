@@ -10,3 +10,6 @@ MANIFEST_BYTES = 64 * MIB
 TEST_REPORT_BYTES = 128 * MIB
 OUTPUT_BYTES = 32 * MIB  # kept of each stream of each command
 REPORT_DETAIL_BYTES = 24 * MIB  # of all trials in one HTML report
+WEBHOOK_BODY_BYTES = 25 * MIB  # GitHub sends nothing larger
+MCP_REQUEST_BYTES = 32 * MIB  # over HTTP
+MCP_FILE_BYTES = 16 * MIB  # of a file that `read_file` reads
