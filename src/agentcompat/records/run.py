@@ -9,7 +9,7 @@ from agentcompat.records.base import FORMAT_VERSION, Record, Text
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Role, Trial
 
-Kind = Literal["run", "check", "regrade", "webhook", "mcp", "import"]
+Kind = Literal["run", "check", "regrade", "webhook", "mcp", "import", "audit"]
 
 
 class Selection(Record):

@@ -17,6 +17,8 @@ CheckId = Literal[
     "changed_files",
     "forbidden_dependencies",
     "dependency_drift",
+    "audit",
+    "weak_tests",
 ]
 Status = Literal["pass", "fail", "not_run"]
 
