@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-all lint components pins benchmarks
+.PHONY: demo test test-all test-install lint components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
@@ -12,6 +12,9 @@ test: $(VENV)/.installed
 
 test-all: components
 	scripts/loopback-only $(PYTEST) --cov --durations 15
+
+test-install: $(VENV)/.installed
+	sh scripts/install-as-a-stranger.sh
 
 lint: $(VENV)/.installed
 	$(VENV)/bin/ruff check .

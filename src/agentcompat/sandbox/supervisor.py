@@ -4,6 +4,7 @@ import contextlib
 import os
 import resource
 import subprocess
+import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -65,7 +66,14 @@ def spawn(argv: list[str], env: Mapping[str, str] | None, fds: Iterable[int] = (
     """In a session of its own, so that Ctrl-C reaches us and is never read as the command's failure."""
     pipe = subprocess.PIPE
     return subprocess.Popen(
-        argv, stdin=pipe, stdout=pipe, stderr=pipe, env=env, pass_fds=tuple(fds), start_new_session=True
+        argv,
+        stdin=pipe,
+        stdout=pipe,
+        stderr=pipe,
+        env=env,
+        cwd=tempfile.gettempdir(),
+        pass_fds=tuple(fds),
+        start_new_session=True,
     )
 
 

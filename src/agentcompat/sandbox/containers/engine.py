@@ -11,6 +11,7 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,7 +142,13 @@ def find_engine() -> Engine:
 def _call(argv: list[str], timeout: float) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=timeout
+            argv,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            cwd=tempfile.gettempdir(),  # Podman leaves a file named oom here when a container runs out of memory
         )
     except subprocess.TimeoutExpired:
         message = f"`{Path(argv[0]).name} {argv[1]}` gave no answer in {timeout:g} s; restart the engine."

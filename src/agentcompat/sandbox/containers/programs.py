@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from agentcompat.common.cache import locked
 from agentcompat.common.errors import InfraError
 from agentcompat.sandbox.command import Command, Mount, Program
 from agentcompat.sandbox.containers.image import Image
@@ -186,11 +187,9 @@ def _npm_program(package: Path) -> Path:
 
 
 def _install_for_linux(package: str, version: str, run: Runner) -> Path:
-    from filelock import FileLock
-
     folder = cached(package, version, NODE_IMAGE)
     folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder.with_suffix(".lock")):
+    with locked(folder.with_suffix(".lock")):
         if not (folder / "node").exists():
             complaint = run(
                 ("/bin/sh", "-c", _INSTALL, "sh", str(folder), f"{package}@{version}"),
