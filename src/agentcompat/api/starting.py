@@ -1,0 +1,124 @@
+"""Write a first contract."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcompat.agents.preflight import check_machine, installed_agents
+from agentcompat.authoring.first_contract import Draft, contract_text
+from agentcompat.authoring.projects.survey import find_projects
+from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
+from agentcompat.config.contract import DEFAULT_CONTRACT
+from agentcompat.config.document import shown
+from agentcompat.config.references import is_git_url, resolve, resolve_repo
+from agentcompat.git.start import Start, capture
+from agentcompat.sandbox.choose import choose_sandbox
+
+
+@dataclass(frozen=True)
+class Written:
+    file: Path
+    draft: Draft
+    notices: tuple[str, ...]
+
+
+def init(
+    contract: Path | str | None = None,
+    *,
+    repo: str | None = None,
+    baseline: str | None = None,
+    candidates: Sequence[str] = (),
+    sandbox: str = "auto",
+) -> Written:
+    """Write a contract for the repository's HEAD. An existing file is never replaced.
+
+    The agents default to those installed; of several, the first becomes the baseline.
+    """
+    file = resolve(Path.cwd(), str(contract or DEFAULT_CONTRACT))
+    if os.path.lexists(file):
+        raise ConfigError(f"{shown(file)} already exists; edit it, or name another file with --contract")
+    folder = file.parent.resolve()
+    source = resolve_repo(Path.cwd(), repo) if repo else str(folder if folder.is_dir() else Path.cwd())
+    start = capture(source)
+    in_container = choose_sandbox(sandbox).name == "container"
+    baseline, candidates, without_login = _agents(baseline, candidates)
+    tasks_folder = _tasks_folder(folder)
+    draft = Draft(
+        name=start.source.rstrip("/").rpartition("/")[2].removesuffix(".git").strip() or "project",
+        repo=_repo_as_written(start, folder),
+        projects=find_projects(start.tree, _subfolder(start, source), on_host=not in_container),
+        in_container=in_container,
+        baseline=baseline,
+        candidates=candidates,
+        without_login=without_login,
+        tasks_folder=tasks_folder,
+        tasks=len(list(folder.glob(f"{tasks_folder}/*/task.yaml"))),
+    )
+    written = Written(file, draft, start.notices)
+    text = contract_text(draft)
+    folder.mkdir(parents=True, exist_ok=True)
+    with file.open("x", encoding="utf-8") as stream:
+        stream.write(text)
+    return written
+
+
+def built_in_agent(name: str) -> Agent:
+    return Agent(name=name, adapter=name, settings=AgentSettings(), folder=Path.cwd())
+
+
+def _agents(baseline: str | None, candidates: Sequence[str]) -> tuple[str | None, list[str], list[str]]:
+    """The baseline, the candidates, and the installed agents that are left out for want of a credential."""
+    for name in filter(None, [baseline, *candidates]):
+        if not is_adapter(name):
+            known = ", ".join(BUILT_IN_AGENTS)
+            raise ConfigError(
+                f"unknown agent {name!r}; use one of {known}, and declare others in the contract"
+            )
+    if baseline in candidates:
+        raise ConfigError(f"{baseline!r} cannot be both --baseline and --candidate; keep one of them")
+    if candidates:
+        return baseline, list(dict.fromkeys(candidates)), []
+    installed = [name for name in installed_agents() if name != baseline]
+    usable = list(filter(_has_credential, installed)) or installed
+    left_out = [name for name in installed if name not in usable]
+    if baseline and not usable:
+        raise ConfigError(
+            f"no other agent is installed to compare with {baseline}; name one with --candidate"
+        )
+    if baseline or len(usable) < 2:
+        return baseline, usable, left_out
+    return usable[0], usable[1:], left_out
+
+
+def _has_credential(name: str) -> bool:
+    try:
+        check_machine(built_in_agent(name))
+    except (ConfigError, InfraError):
+        return False
+    return True
+
+
+def _tasks_folder(folder: Path) -> str:
+    """Many projects have a `tasks` folder of their own."""
+    tasks = folder / "tasks"
+    is_taken = (
+        tasks.exists() and (tasks.is_file() or any(tasks.iterdir())) and not any(tasks.glob("*/task.yaml"))
+    )
+    return "agent-tasks" if is_taken else "tasks"
+
+
+def _repo_as_written(start: Start, folder: Path) -> str | None:
+    if is_git_url(start.source):
+        return start.source
+    if start.checkout and folder.is_relative_to(start.checkout.resolve()):
+        return None
+    return os.path.relpath(Path(start.source).resolve(), folder)
+
+
+def _subfolder(start: Start, source: str) -> str:
+    if not start.checkout:
+        return ""
+    relative = os.path.relpath(Path(source).resolve(), start.checkout.resolve())
+    return "" if relative == "." else relative

@@ -1,0 +1,52 @@
+"""Take a package.json's `test` script apart, to leave out what lints or watches."""
+
+import fnmatch
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+_LINT_SCRIPT = re.compile(r"lint|format|prettier|type(s|script|-?check)\b|check|style|spell|licen[sc]e|audit")
+_LINTER = re.compile(
+    r"(npx |pnpm (exec )?|yarn )?(eslint|prettier|xo|standard|semistandard|ts-standard|neostandard|biome|oxlint"
+    r"|oxfmt|tslint|jshint|stylelint|dprint|knip|publint|attw|tsd|tstyche|dtslint|(vue-)?tsc .*--noEmit)(\s|$)"
+)
+_NEEDS_A_BROWSER = re.compile(r"playwright|cypress|karma|wdio|browser|e2e")
+_WATCH = re.compile(r" --watch(All)?(=true)?(?=\s|$)|(?<=vitest) (watch|dev|--ui|-w)(?=\s|$)|(?<=mocha) -w\b")
+_ONE_SCRIPT = re.compile(
+    r"(?:(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?)?|node --run) ([\w:.-]+)"
+)
+_SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) (.+)")
+_AND = re.compile(r"""&&(?=(?:[^"']|"[^"]*"|'[^']*')*$)""")
+_DEEPEST = 6
+
+
+@dataclass(frozen=True)
+class Step:
+    script: str
+    line: str
+    wanted: bool
+
+    @property
+    def once(self) -> str:
+        """The line, made to end by itself. A bare `vitest` does that when CI is set."""
+        return _WATCH.sub("", self.line)
+
+
+def steps_of(scripts: Mapping[str, str], name: str, depth: int = 0) -> Iterator[Step]:
+    """The simple commands that running a script comes to, with its `pre` and `post` scripts."""
+    wanted = depth == 0 or not (_LINT_SCRIPT.search(name) or _NEEDS_A_BROWSER.search(name))
+    for script in (f"pre{name}", name, f"post{name}"):
+        for line in filter(None, map(str.strip, _AND.split(scripts.get(script, "")[:2000]))):
+            if depth < _DEEPEST and (called := _called(scripts, line)):
+                for inner in (step for each in called for step in steps_of(scripts, each, depth + 1)):
+                    yield Step(inner.script, inner.line, wanted and inner.wanted)
+            else:
+                yield Step(script, line, wanted and not _LINTER.match(line))
+
+
+def _called(scripts: Mapping[str, str], line: str) -> list[str]:
+    if one := _ONE_SCRIPT.fullmatch(line):
+        return [one[1]] if one[1] in scripts else []
+    several = _SEVERAL_SCRIPTS.fullmatch(line)
+    patterns = [word.strip("\"'") for word in several[1].split()] if several else []
+    return [name for pattern in patterns for name in fnmatch.filter(scripts, pattern)]

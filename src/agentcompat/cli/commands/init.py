@@ -1,0 +1,45 @@
+from typing import Annotated
+
+import typer
+
+from agentcompat.cli.options import ContractOption, RepoOption, SandboxChoice, SandboxOption
+
+
+def command(
+    contract: ContractOption = None,
+    repo: RepoOption = None,
+    baseline: Annotated[str | None, typer.Option(help="The agent to compare the others with.")] = None,
+    candidate: Annotated[
+        list[str] | None, typer.Option(help="An agent to try. Repeatable.", show_default="those installed")
+    ] = None,
+    sandbox: SandboxOption = SandboxChoice.auto,
+) -> None:
+    """Write a first contract, from the repository's manifests and the agents that are installed.
+
+    Example: agentcompat init --baseline claude --candidate codex
+    """
+    import shlex
+
+    from agentcompat.api.starting import init
+    from agentcompat.config.document import shown
+    from agentcompat.reports.terminal_page import Page
+
+    written = init(contract, repo=repo, baseline=baseline, candidates=candidate or (), sandbox=sandbox.value)
+    draft, page = written.draft, Page()
+    page.say(f"Wrote {shown(written.file)}", style="bold")
+    for project in draft.projects:
+        page.say(f"{project.folder or '.'}: {project.summary}", 1)
+    if not draft.projects:
+        page.say("No tests were found at HEAD. Set verification.test_command.", 1, "yellow")
+    agents = [*([f"{draft.baseline} (baseline)"] if draft.baseline else []), *draft.candidates]
+    page.say(f"agents: {', '.join(agents) or 'none is installed; `run` needs one under `candidates`'}", 1)
+    for notice in written.notices:
+        page.say(notice, 1, "yellow")
+    page.gap()
+    page.say("Next:")
+    options = f" --contract {shlex.quote(str(contract))}" if contract else ""
+    options += "" if sandbox is SandboxChoice.auto else f" --sandbox {sandbox.value}"
+    tasks = shlex.quote(shown(written.file.parent / draft.tasks_folder))
+    for step in ("doctor", f"mine --out {tasks}", "audit", "run"):
+        page.say(f"agentcompat {step}{options}", 1)
+    page.print()
