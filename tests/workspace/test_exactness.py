@@ -49,7 +49,7 @@ def edit(root, chance):
         chance.choice(actions)(path)
 
 
-@pytest.mark.parametrize("few", [400, 0], ids=["in-process", "find"])
+@pytest.mark.parametrize("few", [5000, 0], ids=["in-process", "find"])
 def test_any_edits_replay_exactly_and_leave_the_workspace_as_new(tmp_path, monkeypatch, few):
     monkeypatch.setattr(scan, "_FEW", few)
     chance = random.Random(few)

@@ -21,10 +21,13 @@ def stretch(request, monkeypatch):
 
 def test_it_holds_the_past_and_nothing_later(tmp_path, stretch):
     repo = make_repo(tmp_path / "repo", {"a": "0"})
-    git(repo, "tag", "-am", "One", "v1")
+    git(repo, "tag", "-am", "Inner", "inner")
+    git(repo, "tag", "-am", "One", "v1", "inner")
+    git(repo, "tag", "-d", "inner")
     start = [commit(repo, {"a": str(number)}) for number in (1, 2, 3)][-1]
     commit(repo, {"a": "FUTURE"}, "FUTURE")
     git(repo, "tag", "-am", "FUTURE", "v2")
+    git(repo, "tag", "blob", "HEAD:a")
     git(repo, "gc", "-q")
     before = everything(repo)
     with prepared(repo, ref=start).lease() as workspace:

@@ -8,7 +8,7 @@ from agentcompat.common import cache
 from agentcompat.common.files import cache_folder
 
 # Folders whose users take no hold of their own, so they go only when nothing at all is running.
-_UNHELD = ("containers", "history", "starts")
+_UNHELD = ("containers", "history")
 
 
 @dataclass(frozen=True)

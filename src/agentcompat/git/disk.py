@@ -65,11 +65,12 @@ def make_way(root: Path, path: str) -> None:
     """Leave nothing at the path, and real folders above it."""
     if not is_safe(path):
         raise PatchError(f"{path!r} is not a path within the repository")
-    for folder in reversed(list(parents(path))):
-        if (root / folder).is_symlink() or not (root / folder).is_dir():
-            remove(root / folder)
-            (root / folder).mkdir()
-    remove(root / path)
+    folder = path.rpartition("/")[0]
+    if folder and not ((status := status_of(root, folder)) and stat.S_ISDIR(status.st_mode)):
+        make_way(root, folder)
+        (root / folder).mkdir()
+    elif os.path.lexists(f"{root}/{path}"):
+        remove(root / path)
 
 
 def write_to_disk(root: Path, path: str, file: File) -> None:
@@ -79,5 +80,7 @@ def write_to_disk(root: Path, path: str, file: File) -> None:
             raise PatchError(f"{path} is a symlink without a possible target")
         os.symlink(file.content, root / path)  # noqa: PTH211 - Path would tidy the target
     else:
-        (root / path).write_bytes(file.content)
-        (root / path).chmod(0o755 if file.mode == EXECUTABLE else 0o644)
+        descriptor = os.open(f"{root}/{path}", os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+        with os.fdopen(descriptor, "wb") as written:
+            os.fchmod(descriptor, 0o755 if file.mode == EXECUTABLE else 0o644)
+            written.write(file.content)

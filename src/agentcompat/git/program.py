@@ -15,6 +15,7 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "core.fsync": "none",
     "core.hooksPath": os.devnull,
+    "core.preloadIndex": "false",  # its twenty threads cost more than they save on a small machine
     "fastimport.unpackLimit": "0",
     "gc.auto": "0",
     "log.showSignature": "false",

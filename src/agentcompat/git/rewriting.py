@@ -49,12 +49,18 @@ def _without(stream: io.BytesIO, drops: Callable[[str, str], bool], originals: l
         yield line
 
 
+def peeled(folder: Path, tags: dict[str, str]) -> dict[str, str]:
+    """The commit of each tag. For a tag on anything else, it is no SHA."""
+    asked = "".join(f"{sha}^{{commit}}\n" for sha in tags.values()).encode()
+    answers = git("cat-file", "--batch-check=%(objectname)", cwd=folder, stdin=asked) if tags else b""
+    return dict(zip(tags, answers.decode().splitlines(), strict=True))
+
+
 def moved_tags(folder: Path, tags: dict[str, str], renamed: dict[str, str]) -> dict[str, str]:
     """The same tags, on the rewritten commits. An annotated one stays annotated, for `git describe`."""
-    asked = "".join(f"{sha}^{{}}\n" for sha in tags.values()).encode()
-    targets = git("cat-file", "--batch-check=%(objectname)", cwd=folder, stdin=asked).decode().splitlines()
     moved = dict(tags)
-    for (name, sha), target in zip(tags.items(), targets, strict=True):
+    for name, target in peeled(folder, tags).items():
+        sha = tags[name]
         if target == sha:
             moved[name] = renamed.get(sha, sha)
         elif target in renamed:

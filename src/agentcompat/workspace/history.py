@@ -10,6 +10,7 @@ from pathlib import Path
 from agentcompat.common.cache import CacheEntry, locked, read_sealed, remove, write_sealed
 from agentcompat.git.program import create_git_dir, git, scratch_repository
 from agentcompat.git.repository import Repository
+from agentcompat.git.rewriting import peeled
 
 # Packing a long history takes seconds, so the commits of one stretch share the pack of all before it.
 STRETCH = 512
@@ -49,7 +50,7 @@ class History:
         with locked(objects.with_suffix(".lock")):
             if not is_whole(objects):
                 remove(objects)
-                self._pack([self.anchor], objects)
+                self._pack(self._objects([], [self.anchor]), objects)
                 sizes = _sizes(objects)
                 write_sealed(objects.with_suffix(".seal"), sizes)
                 self.cached.grew(sum(size for size, _ in sizes.values()))
@@ -59,28 +60,38 @@ class History:
         """HEAD is detached, and there is no branch, remote or reflog."""
         shared = self.shared_objects()
         create_git_dir(git_dir, self.source.object_format, [shared] if shared else [])
-        _write_refs(self.folder / ".git", self.tags)
-        asked = ("for-each-ref", f"--merged={self.commit}", "--format=%(refname)", "refs/tags")
-        merged = os.fsdecode(git(*asked, cwd=self.folder)).split("\n")[:-1] if self.tags else []
-        tags = {name: self.tags[name] for name in merged}
-        self._pack([*self.recent, *tags.values()], git_dir / "objects")
-        _write_refs(git_dir, tags)
+        recent = set(git("rev-list", *self.recent, cwd=self.folder).decode().split())
+        targets = peeled(self.folder, self.tags)
+        merged = recent | (self.present(set(targets.values()), shared) if shared else set())
+        tags = {name: sha for name, sha in self.tags.items() if targets[name] in merged}
+        # Listed apart, since walking from old tags would mean reading the whole history.
+        annotations = self._objects(["--no-walk", "--filter=tree:0"], tags.values()) if tags else b""
+        self._pack(self._objects([], self.recent) + annotations, git_dir / "objects")
+        (git_dir / "packed-refs").write_bytes(lines(f"{sha} {name}" for name, sha in sorted(tags.items())))
         (git_dir / "HEAD").write_text(f"{self.commit}\n")
         for name in ("refs/heads", "refs/tags", "hooks", "info"):
             (git_dir / name).mkdir()
-        if shallow := self.source.shallow():
-            ancestors = git("rev-list", self.commit, cwd=self.folder).decode().split()
-            if ends := sorted(set(shallow).intersection(ancestors)):
-                (git_dir / "shallow").write_bytes(lines(ends))
+        if ends := sorted(recent.intersection(self.source.shallow())):
+            (git_dir / "shallow").write_bytes(lines(ends))
 
-    def _pack(self, revisions: list[str], objects: Path) -> None:
+    def present(self, shas: set[str], objects: Path | None = None) -> set[str]:
+        """Those that are in an object folder, by default the source's."""
+        if not shas:
+            return shas
+        env = {"GIT_OBJECT_DIRECTORY": str(objects)} if objects else {}
+        answer = git("cat-file", "--batch-check=%(objectname)", cwd=self.folder, stdin=lines(shas), env=env)
+        return shas.intersection(answer.decode().splitlines())
+
+    def _objects(self, options: list[str], revisions: Iterable[str]) -> bytes:
+        listing = ("rev-list", "--objects", "--missing=allow-any", *options, "--stdin")
+        return git(*listing, cwd=self.folder, stdin=lines(revisions))
+
+    def _pack(self, listing: bytes, objects: Path) -> None:
         (objects / "pack").mkdir(parents=True, exist_ok=True)
-        # Without bitmaps and sparse marking, no object but the reachable ones can come along.
-        options = ("--revs", "--quiet", "--delta-base-offset", "--no-use-bitmap-index", "--no-sparse")
         git(
-            *("pack-objects", *options, "--missing=allow-any", "--compression=1", objects / "pack/pack"),
+            *("pack-objects", "--quiet", "--delta-base-offset", "--compression=1", objects / "pack/pack"),
             cwd=self.folder,
-            stdin=lines(revisions),
+            stdin=listing,
             env={
                 "GIT_OBJECT_DIRECTORY": str(objects),  # its temporary files must be on the same file system
                 "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(self.folder / ".git/objects"),
@@ -118,10 +129,6 @@ def _tail(pack: Path) -> int:
     with pack.open("rb") as file:
         file.seek(max(0, pack.stat().st_size - 8))
         return int.from_bytes(file.read())
-
-
-def _write_refs(git_dir: Path, refs: dict[str, str]) -> None:
-    (git_dir / "packed-refs").write_bytes(lines(f"{sha} {name}" for name, sha in sorted(refs.items())))
 
 
 def lines(items: Iterable[str]) -> bytes:

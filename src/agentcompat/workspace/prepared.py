@@ -46,7 +46,7 @@ class PreparedTree:
         """For results that follow from this tree. It counts towards the cache's limit, and goes with it."""
         self._pool = pool_in(cached)
         self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
-        self._hidden = _hidden(task, start)
+        self._hidden = hidden_from(task, start)
         surroundings = digest(
             (sandbox.name, image, start.checkout, task.limits, task.verification.env),
             (task.setup, setup_variables(task) if task.setup else None, share_setup),
@@ -136,7 +136,7 @@ class PreparedTree:
         return snapshot
 
 
-def _hidden(task: Task, start: Start) -> tuple[Path, ...]:
+def hidden_from(task: Task, start: Start) -> tuple[Path, ...]:
     """What must stay out of sight even where it lies within the system's or a toolchain's folders."""
     places = [Path.cwd(), start.checkout or Path.cwd(), *(task.file.parents if task.file else ())]
     stores = [place / STORE_FOLDER for place in places if (place / STORE_FOLDER).is_dir()]

@@ -5,12 +5,13 @@ import stat
 import subprocess
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from agentcompat.git.tree import parents
 from agentcompat.workspace.snapshot import Snapshot, readable
 
-_FEW = 400
+_FEW = 5_000
 _PER_PROCESS = 5_000
 _FOLDERS_PER_COMMAND = 1_000
 
@@ -66,8 +67,7 @@ def _touched(folder: Path, top: str, snapshot: Snapshot, stamp: Path) -> tuple[l
     count = sum(len(snapshot.children[path]) for path in folders)
     if count <= _FEW:
         since = stamp.stat().st_mtime_ns
-        paths = [f"{path}/{name}" for path in folders for name in snapshot.children[path]]
-        return [path for path in paths if _is_newer(f"{folder}/{path}", since)], True
+        return [each for path in folders for each in _newer_in(folder, path, snapshot, since)], True
 
     # `find` is quicker than Python at this, and does not hold up the run's other threads.
     def find(share: list[str]) -> subprocess.CompletedProcess[bytes]:
@@ -86,8 +86,12 @@ def _touched(folder: Path, top: str, snapshot: Snapshot, stamp: Path) -> tuple[l
     return found, not any(each.returncode for each in done)
 
 
-def _is_newer(path: str, since: int) -> bool:
-    try:
-        return os.lstat(path).st_ctime_ns > since
-    except OSError:
-        return True
+def _newer_in(folder: Path, path: str, snapshot: Snapshot, since: int) -> list[str]:
+    names = snapshot.children[path]
+    with suppress(OSError):  # where anything is gone or closed, all are suspect
+        descriptor = os.open(f"{folder}/{path}", os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            names = [name for name in names if os.lstat(name, dir_fd=descriptor).st_ctime_ns > since]
+        finally:
+            os.close(descriptor)
+    return [f"{path}/{name}" for name in names]

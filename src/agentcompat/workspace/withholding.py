@@ -1,7 +1,6 @@
 """Find where a history holds what no agent may see, and give the history without it."""
 
 import hashlib
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from agentcompat.config.task import Task
 from agentcompat.git.program import fields, git
 from agentcompat.git.rewriting import moved_tags, record_renamed, rewrite
 from agentcompat.git.tree import CommitTree, parents
-from agentcompat.workspace.history import History, is_whole, lines, open_history, shared_folder
+from agentcompat.workspace.history import History, is_whole, open_history, shared_folder
 
 _TELLS_NOTHING = 16  # bytes
 _NAMED_AS_A_TEST = re.compile(r"(^|[._-])(tests?|spec)[._-]|Tests?\.")
@@ -124,7 +123,7 @@ def _search(tree: CommitTree, history: History, answers: Answers) -> Plan:
     by_content = []
     if blobs := _secret_blobs(tree, history, answers, by_path):
         additions = _additions(history, *history.recent)
-        if history.anchor and _present(history, blobs, history.shared_objects()):
+        if history.anchor and history.present(blobs, history.shared_objects()):
             additions += _additions(history, history.anchor)
         by_content = [each for each in additions if each.blob in blobs and each.path not in paths]
     return Plan(
@@ -154,7 +153,7 @@ def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path:
         return {hashlib.new(algorithm, b"blob %d\0%s" % (len(each), each)).hexdigest() for each in telling}
 
     certain = names(answers.certain)
-    blobs = _present(history, certain | names(answers.supporting))
+    blobs = history.present(certain | names(answers.supporting))
     if not blobs:
         return blobs
     holders = {addition.path for addition in by_path if addition.blob in certain}
@@ -166,14 +165,6 @@ def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path:
         if entry.sha in blobs and path not in withheld
         if entry.sha not in certain or entry.sha in names([answers.laid_over.get(path, b"")])
     }
-
-
-def _present(history: History, blobs: set[str], objects: Path | None = None) -> set[str]:
-    if not blobs:
-        return blobs
-    env = {"GIT_OBJECT_DIRECTORY": str(objects)} if objects else {}
-    answer = git("cat-file", "--batch-check=%(objectname)", cwd=history.folder, stdin=lines(blobs), env=env)
-    return blobs.intersection(os.fsdecode(answer).splitlines())
 
 
 def _additions(history: History, *revisions: str) -> list[_Addition]:

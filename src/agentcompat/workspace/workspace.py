@@ -93,7 +93,7 @@ class Workspace:
             sha = lfs.pointed_at(file.content)
             large = lfs.find_content(self._start.tree, path, sha) if sha else None
             write_to_disk(self.root, path, File(large.read_bytes(), file.mode) if large else file)
-            os.utime(self.root / path, (self._date, self._date), follow_symlinks=False)
+            os.utime(f"{self.root}/{path}", (self._date, self._date), follow_symlinks=False)
 
     def _delete(self, path: str) -> None:
         if is_safe(path) and status_of(self.root, path):
