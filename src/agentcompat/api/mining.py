@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from agentcompat.analysis.result import Result
+from agentcompat.authoring.audit.suite import audit_tasks
 from agentcompat.authoring.mining.dates import read_date
 from agentcompat.authoring.mining.history import History
 from agentcompat.authoring.mining.linked import open_lookup
@@ -15,6 +17,7 @@ from agentcompat.config.globs import normal_glob
 from agentcompat.config.load_task import repository_holding
 from agentcompat.config.references import resolve_repo
 from agentcompat.git.start import capture
+from agentcompat.records.trial import Trial
 from agentcompat.runs.machines import open_machines
 from agentcompat.runs.signals import interruptible
 from agentcompat.sandbox.choose import choose_sandbox
@@ -74,6 +77,26 @@ def mine(
             lookup=lookup,
             notice=notice,
         ).mine()
+
+
+def audit(
+    contract: Contract,
+    *,
+    repeats: int = 3,
+    weak_tests: bool = True,
+    sandbox: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    finished: Callable[[Trial], None] = lambda _: None,
+) -> Result:
+    """One trial for each task: its solution's checks, `audit` and `weak_tests`. The status is 1 for a bad task."""
+    if not contract.tasks:
+        raise ConfigError("there is no task to audit; list `tasks` in the contract, or give --task FILE")
+    confinement = choose_sandbox(sandbox)
+    with interruptible(), open_machines(confinement, _jobs(jobs, scheduler), scheduler) as machines:
+        return audit_tasks(
+            contract, confinement, machines, repeats=repeats, weak_tests=weak_tests, finished=finished
+        )
 
 
 def _jobs(jobs: int | None, scheduler: str | None) -> int | None:

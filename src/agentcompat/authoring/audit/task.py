@@ -1,0 +1,156 @@
+"""Test one task: it must fail untouched, pass with its solution, and do so every time."""
+
+import itertools
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from agentcompat.authoring.audit.hunks import code_hunks
+from agentcompat.authoring.rehearsal import Rehearsal
+from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.common.text import counted, listed
+from agentcompat.git.change import Change, change_from_patch
+from agentcompat.judge.judge import Judge
+from agentcompat.records.verdict import Check, Verdict
+from agentcompat.runs.external import unchecked
+
+# Quick tests are repeated more often than was asked, since that finds rarer flakes at little cost.
+MOST_REPEATS, REPEAT_SECONDS = 10, 4
+MOST_HUNKS = 20
+
+
+def audit_task(judge: Judge, evidence: Path, repeats: int, weak_tests: bool) -> Verdict:
+    """The solution's verdict, with the audit's own checks. Raises InfraError where there was no fair chance."""
+    untouched = Change(judge.start, {})
+    try:
+        patch = judge.task.solution
+        solution = None if patch is None else change_from_patch(judge.start, patch)
+        judge.preflight()
+    except PatchError as error:
+        return _with(unchecked(judge, untouched), _bad(f"The solution cannot be used: {error}"))
+    except ConfigError as error:
+        if "cannot start" in str(error):  # the machine or the contract is at fault, as it would be for `run`
+            raise
+        return _with(unchecked(judge, untouched), _bad(str(error)))
+    if not judge.runs_commands:
+        return _with(
+            unchecked(judge, untouched), _bad("It has no tests, so nothing tells whether it was done.")
+        )
+    with tempfile.TemporaryDirectory(prefix="agentcompat-") as scratch:
+        return _Audit(judge, evidence, Path(scratch), repeats).verdict(solution, weak_tests)
+
+
+class _Audit:
+    def __init__(self, judge: Judge, evidence: Path, scratch: Path, repeats: int) -> None:
+        self._judge = judge
+        self._evidence = evidence
+        self._repeats = repeats
+        self._rehearsal = Rehearsal(judge.tree, scratch)
+        self._folders = (scratch / f"verdict-{number}" for number in itertools.count())
+
+    def verdict(self, solution: Change | None, weak_tests: bool) -> Verdict:
+        untouched = Change(self._judge.start, {})
+        failed = _failed_work(
+            self._judge.judge(untouched, evidence=self._evidence / "untouched", by_agent=False)
+        )
+        verdict = unchecked(self._judge, untouched)
+        if solution is not None:
+            verdict = self._judge.judge(solution, evidence=self._evidence / "solution")
+        problems = []
+        if not failed:
+            problems.append("Its tests pass on the untouched start commit, so any patch would do.")
+        if not verdict.passed:
+            problems.append(f"The solution fails {listed(check.id for check in verdict.failed_checks)}.")
+        if problems := problems or self._disagreement(untouched, "acceptance" in failed, solution):
+            return _with(verdict, _bad(" ".join(problems)))
+        message = f"Untouched, it fails {listed(failed)}."
+        if self._judge.task.acceptance_commands and "acceptance" not in failed:
+            message += " Its hidden tests pass untouched."
+        message += (
+            " The solution passes."
+            if solution
+            else " It has no `solution`, so nothing shows that it can be passed."
+        )
+        weak = [self._weak_tests(solution)] if solution and weak_tests else []
+        return _with(verdict, Check(id="audit", status="pass", message=message), *weak)
+
+    def _disagreement(self, untouched: Change, fails_hidden: bool, solution: Change | None) -> list[str]:
+        def passes_untouched(_: int) -> str:
+            fails = (
+                self._hidden_complaint(untouched) if fails_hidden else _failed_work(self._judged(untouched))
+            )
+            return "" if fails else "it passed untouched."
+
+        def fails_solved(number: int) -> str:
+            assert solution is not None
+            hidden_only = number > 2 and self._judge.task.acceptance_commands
+            complaint = (
+                self._hidden_complaint(solution) if hidden_only else _complaint(self._judged(solution))
+            )
+            return complaint and f"the solution failed: {complaint}"
+
+        found = self._repeated(passes_untouched) or (solution and self._repeated(fails_solved))
+        return [f"Repeats disagree, so it is flaky. {found}"] if found else []
+
+    def _repeated(self, problem: Callable[[int], str]) -> str:
+        began = time.monotonic()
+        for number in range(2, max(self._repeats, MOST_REPEATS) + 1):
+            if number > self._repeats and time.monotonic() - began > REPEAT_SECONDS:
+                break
+            if found := problem(number):
+                return f"In run {number}, {found}"
+        return ""
+
+    def _weak_tests(self, solution: Change) -> Check:
+        hunks = code_hunks(solution)
+        tried, needless = hunks[:MOST_HUNKS], []
+        for hunk in tried:
+            rest = Change(solution.start, solution.files() | {hunk.path: hunk.without})
+            # Most hunks are needed by a hidden test, which is much quicker to learn than the whole verdict.
+            if rest.paths and not self._hidden_complaint(rest) and self._judged(rest).passed:
+                needless.append(hunk)
+        among = (
+            counted(len(hunks), "hunk")
+            if tried == hunks
+            else f"the first {len(tried)} of {len(hunks):,} hunks"
+        )
+        if not needless:
+            return Check(
+                id="weak_tests", status="pass", blocking=False, message=f"Each is needed, of {among} of code."
+            )
+        places = ", ".join(f"{hunk.path}:{hunk.line}" for hunk in needless)
+        return Check(
+            id="weak_tests",
+            status="fail",
+            blocking=False,
+            message=f"Weak tests: of {among} of code, the task still passes without {len(needless)}: {places}.",
+            paths=tuple(dict.fromkeys(hunk.path for hunk in needless)),
+            lines={hunk.path: hunk.line for hunk in reversed(needless)},
+        )
+
+    def _judged(self, change: Change) -> Verdict:
+        return self._judge.judge(change, evidence=next(self._folders), by_agent=False)
+
+    def _hidden_complaint(self, change: Change) -> str:
+        task = self._judge.task
+        return self._rehearsal.hidden_take(task, change).complaint if task.acceptance_commands else ""
+
+
+def _failed_work(verdict: Verdict) -> list[str]:
+    """The failed checks that ran something. A rule about paths fails any empty patch, and shows nothing."""
+    by_command = any(result.purpose == "rubric" and result.exit_code != 0 for result in verdict.commands)
+    telling = ("tests", "acceptance", "build", *(["rubric"] if by_command else []))
+    return [check.id for check in verdict.failed_checks if check.id in telling]
+
+
+def _complaint(verdict: Verdict) -> str:
+    return " ".join(check.message for check in verdict.failed_checks)
+
+
+def _bad(message: str) -> Check:
+    return Check(id="audit", status="fail", message=message)
+
+
+def _with(verdict: Verdict, *checks: Check) -> Verdict:
+    return verdict.model_copy(update={"checks": (*verdict.checks, *checks)})
