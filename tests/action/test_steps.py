@@ -1,10 +1,14 @@
 import json
+import os
 import re
+import subprocess
+import sys
 
 import pytest
 
+from tests.support.components import CHECKOUT
 from tests.support.github import TOKEN
-from tests.support.repos import git
+from tests.support.repos import git, write
 from tests.support.workflow import ACTION
 
 LABEL = "allow-test-edits"
@@ -33,6 +37,24 @@ def test_a_failing_pull_request_through_the_real_scripts(shop):
     assert "The change failed forbidden_paths." in job.summary
     assert {"report.html", "result.sarif", "junit.xml", "trials.csv", "run/plan.json"} <= job.artifacts.keys()
     assert git(project.runner.workspace, "rev-parse", "HEAD") == project.head
+
+
+@pytest.mark.parametrize(("machine", "changed"), [("github-hosted", True), ("self-hosted", False)])
+def test_user_namespaces_are_allowed_only_on_a_hosted_runner(tmp_path, machine, changed):
+    sysctl = '#!/bin/sh\necho "$@" >> "$RUNNER_TEMP/calls"; echo 1\n'
+    write(
+        tmp_path,
+        {"bin/sysctl": sysctl, "bin/sudo": '#!/bin/sh\n"$@"\n', "calls": "", "agentcompat/.keep": ""},
+    )
+    (tmp_path / "agentcompat/venv").symlink_to(sys.prefix)
+    variables = dict.fromkeys(("CONTRACT", "TASK", "SANDBOX", "COMMAND", "START"), "auto") | {
+        "PATH": f"{tmp_path}/bin:{os.environ['PATH']}",
+        "RUNNER_TEMP": tmp_path,
+        "RUNNER_ENVIRONMENT": machine,
+        "GITHUB_OUTPUT": tmp_path / "output",
+    }
+    subprocess.run(["sh", CHECKOUT / "scripts/action/prepare.sh"], env=variables, check=True)
+    assert ("apparmor_restrict_unprivileged_userns=0" in (tmp_path / "calls").read_text()) == changed
 
 
 def test_setup_is_carried_to_the_next_job(shop):

@@ -19,6 +19,7 @@ MOST_RUNS = 200
 _RATE_TICKS = [(share / 4, f"{share / 4:.0%}") for share in range(5)]
 _LABEL_HEIGHT = 0.075
 _LABEL_WIDTH = 0.35
+_LONGEST_LABEL = 26
 _MOST_TICKS = 4
 
 
@@ -57,16 +58,12 @@ def cost_against_rate(agents: Sequence[AgentSummary]) -> Chart | None:
     if not costs:
         return None
     top, ticks = _dollar_axis(max(cost for _, cost in costs))
-    marks: list[Mark] = []
-    for agent, cost in sorted(costs, key=lambda each: -(each[0].pass_rate or 0)):
-        name, x, y = words.name(agent.agent), cost / top, agent.pass_rate or 0
-        above = [mark.label_y - _LABEL_HEIGHT for mark in marks if abs(mark.x - x) < _LABEL_WIDTH]
-        about = f"{name}: {words.percent(y)} passed, at {words.dollars(cost)} a trial"
-        marks.append(Mark(x, y, about, agent.interval, agent.role, label=name, label_y=min([y, *above])))
-    # Labels that were pushed below the axis come back up, and push those above them.
-    for count, index in enumerate(reversed(range(len(marks)))):
-        marks[index] = marks[index]._replace(label_y=max(marks[index].label_y, count * _LABEL_HEIGHT))
-    return Chart(marks, ticks, _RATE_TICKS)
+    marks = []
+    for agent, cost in costs:
+        name, rate = words.name(agent.agent), agent.pass_rate or 0
+        about = f"{name}: {words.percent(rate)} passed, at {words.dollars(cost)} a trial"
+        marks.append(Mark(cost / top, rate, about, agent.interval, agent.role, label=name))
+    return Chart(_with_labels_apart(marks), ticks, _RATE_TICKS)
 
 
 def two_runs(result: Result) -> Chart:
@@ -80,10 +77,10 @@ def two_runs(result: Result) -> Chart:
         name = comparison.candidate.rpartition("@")[0]
         kind = "regression" if comparison.conclusion == "worse" else "candidate"
         marks += [
-            Mark(0.15 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
-            Mark(0.85 + shift, new.pass_rate, _about(new), new.interval, kind, True, name, new.pass_rate),
+            Mark(0.1 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
+            Mark(0.5 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
         ]
-    return Chart(marks, [(0.15, "first run"), (0.85, "second run")], _RATE_TICKS)
+    return Chart(_with_labels_apart(marks), [(0.1, "first run"), (0.5, "second run")], _RATE_TICKS)
 
 
 def rate_trend(history: "AgentHistory") -> Chart:
@@ -114,6 +111,20 @@ def cost_trend(history: "AgentHistory") -> Chart | None:
         )
         policy = point.policy
     return Chart(marks, _dates(history), ticks, _upgrades(history))
+
+
+def _with_labels_apart(marks: Sequence[Mark]) -> list[Mark]:
+    """Each label sits at its mark's height, or below a neighbour's label, but never below the axis."""
+    labelled = sorted((each for each in enumerate(marks) if each[1].label), key=lambda each: -each[1].y)
+    placed: dict[int, Mark] = {}
+    for index, mark in labelled:
+        near = [other.label_y for other in placed.values() if abs(other.x - mark.x) < _LABEL_WIDTH]
+        lowest = (len(labelled) - len(placed) - 1) * _LABEL_HEIGHT
+        height = max(lowest, min([mark.y, *(y - _LABEL_HEIGHT for y in near)]))
+        # Names from `compare` differ only at their ends.
+        label = mark.label if len(mark.label) <= _LONGEST_LABEL else f"{mark.label[:18]}…{mark.label[-7:]}"
+        placed[index] = mark._replace(label=label, label_y=min(1, height))
+    return [placed.get(index, mark) for index, mark in enumerate(marks)]
 
 
 def _about(agent: AgentSummary) -> str:

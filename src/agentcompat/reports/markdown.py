@@ -114,7 +114,8 @@ def _trial(trial: Trial, every_check: bool = False) -> Iterator[str]:
     if lines:
         yield "\n".join(lines)
     if every_check and trial.rubric:
-        yield f"**Rubric:** score {trial.rubric.score:.3g}, pass mark {trial.rubric.pass_mark:.3g}"
+        score, mark = words.percent(trial.rubric.score), words.percent(trial.rubric.pass_mark)
+        yield f"**Rubric:** score {score}, pass mark {mark}"
     if every_check and trial.dependency_changes:
         changes = sorted(trial.dependency_changes, key=lambda change: not change.direct)
         yield "\n".join(["**Dependency changes**\n", *_items([words.dependency_change(c) for c in changes])])
