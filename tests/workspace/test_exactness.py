@@ -132,6 +132,15 @@ def test_attributes_apply_on_the_way_out_and_in(tmp_path):
         assert as_git_sees(workspace.root) == as_git_sees(replayed(repo, change.patch()))
 
 
+def test_a_change_may_bring_its_own_attributes(tmp_path):
+    with prepared(make_repo(tmp_path / "repo", {".gitattributes": "* text=auto\n"})).lease() as workspace:
+        shell(workspace, r"printf 'y\r\n' > fixture; echo 'fixture -text' >> .gitattributes")
+        assert workspace.collect().after.get("fixture") == File(b"y\r\n")
+        shell(workspace, "echo 'fixture working-tree-encoding=UTF-16' >> .gitattributes")
+        with pytest.raises(PatchError, match="encoding"):
+            workspace.collect()
+
+
 def test_marked_files_are_subtracted(tmp_path):
     text = "".join(f"{number}\n" for number in range(9))
     tree = prepared(make_repo(tmp_path / "repo", {"AGENTS.md": text, "GEMINI.md": text, "OLD.md": text}))

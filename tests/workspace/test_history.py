@@ -106,6 +106,17 @@ def test_a_shallow_clone(tmp_path):
         assert shell(workspace, "git fsck; git rev-list --count HEAD") == "1"
 
 
+def test_a_partial_clone_is_not_filled_in(tmp_path):
+    repo = make_repo(tmp_path / "repo", {"a": "0"})
+    commit(repo, {"a": "1"})
+    git(repo, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "-q", "--filter=blob:none", repo.as_uri(), "partial")
+    before = everything(tmp_path / "partial")
+    with prepared(tmp_path / "partial").lease() as workspace:
+        assert shell(workspace, "cat a; git rev-list --count HEAD") == "12"
+    assert everything(tmp_path / "partial") == before
+
+
 def test_a_sha256_repository(tmp_path):
     git(tmp_path, "init", "-q", "--object-format=sha256", "repo")
     commit(tmp_path / "repo", {"a": "0\n"})

@@ -89,6 +89,7 @@ def test_a_damaged_cache_mends_itself(repo, part, damage):
         *cache_folder().glob(f"workspaces/*/{part}"),
     ]:
         if path.is_file():
+            path.chmod(0o644)
             damage(path)
     with prepared(repo).lease() as workspace:
         assert as_git_sees(workspace.root) == as_git_sees(repo)

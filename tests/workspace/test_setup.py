@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentcompat.common.errors import ConfigError, InfraError
-from agentcompat.common.files import File
+from agentcompat.common.files import File, cache_folder
 from tests.support.repos import commit, make_repo, write
 from tests.support.workspaces import everything, prepared, replayed, shell
 
@@ -33,6 +34,14 @@ def test_setup_runs_once_for_what_it_depends_on(tmp_path, monkeypatch):
     results.append(result())
     commit(repo, {"a": "2"})
     assert len({*results, result()}) == 4
+
+
+def test_setup_survives_moving_the_cache_without_its_slots(tmp_path, monkeypatch):
+    repo = make_repo(tmp_path / "repo", {"a": "1"})
+    first = unique(prepared(repo, setup=(UNIQUE,)))
+    shutil.copytree(cache_folder(), tmp_path / "moved", ignore=shutil.ignore_patterns("slots"))
+    monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(tmp_path / "moved"))
+    assert unique(prepared(repo, setup=(UNIQUE,))) == first
 
 
 def test_setups_edits_are_not_the_agents_and_survive_its_patch(tmp_path):

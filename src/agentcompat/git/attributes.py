@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.common.errors import PatchError
+from agentcompat.common.files import EXECUTABLE, REGULAR, File, Files
 from agentcompat.git.disk import write_to_disk
 from agentcompat.git.ignoring import governing
-from agentcompat.git.program import fields, git, scratch_repository, terminated
-from agentcompat.git.tree import FOLDER, CommitTree, Entry, read_files
-
-Files = Mapping[str, File | None]
+from agentcompat.git.program import GitError, fields, git, scratch_repository, terminated
+from agentcompat.git.tree import FOLDER, CommitTree, EditedTree, Entry, read_files
 
 
 def as_committed(tree: CommitTree, files: Files, autocrlf: str = "false") -> dict[str, File | None]:
@@ -50,7 +49,8 @@ def _rules_for(tree: CommitTree, files: Files) -> tuple[dict[str, bytes], dict[s
         for path, file in files.items()
         if file and file.mode in (REGULAR, EXECUTABLE) and ".gitattributes" not in path.split("/")
     }
-    return governing(tree, ".gitattributes", plain) if plain else {}, plain
+    # As for `git add`, a .gitattributes that comes with the files already counts.
+    return governing(EditedTree(tree, files), ".gitattributes", plain) if plain else {}, plain
 
 
 def _write_rules(folder: Path, rules: Mapping[str, bytes]) -> None:
@@ -62,7 +62,21 @@ def _add(folder: Path, files: Mapping[str, File], rules: Mapping[str, bytes], *s
     _write_rules(folder, rules)
     for path, file in files.items():
         write_to_disk(folder, path, file)
-    git(*settings, "update-index", "--add", "--replace", "-z", "--stdin", cwd=folder, stdin=terminated(files))
+    try:
+        git(
+            *settings,
+            "update-index",
+            "--add",
+            "--replace",
+            "-z",
+            "--stdin",
+            cwd=folder,
+            stdin=terminated(files),
+        )
+    except GitError as error:
+        if re.search("encod|BOM", error.message):
+            raise PatchError(f"a file is not in the encoding that .gitattributes gives it: {error}") from None
+        raise
 
 
 def fill_index(folder: Path, entries: Mapping[str, Entry]) -> None:
