@@ -56,6 +56,8 @@ def test_all_mistakes_come_at_once_with_their_lines(load):
         ("trials: 1\n---\ntrials: 2\n", 3, "second YAML document"),
         ("setup: !!python/object:os.system x\n", 1, "not supported"),
         (b"trials: 1\nproject: {name: caf\xe9}\n", 2, "UTF-8"),
+        ("version:\u00a01\ntrials: 2\n", 2, "no-break spaces"),
+        ("```yaml\ntrials: 2\n```\n", 1, "remove the ```"),
         ("- a\n", 1, "not a mapping"),
         ("a: " + "[" * 100_000, 1, "nested more than"),
         ("rules: {tests_must_pass: true}\n", 1, "verification.test_command"),

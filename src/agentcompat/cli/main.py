@@ -1,6 +1,9 @@
 """The two programs, and the one place that turns faults into messages."""
 
+import atexit
+import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -32,7 +35,9 @@ def agenteval(arguments: Sequence[str] | None = None) -> int:
 def _run(
     program: str, about: str, names: Iterable[str], arguments: Sequence[str] | None, error_status: int
 ) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        _prepare_process()
     # Building a command costs milliseconds, so build only the one that was asked for.
     asked = [name for name in names if name in arguments[:1]]
     try:
@@ -43,7 +48,22 @@ def _run(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (AgentcompatError, OSError) as error:
         print(f"error: {log_safe(str(error))}", file=sys.stderr)
+    except Exception:  # noqa: BLE001 (Python would exit 1, which scripts read as a verdict)
+        import traceback
+
+        print(
+            f"{log_safe(traceback.format_exc())}This is a bug in {program}; please report it.",
+            file=sys.stderr,
+        )
     return error_status
+
+
+def _prepare_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a name's letters
+    # Start-up makes many objects that live to the end. Collecting them, then or at exit, is wasted time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 def _application(program: str, about: str, names: Iterable[str]) -> typer.Typer:

@@ -26,6 +26,10 @@ _CURES = {
     "unknown escape": "use single quotes around a value that holds backslashes",
     "hexdecimal number": "use single quotes around a value that holds backslashes",
 }
+_PASTED = {
+    "\N{NO-BREAK SPACE}".encode(): "replace the no-break spaces on this line or the last with ordinary ones",
+    b"```": "remove the ``` lines that were copied with it",
+}
 
 
 @dataclass
@@ -61,7 +65,9 @@ def parse_yaml(content: bytes, name: str) -> Parsed:
         unclosed = "end of stream" in problem or "expected ','" in problem or "expected ':'" in problem
         mark = error.context_mark if unclosed else error.problem_mark
         line = mark.line + 1 if mark else 1
-        cure = next((cure for sign, cure in _CURES.items() if sign in problem), None)
+        nearby = b"\n".join(content.split(b"\n", line)[max(0, line - 2) : line])
+        cure = next((cure for sign, cure in _PASTED.items() if sign in nearby), None)
+        cure = cure or next((cure for sign, cure in _CURES.items() if sign in problem), None)
         message = f"not valid YAML: {problem}; {cure or 'check the indentation, quotes and brackets'}"
     raise ConfigError([Problem(name, line, message)])
 
