@@ -1,5 +1,6 @@
 """The HTML report of 2,000 trials, each with more evidence than fits: writing it, and opening it in Chromium."""
 
+import argparse
 import random
 import tempfile
 from datetime import UTC, datetime, timedelta
@@ -21,12 +22,14 @@ BEGAN = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def store_run(project: Path) -> None:
-    lines = "".join(f"+    total_{number} = add(total, {number})  # <sum>\n" for number in range(400))
-    step = Step(kind="tool_call", tool="shell", arguments={"command": "python -m pytest -q " * 20})
+    # Real source code, so that the evidence compresses no better than real evidence does.
+    lines = Path(argparse.__file__).read_text().splitlines(keepends=True)
     patch, log, transcript = (project / name for name in ("patch.diff", "log", "transcript.jsonl"))
-    patch.write_text(f"diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -0,0 +1,400 @@\n{lines}")
-    log.write_text("tests/test_orders.py::test_total PASSED\n" * 5000)
-    transcript.write_text(f"{step.model_dump_json()}\n" * 100)
+    added = "".join(f"+{line}" for line in lines[:400])
+    patch.write_text(f"diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n@@ -0,0 +1,400 @@\n{added}")
+    log.write_text("".join(lines))
+    steps = (Step(kind="tool_result", text="".join(lines[at : at + 20])) for at in range(400, 2400, 20))
+    transcript.write_text("".join(f"{step.model_dump_json()}\n" for step in steps))
     plan = Plan(
         run_id="large",
         kind="run",
@@ -95,6 +98,6 @@ def measure() -> list[Row]:
 
         return [
             Row("HTML report, 2,000 trials, written", writing),
-            Row("HTML report, 2,000 trials, size", file.stat().st_size / MIB, unit="MiB", target=25),
+            Row("HTML report, 2,000 trials, size", file.stat().st_size / MIB, unit="MiB", target=9),
             Row("HTML report, 2,000 trials, opened at a linked trial", seconds(open_last_trial), target=2),
         ]

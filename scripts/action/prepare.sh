@@ -15,7 +15,7 @@ fi
 
 if [ ! -x "$own/venv/bin/agentcompat" ]; then
     "$PYTHON" -I -m venv "$own/venv"
-    "$own/venv/bin/python" -I -m pip install -q --disable-pip-version-check \
+    "$own/venv/bin/python" -I -m pip install -q --no-compile --disable-pip-version-check \
         -c "$GITHUB_ACTION_PATH/requirements-dev.txt" "${GITHUB_ACTION_PATH}[acp]"
 fi
 

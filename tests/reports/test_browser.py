@@ -144,3 +144,11 @@ def test_a_check_shows_its_one_trial_even_without_scripts(show, tmp_path):
 def test_a_trial_that_did_not_fit_says_where_it_is(show, run, monkeypatch):
     monkeypatch.setattr(limits, "REPORT_DETAIL_BYTES", 0)
     expect(show(run, "#trial/task-0/new/1").locator("#opened")).to_contain_text("did not fit")
+
+
+def test_evidence_that_is_compressed_to_fit_opens_like_any_other(show, run, monkeypatch):
+    monkeypatch.setattr(limits, "REPORT_DETAIL_BYTES", 2500 * len(run.trials))
+    page = show(run, "#trial/%C3%A9%2Fsum/new/1")
+    expect(page.locator('[id="trial/%C3%A9%2Fsum/old/1"]')).to_have_attribute("type", "application/zlib")
+    expect(page.locator(".patch h4")).to_contain_text(["new", "old"])
+    expect(page.locator(".row.added")).to_have_text(["+return 2", "+return 1"])

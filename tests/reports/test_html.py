@@ -13,7 +13,7 @@ from tests.support.trials import matrix, run_of, stored
 
 
 def carried(page):
-    return re.findall(r'<script type="text/html".*?>(.*?)</script>', page, re.DOTALL)
+    return re.findall(r"<script type=.*?>(.*?)</script>", page, re.DOTALL)
 
 
 def test_long_evidence_is_cut_with_a_link_to_all_of_it(tmp_path):
@@ -39,7 +39,7 @@ def test_a_run_copied_without_its_evidence_still_renders(tmp_path):
     assert 'Could not be read: <a href="transcript.jsonl"' in page
 
 
-@pytest.mark.parametrize(("limit", "all_fit"), [(400_000, True), (20_000, False)])
+@pytest.mark.parametrize(("limit", "all_fit"), [(400_000, True), (10_000, False)])
 def test_evidence_stays_within_the_limit(tmp_path, monkeypatch, limit, all_fit):
     monkeypatch.setattr(limits, "REPORT_DETAIL_BYTES", limit)
     made = evidenced(tmp_path, "<wide>" * 20_000)

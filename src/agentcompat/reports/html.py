@@ -3,11 +3,12 @@
 import base64
 import hashlib
 import os
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 import jinja2
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).with_name("html_page")
 _MOST_TRIAL_BYTES = 2 * limits.MIB
 _LEAST_TRIAL_BYTES = 1500
+_USUAL_COMPRESSION = 2
 # Each outcome has a sign of its own, so that colour is never the only difference.
 _SIGNS = {
     "PASS": "✓",
@@ -40,6 +42,12 @@ _SIGNS = {
     "fail": "✕",
     "not_run": "·",
 }
+
+
+class _Detail(NamedTuple):
+    trial: Trial
+    content: Markup
+    packed: bool
 
 
 def render(result: Result, path: Path) -> str:
@@ -63,7 +71,7 @@ def render_history(history: "History", path: Path) -> str:
     return _page("history.html", history=history)
 
 
-def _details(result: Result, folder: Path) -> Iterator[tuple[Trial, Markup]]:
+def _details(result: Result, folder: Path) -> Iterator[_Detail]:
     """Each trial's evidence, cut to its share of the limit. What passes leave unused goes to failures."""
     run, template = result.run, _templates().get_template("trial.html")
     by_slot = {trial.slot: trial for trial in run.trials}
@@ -71,7 +79,8 @@ def _details(result: Result, folder: Path) -> Iterator[tuple[Trial, Markup]]:
     behaviour = {Slot(each.task, each.candidate, each.attempt): each for each in run.behaviour}
     room = limits.REPORT_DETAIL_BYTES
     for done, trial in enumerate(sorted(run.trials, key=lambda trial: trial.outcome != "PASS")):
-        allowance = share = min(_MOST_TRIAL_BYTES, room // (len(run.trials) - done))
+        share = room // (len(run.trials) - done)
+        allowance = min(_MOST_TRIAL_BYTES, share * _USUAL_COMPRESSION)
         other = baselines.get(trial.agent, run.plan.baseline) if trial.role == "candidate" else None
         while allowance >= _LEAST_TRIAL_BYTES:
             markup = template.render(
@@ -80,9 +89,12 @@ def _details(result: Result, folder: Path) -> Iterator[tuple[Trial, Markup]]:
                 behaviour=behaviour.get(trial.slot),
                 cut=Excerpts(folder, allowance),
             )
-            if (size := len(markup.encode())) <= share:
+            # Compressed text cannot be searched, and a lone trial is shown without the script.
+            packed = len(markup.encode()) > share and len(run.trials) > 1
+            content = base64.b64encode(zlib.compress(markup.encode())).decode() if packed else markup
+            if (size := len(content.encode())) <= share:
                 room -= size
-                yield trial, Markup(markup)
+                yield _Detail(trial, Markup(content), packed)
                 break
             allowance //= 2
 

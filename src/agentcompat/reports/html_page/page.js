@@ -123,22 +123,29 @@ function moveInGrid(event) {
 
 let opened;
 
+function unpacked(base64) {
+  const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).text();
+}
+
 // Its markup was escaped when the page was written.
-function evidence(id) {
+async function evidence(id) {
   if (!byId(id)) return null;
+  const { type, textContent } = byId(id);
   const template = document.createElement("template");
-  template.innerHTML = byId(id).textContent;
+  template.innerHTML = type === "text/html" ? textContent : await unpacked(textContent);
   return template.content;
 }
 
-function showLinkedTrial() {
+async function showLinkedTrial() {
   const sign = signs.find((each) => each.hash === location.hash);
   if (!sign) return byId("viewer").close();
   opened = sign;
-  const trial = evidence(sign.hash.slice(1)) ?? byId("left-out").content.cloneNode(true);
+  const trial = (await evidence(sign.hash.slice(1))) ?? byId("left-out").content.cloneNode(true);
   trial.querySelector("h2").textContent ||= sign.ariaLabel;
   const patches = trial.querySelector("[data-baseline]");
-  patches?.append(evidence(patches.dataset.baseline)?.querySelector(".patch") ?? "");
+  patches?.append((await evidence(patches.dataset.baseline))?.querySelector(".patch") ?? "");
+  if (sign.hash !== location.hash) return; // the reader has moved on meanwhile
   all("pre.diff", trial).forEach(layOutDiff);
   byId("opened").replaceChildren(trial);
   byId("previous").disabled = !neighbour(sign, -1);
