@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from agentcompat.git.program import fields
 from agentcompat.git.repository import Repository
@@ -34,7 +35,7 @@ class History:
     def __init__(
         self, repository: Repository, tips: Sequence[str], since: datetime | None, until: datetime | None
     ) -> None:
-        self._repository = repository
+        self._repository, self._tips = repository, tips
         listing = repository.git("rev-list", "--timestamp", "--parents", *tips, "--").decode().splitlines()
         rows = [line.split() for line in listing]
         self._parents = {sha: parents for _, sha, *parents in rows}
@@ -52,22 +53,18 @@ class History:
         dated = {sha for time, sha, *_ in rows if earliest <= int(time) <= latest}
         self.shas = [sha for sha in self._newest_first() if sha in dated]
 
-    def batches(self) -> Iterator[list[Commit]]:
+    def commits(self) -> Iterator[Commit]:
         """Read lazily, since `--max` may need only the first few of a long history."""
         for first in range(0, len(self.shas), _BATCH):
-            shas = self.shas[first : first + _BATCH]
-            paths, described = self._paths(shas), self._described(shas)
-            yield [
-                Commit(
-                    sha,
-                    next(iter(self._parents[sha]), None),
-                    *described[sha],
-                    paths=tuple(paths[sha]),
-                    brought_in=tuple(self._oldest_first[self._spans[sha]]) if sha in self._spans else None,
-                    merged_by=self._merged_by.get(sha),
-                )
-                for sha in shas
-            ]
+            yield from self._read(self.shas[first : first + _BATCH])
+
+    def reverts_before(self, commit: Commit) -> Iterator[Commit]:
+        """Those among its ancestors that touch mostly the same files."""
+        for revert in self._reverts:
+            if 2 * len(set(revert.paths).intersection(commit.paths)) >= len(commit.paths):
+                beyond = self._repository.git("rev-list", "-1", revert.sha, f"^{commit.parent}", "--")
+                if not beyond:
+                    yield revert
 
     def messages(self, commit: Commit) -> list[str]:
         """All that its authors wrote about a change."""
@@ -79,6 +76,33 @@ class History:
         """Whether it brings in commits that also enter by another way, as when main is merged into a branch."""
         count = self._repository.git("rev-list", "--count", merge.sha, f"^{merge.parent}", "--")
         return int(count) - 1 != len(merge.brought_in or ())
+
+    @cached_property
+    def _reverts(self) -> list[Commit]:
+        asked = (
+            "rev-list",
+            "--no-merges",
+            '--grep=^Revert "',
+            "--grep=^This reverts commit ",
+            *self._tips,
+            "--",
+        )
+        shas = self._repository.git(*asked).decode().split()
+        return self._read(shas) if shas else []
+
+    def _read(self, shas: Sequence[str]) -> list[Commit]:
+        paths, described = self._paths(shas), self._described(shas)
+        return [
+            Commit(
+                sha,
+                next(iter(self._parents[sha]), None),
+                *described[sha],
+                paths=tuple(paths[sha]),
+                brought_in=tuple(self._oldest_first[self._spans[sha]]) if sha in self._spans else None,
+                merged_by=self._merged_by.get(sha),
+            )
+            for sha in shas
+        ]
 
     def _walk(self, tip: str) -> None:
         """Depth first and first parent first, so that what a merge brings in comes just before it."""

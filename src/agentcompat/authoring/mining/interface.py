@@ -85,7 +85,8 @@ def _is_needed(name: str, signature: str, earlier: str | None, used: set[str]) -
     if own in ("__init__", "constructor") and owners:
         own = owners[-1]
     if earlier is None:
-        return own in used
+        # A private class's members often share a name with something else that the tests use.
+        return own in used and not (owners and owners[0].startswith("_") and owners[0] not in used)
     added = set(_parameters(signature)) - set(_parameters(earlier))
     # A new parameter may be passed by position, or reach this function through another's **options.
     return bool(added) and (own in used or bool(added & used))

@@ -1,6 +1,5 @@
 """Work through a history: each change once, several at a time, until there are enough tasks."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
@@ -63,6 +62,7 @@ class Miner:
         self._in_folder = already_mined(self.out)
         self._under_way: dict[Future[Proof | Dropped], Candidate] = {}
         self._tried: set[tuple[str, str]] = set()
+        self._copies: set[str] = set()  # commits whose change is in a task, under another commit
         self._outcomes: list[Proof | Dropped] = []
 
     def mine(self) -> Harvest:
@@ -92,23 +92,28 @@ class Miner:
         return slots if self.most is None else min(slots, self.most - len(self._harvest.tasks))
 
     def _candidates(self) -> Iterator[Candidate]:
-        for batch in self.history.batches():
-            # Of a change that landed twice, the first comes first: the later one's history holds the answer.
-            twins: dict[tuple[str, tuple[str, ...]], list[Commit]] = defaultdict(list)
-            for commit in batch:
-                twins[commit.subject, commit.paths].insert(0, commit)
-            for commit in batch:
-                outcome = self._candidate(oldest := twins[commit.subject, commit.paths].pop(0))
-                if isinstance(outcome, Dropped):
-                    self._drop(oldest, outcome)
-                else:
-                    yield outcome
+        for commit in self.history.commits():
+            outcome = self._candidate(commit)
+            if isinstance(outcome, Dropped):
+                self._drop(commit, outcome)
+            else:
+                yield outcome
 
     def _candidate(self, commit: Commit) -> Candidate | Dropped:
         if dropped := screen(commit, self.globs):
             return dropped
         if commit.brought_in is not None and self.history.repeats_others(commit):
             return Dropped(Reason.DUPLICATE)
+        candidate = self._split(commit)
+        if isinstance(candidate, Dropped):
+            return candidate
+        for revert in self.history.reverts_before(commit):
+            undone = self._split(replace(revert, sha=revert.parent or "", parent=revert.sha))
+            if isinstance(undone, Candidate) and undone.code_digest == candidate.code_digest:
+                return Dropped(Reason.REVERT)
+        return candidate
+
+    def _split(self, commit: Commit) -> Candidate | Dropped:
         return split(commit, replace(self.tip, commit=commit.parent or ""), self.defaults)
 
     def _must_wait(self, candidate: Candidate, waiting: list[Candidate]) -> bool:
@@ -126,11 +131,14 @@ class Miner:
         if earlier := next((mined for mined in self._in_folder if mined.commit == commit.sha), None):
             self._harvest.mined.append(earlier)
             self._harvest.earlier += 1
-        elif digests in self._tried or any(
+        elif covered & self._copies or any(
             mined.code_digest == candidate.code_digest
             or not covered.isdisjoint([mined.commit, *mined.merged])
             for mined in self._in_folder
         ):
+            self._copies.add(commit.sha)
+            self._drop(commit, Dropped(Reason.DUPLICATE))
+        elif digests in self._tried:
             self._drop(commit, Dropped(Reason.DUPLICATE))
         else:
             self._tried.add(digests)

@@ -1,5 +1,6 @@
 """Turn the command that runs a whole suite into one that runs just the hidden tests."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Collection, Sequence
@@ -7,8 +8,10 @@ from collections.abc import Collection, Sequence
 from agentcompat.judge.protection import names
 
 # Whatever comes before the runner, such as variables or `uv run`, is kept.
+_PLAIN = r"[^;&|<>`()\n#]"
 _RUNNER = re.compile(
-    r"(?P<head>(?:.*?[\s/])?(?P<name>pytest|jest|vitest run|node --test|go test))(?P<rest>\s.*)?"
+    rf"(?P<head>(?:cd (?P<folder>[\w./-]+) && )?(?:{_PLAIN}*[ /])?(?P<name>pytest|jest|vitest run|node --test|go test))"
+    rf"(?P<rest> {_PLAIN}*)?"
 )
 _LANGUAGES = {"pytest": ".py", "go test": ".go"}
 _SWITCH = re.compile(
@@ -18,19 +21,19 @@ _SWITCH = re.compile(
 
 def narrowed(commands: Sequence[str], hidden: Collection[str]) -> tuple[str, ...]:
     """Empty unless each hidden test has a plain command that is known to take file names."""
-    tests = sorted(path for path in hidden if names.named_like_a_test(path))
-    chosen: dict[str, str] = {}
-    for command in commands:
-        found = None if re.search(r"[;&|<>`()\n#]", command) else _RUNNER.fullmatch(command.strip())
-        if found:
-            language = _LANGUAGES.get(found["name"], ".js")
-            if language in chosen:
-                return ()  # nothing tells which of the two would run them
-            own = [path for path in tests if names.language(path) == language]
-            chosen[language] = (own and _naming(found["head"], found["rest"] or "", own)) or ""
-    if not all(chosen.get(names.language(path) or "") for path in tests):
-        return ()
-    return tuple(filter(None, chosen.values()))
+    runners = [found for command in commands if (found := _RUNNER.fullmatch(command.strip()))]
+    shares: dict[re.Match[str], list[str]] = {}
+    for test in sorted(filter(names.named_like_a_test, hidden)):
+        able = [runner for runner in runners if _is_for(runner, test)]
+        if len(able) != 1:
+            return ()
+        shares.setdefault(able[0], []).append(posixpath.relpath(f"/{test}", f"/{able[0]['folder'] or ''}"))
+    return tuple(_naming(runner["head"], runner["rest"] or "", tests) for runner, tests in shares.items())
+
+
+def _is_for(runner: re.Match[str], test: str) -> bool:
+    inside = posixpath.normpath(runner["folder"] or ".") in (".", *names.folders_of(test))
+    return inside and names.language(test) == _LANGUAGES.get(runner["name"], ".js")
 
 
 def _naming(head: str, rest: str, tests: list[str]) -> str:

@@ -21,10 +21,9 @@ _SHA = r"\b(?=[0-9a-f]{0,63}\d)(?=[0-9a-f]{0,63}[a-f])[0-9a-f]{7,64}\b"
 _NUMBER = r"(?:\b[\w.-]{1,100}/[\w.-]{1,100})?(?<![&])[#!]\d+\b|\b(?i:gh|pr)[- ]\d+\b"
 _ROLE = r"[:{](?:issue|pr|gh|commit|user)[:}]`[^`]*`"
 _MARK = "\0"
-_LEADS_TO_A_MARK = (
-    r"(?:(?:clos|fix|resolv|address)(?:e[sd]?|ing)?|refs?|references|see(?: also)?|related(?: to)?"
-    r"|issues?|PR|pull request|commit|from|in|by|of|and)"
-)
+_CLOSES = r"(?:clos|fix|resolv|address)(?:e[sd]?|ing)?|refs?|references|see(?: also)?|related(?: to)?|cf\.?"
+_POINTER = rf"(?i:\b(?:(?:{_CLOSES}|issues?|PR|pull request|commit|discussion):? ){{1,3}})?{_MARK}"
+_CODE = re.compile(r"^[^`]*(= |\w[(\[]|[{;]$)[^`]*$")
 _BOILERPLATE = re.compile(
     r"""(?mx) ^[ \t]*(
         [\w-]+-(?i:by|id|on|url|to|link): .* | (?i:cc|fixes|closes|refs|bug): \s* \S* | \(cherry\ picked\ from .*
@@ -64,7 +63,7 @@ def write_prompt(candidate: Candidate, sources: Sequence[str]) -> Prompt:
         line
         for path in filter(kinds.is_code, solution.paths)
         for line in added_lines(solution, path)
-        if len(line) >= _TELLING_LINE and re.search(r"[=(\[{]", line)
+        if len(line) >= _TELLING_LINE and _CODE.search(line)
     }
     entries = [_entry(added_lines(whole, path)) for path in whole.paths if kinds.is_changelog(path)]
     cleaned = (without_the_answer(source, answer, candidate.commit.sha) for source in (*sources, *entries))
@@ -93,17 +92,21 @@ def without_the_answer(text: str, answer: Collection[str], sha: str) -> str:
     for line in answer:
         text = text.replace(f"`{line}`", _MARK).replace(line, _MARK)
     text = re.sub(rf"\[([^][\n]*)\]\({_FORGE_ADDRESS}\)", r"\1", text)
-    text = re.sub(rf"{_FORGE_ADDRESS}|{_ROLE}|(?i:{_SHA}|\b{sha[:7]}\w*)|{_NUMBER}", _MARK, text)
+    text = re.sub(rf"{_FORGE_ADDRESS}|{_ROLE}|(?i:{_SHA}|{sha[:7]}[0-9a-f]*)|{_NUMBER}", _MARK, text)
+    text = re.sub(
+        r"[:{](?:func|class|meth|attr|mod|exc|data|obj|ref|doc)[:}](?=`)", "", text
+    )  # Sphinx's markup
     text = "\n".join(_without_marks(line) if _MARK in line else line.rstrip() for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", text).strip()[:MOST_CHARACTERS]
 
 
 def _without_marks(line: str) -> str:
-    """Take out each reference together with the words that only led up to it."""
-    line = re.sub(rf"(?i)(?:,? ?\b{_LEADS_TO_A_MARK}:? ){{1,3}}[`<]?{_MARK}[`>]?", _MARK, line)
-    line = re.sub(rf"(?: ?[`<]?{_MARK}[`>]?,?)+", _MARK, line)
-    line = re.sub(rf" ?[(\[]{_MARK}[)\]]|{_MARK}", "", line).rstrip()
-    return line if re.search(r"\w", line) else ""
+    """A reference that stands apart goes without a trace. Within a sentence, the gap is shown."""
+    line = re.sub(rf"`+{_MARK}`+|<{_MARK}>", _MARK, line)
+    line = re.sub(rf"{_MARK}(?:(?:,| and|, and)? {_POINTER})+", _MARK, line)
+    line = re.sub(rf" ?[(\[]{_POINTER}[)\]]|[,;] {_POINTER}(?=\.?\s*$|\. )", "", line)
+    line = re.sub(rf"(?:^|(?<=\.) +)[-* ]*{_POINTER}(?:[.:]|\s*$)| (?i:{_CLOSES}):? {_MARK}\.?\s*$", "", line)
+    return line.replace(_MARK, "[removed]").strip()
 
 
 def _entry(lines: list[str]) -> str:

@@ -6,6 +6,7 @@ The whole suite runs twice, at the start commit and with the solution. All else 
 import re
 import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -55,7 +56,8 @@ def prove(task: Task, solution: Files, start: Start, sandbox: Sandbox) -> Proof 
         outcome = None
         if commands := narrowed(task.acceptance_commands, task.hidden_tests):
             narrow = prepare(replace(task, acceptance_commands=commands), start, sandbox, share_setup=shared)
-            outcome = _attempt(narrow, Change(start, solution))
+            with suppress(ConfigError):  # if the whole command cannot start either, that will say so
+                outcome = _attempt(narrow, Change(start, solution))
         outcome = outcome or _attempt(tree, Change(start, solution))
     except (ConfigError, PatchError, ServiceError) as error:
         return Dropped(Reason.CANNOT_RUN, str(error).removeprefix(f"task {task.name!r}: "))
@@ -94,7 +96,7 @@ class _Attempt:
         """None where the narrowed command may be what is wrong, as under a coverage floor."""
         before = self._rehearsal.starts.with_hidden_tests()
         if _all_succeeded(before):
-            return Dropped(Reason.PASSES_BEFORE)
+            return None if self._narrow and not _cases(before) else Dropped(Reason.PASSES_BEFORE)
         commands = self._task.acceptance_commands
         after = self._observer.observe(
             self._solution.files(), self._task.hidden_tests, dict.fromkeys(commands, "acceptance")
@@ -170,17 +172,14 @@ class _Attempt:
             self._allow(take.failures)
             passes, spent = passes + 1, spent + take.seconds
         untouched = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
-        failing = tuple(failure.id for failure in untouched.failures if failure.id not in _passing(before))
-        if not any(check.id == "acceptance" for check in untouched.failed_checks) or (
-            untouched.failures and not failing
-        ):
-            flaky = _passing(before) != {
-                case.id
-                for suite in untouched.verified.acceptance
-                for case in suite.run.cases.values()
-                if case.status == "passed"
-            }
-            return Dropped(Reason.FLAKY if flaky or not _cases(before) else Reason.PASSES_BEFORE)
+        passed = _passing(before)
+        failing = tuple(failure.id for failure in untouched.failures if failure.id not in passed)
+        if not failing and not any(suite.bad_status for suite in untouched.verified.acceptance):
+            again = Observation(
+                suites={each.run.result.command: each.run for each in untouched.verified.acceptance}
+            )
+            agrees = _passing(again) == passed and not _all_succeeded(again)
+            return Dropped(Reason.PASSES_BEFORE) if agrees else Dropped(Reason.FLAKY, "without the change")
         return Proof(
             commands=self._task.acceptance_commands,
             known_failures=self._task.verification.known_failures[

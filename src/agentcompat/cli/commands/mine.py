@@ -84,7 +84,7 @@ def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
             page.say(f"{out / draft.folder.name / DRAFT}: {draft.lacks or 'by your choice'}", 1)
     if harvest.dropped:
         page.say(f"Dropped {counted(len(harvest.dropped), 'commit')}:")
-        for reason, number in Counter(dropped.reason for _, dropped in harvest.dropped).most_common():
+        for reason, number in Counter(sorted(dropped.reason for _, dropped in harvest.dropped)).most_common():
             page.say(f"{number:>5,}  {reason}", 1)
     if harvest.tasks:
         listed = {path for entry in contract.settings.tasks for path in task_files(contract.folder, entry)}

@@ -1,0 +1,194 @@
+"""Commits that are really run."""
+
+import json
+
+import pytest
+
+from tests.support.cluster import DaskCluster
+from tests.support.mining import PYTEST, check, fails_on_run, feature, function
+from tests.support.toolchains import toolchains, warm_go_cache  # noqa: F401
+
+
+def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
+    shop.commit(
+        "Start on tax",
+        {
+            "tests/test_old.py": "import gone\n",
+            "tests/test_free.py": check("price"),
+            "AGENTS.md": "Old advice\n",
+            ".gitignore": "__pycache__\n",
+        },
+    )
+    start = shop.git("rev-parse", "HEAD")
+    skipped = "def test_on_windows():\n    import pytest\n    pytest.skip('not here')\n"
+    answer = shop.commit(
+        "Raise the price and add tax (#7)\n\nSigned-off-by: tests <tests@agentcompat.example>",
+        {
+            "price.py": function("price", 2) + function("tax"),
+            "tests/test_price.py": check("price", value=2) + check("tax", "price") + skipped,
+            "tests/test_free.py": None,
+            "CHANGES.md": "## 2.0\n\n- Prices go up\n  by two. #7\n",
+        },
+    )
+    shop.commit("Advise", {"AGENTS.md": "Today's advice\n"})
+
+    done = shop.mine()
+
+    task = shop.tasks()["raise-the-price-and-add-tax"]
+    assert task["commit"] == start
+    assert task["prompt"] == (
+        "Raise the price and add tax\n\nPrices go up by two.\n\n"
+        "The change will be tested through these names:\n- `def tax(amount)` in price.py\n"
+    )
+    assert task["acceptance"]["command"] == f"{PYTEST} tests/test_price.py"
+    assert task["editable_tests"] == ["tests/test_free.py", "tests/test_price.py"]
+    assert task["verification"]["known_failures"] == [
+        "tests/test_free.py::test_price",
+        "tests/test_old.py",
+        "tests/test_price.py::test_on_windows",
+    ]
+    assert task["metadata"]["mined_from"] == answer
+    assert "2  does not change both code and tests" in done.out
+    assert shop.call("audit", "--repeats", 2).status == 0
+
+    solve = f"grep -q Today AGENTS.md && cat > price.py <<'END'\n{function('price', 2) + function('tax')}END"
+    agents = {
+        "right": {"command": ["sh", "-c", solve]},
+        "idle": {"command": ["sh", "-c", "echo '#' >> price.py"]},
+    }
+    shop.configure(agents=agents, candidates=list(agents))
+    assert shop.call("run", "--json-output", "run.json").status == 1
+    trials = json.loads((shop.folder / "run.json").read_text())["trials"]
+    assert {trial["agent"]: trial["outcome"] for trial in trials} == {
+        "right": "PASS",
+        "idle": "CONTRACT_FAIL",
+    }
+
+
+def test_commits_that_prove_nothing_are_dropped_and_not_run_again(shop, tmp_path):
+    runs = tmp_path / "runs"
+    shop.commit(
+        "Tidy the price", {"price.py": function("price") + "#\n", "tests/test_again.py": check("price")}
+    )
+    shop.commit("Half of the tax", {"tax.py": function("tax", 5), "tests/test_tax.py": check("tax")})
+    broken = check("fee") + "def test_more():\n    assert False\n"
+    shop.commit("Half of the fee", {"fee.py": function("fee"), "tests/test_fee.py": broken})
+    flaky = check("tip") + fails_on_run(3, runs)
+    shop.commit("Add a tip at times", {"tip.py": function("tip"), "tests/test_tip.py": flaky})
+
+    done = shop.mine("--sandbox", "none")
+
+    assert not shop.tasks()
+    assert "1  its tests pass without the change" in done.out
+    assert "3  its tests fail with the change" in done.out
+    assert "tests/test_fee.py::test_more" in done.err
+    counted = runs.read_text()
+    assert shop.mine("--sandbox", "none").out == done.out
+    assert runs.read_text() == counted
+
+
+def test_a_test_that_fails_on_a_repeat_is_flaky(shop, tmp_path):
+    shop.configure(f"true && {PYTEST}")
+    flaky = check("tip") + fails_on_run(3, tmp_path / "runs")
+    shop.commit("Add a tip at times", {"tip.py": function("tip"), "tests/test_tip.py": flaky})
+    assert "1  its tests are flaky" in shop.mine("--sandbox", "none").out
+
+
+def test_hidden_tests_that_cannot_run_alone_run_with_the_suite(shop):
+    floor = "def pytest_sessionfinish(session):\n    if session.testscollected < 2:\n        session.exitstatus = 1\n"
+    shop.commit("Set a floor", {"conftest.py": floor, "tests/test_more.py": check("price")})
+    shop.commit("Add sales tax", feature("tax"))
+    shop.mine()
+    assert shop.tasks()["add-sales-tax"]["acceptance"]["command"] == PYTEST
+
+
+def test_commits_with_the_same_dependencies_share_a_setup(shop, tmp_path):
+    shop.configure("sh tests/run.sh", setup=f"echo >> {tmp_path}/setups")
+    shop.commit(
+        "Check by script",
+        {"tests/test_0.sh": "\n", "tests/run.sh": "for t in tests/test_*.sh; do sh $t || exit; done\n"},
+    )
+    for name in ("tax", "fee", "tip"):
+        if name == "tip":
+            shop.commit("Depend", {"requirements.txt": "left-pad\n"})
+        shop.commit(
+            f"Print the {name}", {f"{name}.sh": "echo 1\n", f"tests/test_{name}.sh": f"sh {name}.sh\n"}
+        )
+    shop.mine("--sandbox", "none", "--jobs", 1)
+    assert len(shop.tasks()) == 3
+    assert (tmp_path / "setups").read_text() == "\n\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"test_command": "no-such-pytest/pytest"}, "cannot start"),
+        ({"setup": "exit 3"}, "`setup` exited with status 3"),
+        ({"test_command": []}, "set verification.test_command"),
+    ],
+)
+def test_a_contract_that_cannot_run_tests_is_an_error(shop, settings, said):
+    shop.commit("Add sales tax", feature("tax"))
+    shop.configure(**settings)
+    done = shop.call("mine", "--out", "tasks")
+    assert done.status == 2
+    assert said in done.err
+
+
+@pytest.mark.heavy
+@pytest.mark.usefixtures("toolchains")
+@pytest.mark.parametrize(
+    ("settings", "start", "change", "signature"),
+    [
+        (
+            {"test_command": "node --test"},
+            {"lib/a.js": "exports.one = () => 1\n", "test/one.js": "require('node:test')('one', () => {})\n"},
+            {
+                "lib/a.js": "exports.one = () => 1\nexports.twice = (n) => n * 2\n",
+                "test/twice.js": "require('node:test')('twice', () => { require('../lib/a').twice(1) })\n",
+            },
+            "exports.twice = (n)",
+        ),
+        (
+            {"test_command": "go test ./...", "setup": warm_go_cache},
+            {"go.mod": "module shop.example/m\n\ngo 1.22\n", "sum/a.go": "package sum\n"},
+            {
+                "sum/a.go": "package sum\n\nfunc Twice(n int) int { return n * 2 }\n",
+                "sum/a_test.go": 'package sum\n\nimport "testing"\n\nfunc TestTwice(t *testing.T) { Twice(1) }\n',
+            },
+            "func Twice(n int) int",
+        ),
+        (
+            {"test_command": "cargo test --offline"},
+            {
+                "Cargo.toml": '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n',
+                "src/lib.rs": "\n",
+            },
+            {
+                "src/lib.rs": "pub fn twice(n: u8) -> u8 { n * 2 }\n",
+                "tests/twice.rs": "#[test]\nfn doubles() { assert_eq!(m::twice(1), 2); }\n",
+            },
+            "pub fn twice(n: u8) -> u8",
+        ),
+    ],
+    ids=["node", "go", "rust"],
+)
+def test_other_languages(shop, settings, start, change, signature):
+    shop.configure(**{key: value() if callable(value) else value for key, value in settings.items()})
+    shop.commit("Start again", {"price.py": None, "tests/test_price.py": None, **start})
+    shop.commit("Double a number", change)
+    shop.mine("--since", "2026-03-02")
+    assert f"`{signature}`" in shop.tasks()["double-a-number"]["prompt"]
+    assert shop.call("audit", "--repeats", 2).status == 0
+
+
+@pytest.mark.heavy
+def test_mining_and_auditing_on_a_cluster(shop, tmp_path):
+    kept = [shop.commit(f"Add the {name}", feature(name)) for name in ("tax", "fee")]
+    shop.commit("Half of the tip", {"tip.py": function("tip", 5), "tests/test_tip.py": check("tip")})
+    with DaskCluster(tmp_path / "cluster") as cluster:
+        cluster.add_worker(threads=2)
+        assert "1  its tests fail with the change" in shop.mine("--scheduler", cluster.address).out
+        assert list(cluster.cache(0).glob("workspaces/*/dropped/*"))
+        assert shop.call("audit", "--scheduler", cluster.address, "--repeats", 2).status == 0
+    assert shop.sources() == sorted(kept)

@@ -1,0 +1,85 @@
+"""A small project with a history to mine."""
+
+import itertools
+
+import pytest
+import yaml
+
+from agentcompat.authoring.audit import task as audit_task
+from agentcompat.authoring.mining import proof
+from tests.support.repos import commit, git, make_repo
+
+PYTEST = "python -m pytest -q -p no:cacheprovider"
+# Plugins would cost each of the many runs here half a second.
+ENV = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+
+def function(name, value=1):
+    return f"def {name}(amount):\n    return amount + {value}\n"
+
+
+def check(name, module=None, value=1):
+    return f"def test_{name}():\n    from {module or name} import {name}\n    assert {name}(0) == {value}\n"
+
+
+def feature(name):
+    """A module and its test."""
+    return {f"{name}.py": function(name), f"tests/test_{name}.py": check(name)}
+
+
+class Shop:
+    def __init__(self, folder, cli, monkeypatch):
+        self.folder, self._cli, self._monkeypatch = folder, cli, monkeypatch
+        self._days = itertools.count(1)
+        monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-01T12:00:00")
+        self.repo = make_repo(folder / "shop", feature("price"))
+        self.out = folder / "tasks"
+        self.configure()
+
+    def configure(self, test_command=PYTEST, **settings):
+        contract = {
+            "repo": "shop",
+            "verification": {"test_command": test_command, "env": ENV},
+            "tasks": ["tasks/*/task.yaml"],
+            **settings,
+        }
+        (self.folder / "agent-contract.yaml").write_text(yaml.safe_dump(contract))
+
+    def commit(self, message, files):
+        """Each is made on the next day of March 2026."""
+        self._monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-03-{next(self._days):02}T12:00:00")
+        return commit(self.repo, files, message)
+
+    def git(self, *arguments):
+        return git(self.repo, *arguments)
+
+    def call(self, *arguments):
+        return self._cli(*arguments, cwd=self.folder)
+
+    def mine(self, *options):
+        done = self.call("mine", "--out", "tasks", *options)
+        assert done.status == 0, done.text
+        return done
+
+    def tasks(self):
+        return {path.parent.name: yaml.safe_load(path.read_text()) for path in self.out.glob("*/task.yaml")}
+
+    def sources(self):
+        return sorted(task["metadata"]["mined_from"] for task in self.tasks().values())
+
+
+@pytest.fixture
+def shop(tmp_path, cli, monkeypatch):
+    """Makes only as many repeats as are promised, however quick the machine."""
+    monkeypatch.setattr(proof, "REPEAT_SECONDS", 0)
+    monkeypatch.setattr(audit_task, "REPEAT_SECONDS", 0)
+    return Shop(tmp_path, cli, monkeypatch)
+
+
+def fails_on_run(number, counter):
+    """Lines of a test that fail once. They keep count outside the workspace, so need `--sandbox none`."""
+    return (
+        f"    with open({str(counter)!r}, 'a') as runs:\n"
+        f"        runs.write('.')\n"
+        f"        assert runs.tell() != {number}\n"
+    )
