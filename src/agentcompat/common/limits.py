@@ -13,3 +13,4 @@ REPORT_DETAIL_BYTES = 8 * MIB  # of all trials in one HTML report, once compress
 WEBHOOK_BODY_BYTES = 25 * MIB  # GitHub sends nothing larger
 MCP_REQUEST_BYTES = 32 * MIB  # over HTTP
 MCP_FILE_BYTES = 16 * MIB  # of a file that `read_file` reads
+IMPORT_BYTES = 512 * MIB  # of a file of instances or predictions
