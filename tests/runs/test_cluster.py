@@ -120,7 +120,8 @@ def test_a_lost_scheduler_ends_the_run_resumably(project, cluster):
         wait_until(lambda: processes_with(nap))
         cluster.scheduler.kill()
         printed = process.communicate()[0]
-    assert (process.returncode, "the cluster was lost" in printed, "Traceback" in printed) == (2, True, False)
+    assert process.returncode == 2 and "the cluster was lost" in printed
+    assert "Traceback" not in printed, printed
     assert not any(trial.valid for trial in project.latest.trials)
     wait_until(lambda: not processes_with(nap))
 

@@ -4,6 +4,8 @@ import shutil
 import signal
 import sys
 
+from agentcompat.api import running
+from agentcompat.records.run import Selection
 from agentcompat.runs import store
 from tests.support.repos import commit, write
 from tests.support.runs import FIX, TEST, WRONG, wait_until
@@ -112,3 +114,14 @@ def test_only_a_change_of_meaning_is_refused(run, project):
     assert "own --shard" in run("--resume", "latest", "--shard", "1/2").err
     write(project.folder, {"tasks/0.yaml": "{name: fix, prompt: another}"})
     assert "task fix's prompt" in run("--resume", "latest").err
+
+
+def test_a_run_with_no_contract_remembers_its_command_line(cli, project, tmp_path, monkeypatch):
+    write(project.folder, {"tasks/fix.yaml": "{name: fix, prompt: Fix it.}"})
+    monkeypatch.chdir(project.folder)
+    given = Selection(tasks=("tasks/*.yaml", "builtin:stale-cache"), candidates=("codex",), trials=3)
+    options = running.RunOptions(selection=given)
+    project.store.create(running.forecast(running.load_for_run(None, options), options).plan)
+    moved = project.folder.rename(tmp_path / "moved")
+    done = cli("run", "--resume", "latest", "--dry-run", cwd=moved)
+    assert (done.status, "6 trials would be run" in done.out) == (0, True), done.text

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from agentcompat.records.attempt import Environment
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Run
 from agentcompat.records.trial import Purchase, Slot, Trial
@@ -22,9 +23,17 @@ class Ledger:
     trouble: OSError | None = None
     """Why something is still unsaved."""
     _unsaved: dict[Slot, Trial | Purchase] = field(default_factory=dict)
+    _environments: dict[tuple[str, str | None], Environment] = field(default_factory=dict)
+
+    def hold(self, trial: Trial) -> None:
+        """In memory only. Equal environments are shared, since each may list thousands of packages."""
+        shared = self._environments.get((trial.task, trial.agent))
+        if shared != trial.environment:
+            shared = self._environments[trial.task, trial.agent] = trial.environment
+        self.trials[trial.slot] = trial.model_copy(update={"environment": shared})
 
     def add(self, trial: Trial) -> None:
-        self.trials[trial.slot] = trial
+        self.hold(trial)
         if trial.valid or trial.slot not in self._unsaved:  # an unsaved purchase is worth more
             self._unsaved[trial.slot] = trial
         self.flush()
@@ -49,16 +58,17 @@ class Ledger:
 
     def flush(self) -> None:
         self.trouble = None
-        try:
-            while self._unsaved:
-                slot, record = next(iter(self._unsaved.items()))
+        while self._unsaved and not self.trouble:
+            slot = next(iter(self._unsaved))
+            record = self._unsaved.pop(slot)
+            try:
                 if isinstance(record, Trial):
                     self.writer.save(record)
                 else:
                     self.writer.save_purchase(slot, record)
-                del self._unsaved[slot]
-        except OSError as error:
-            self.trouble = error
+            except OSError as error:
+                self.trouble = error
+                self._unsaved[slot] = record  # now last, so that it holds up no other
 
     def run(self, notices: Iterable[str] = ()) -> Run:
         """A verdict that could not be stored does not count, since a resumed run would give it again."""

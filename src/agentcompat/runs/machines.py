@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.extras import require_extra
 from agentcompat.sandbox.command import Sandbox
 
 DEFAULT_JOBS = 4
@@ -93,10 +94,7 @@ def map_in_order(
 
 
 def _cluster(address: str, sandbox: Sandbox, jobs: int | None) -> Machines:
-    from importlib.util import find_spec
-
-    if find_spec("distributed") is None:
-        raise ConfigError("--scheduler needs Dask; install it with: pip install 'agentcompat[cluster]'")
+    require_extra("--scheduler", "cluster", "distributed")
     from agentcompat.runs.cluster.client import Cluster
 
     return Cluster(address, sandbox, jobs)

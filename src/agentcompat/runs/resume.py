@@ -44,7 +44,7 @@ def take_stock(matrix: Matrix, writer: RunWriter) -> tuple[Ledger, list[Job]]:
         place = writer.place(*slot)
         trial = read_if_sound(Trial, place / TRIAL_FILE)
         if trial and trial.valid:
-            ledger.trials[slot] = trial
+            ledger.hold(trial)
             if behaviour := read_if_sound(Behaviour, place / BEHAVIOUR_FILE):
                 ledger.behaviour.append(behaviour)
         else:

@@ -1,5 +1,6 @@
 """`Machines` on a Dask cluster."""
 
+import logging
 import secrets
 import threading
 import time
@@ -9,7 +10,7 @@ from concurrent import futures
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, Security
 from distributed.client import ClosedClientError
@@ -129,7 +130,7 @@ class Cluster:
             # Dask never answers a call that was made while it was trying to reconnect.
             while self._client.status == "running":
                 if ended.wait(1):
-                    return cast(worker.Answer, call.result())
+                    return call.result()
         except KilledWorker:
             raise InfraError("sandbox", "every worker that took this on died; check their memory") from None
         except (futures.CancelledError, ClosedClientError, OSError) as error:
@@ -167,6 +168,8 @@ def _in_background(work: Callable[[], Result]) -> Future[Result]:
 
 
 def _connect(address: str) -> Client:
+    for name in ("distributed", "distributed.client"):  # they log, with tracebacks, faults that we report
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     security = Security(require_encryption=address.startswith("tls:"))
     if security.require_encryption and not all(
         security.get_tls_config_for_role("client")[part] for part in ("ca_file", "cert")
