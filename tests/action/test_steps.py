@@ -72,6 +72,8 @@ def test_setup_is_carried_to_the_next_job(shop):
         return job.artifacts["run/" + output["stdout"].partition("/run/")[2]]
 
     assert stamped() == stamped() != stamped(cache="false")
+    (saved,) = project.runner.caches.values()
+    assert b"/slots/" not in saved
 
 
 def test_a_hostile_file_name_forges_no_command(shop):

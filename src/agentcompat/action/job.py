@@ -12,8 +12,11 @@ from agentcompat.action.checkout import at_base, changed_globs
 from agentcompat.action.inputs import Event, Inputs, Pull, read_event, take_inputs
 from agentcompat.analysis.result import Result, analyse
 from agentcompat.api import checking, reading, running
+from agentcompat.cli.progress import Lines
+from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError
+from agentcompat.common.files import cache_folder
 from agentcompat.forge.client import GITHUB_API, Forge
 from agentcompat.forge.transport import ForgeError
 from agentcompat.records.run import Run, Selection
@@ -46,6 +49,9 @@ def main() -> int:
                 _comment(forge, inputs, event.pull_request, summary)
     except (AgentcompatError, OSError) as error:
         status, summary = _failure(error)
+    # The cache is saved next. These copies of what it holds would only multiply its size.
+    for workspaces in cache_folder().glob("workspaces/*/slots"):
+        remove(workspaces)
     runner.add_summary(summary)
     runner.set_output("verdict", ("PASS", "FAIL", "ERROR")[status])
     return status
@@ -96,7 +102,7 @@ def _rests_on_test_edits(run: Run) -> bool:
 def _run(inputs: Inputs, folder: Path) -> Result:
     selection = Selection(tasks=(inputs.task,) if inputs.task else ())
     options = running.RunOptions(sandbox=inputs.sandbox, max_cost=inputs.max_cost, selection=selection)
-    run = running.run(running.load_for_run(inputs.contract, options), options)
+    run = running.run(running.load_for_run(inputs.contract, options), options, Lines())
     history = reading.history(contract=inputs.contract)
     write_history("html", history, folder / "history.html")
     regressions = [

@@ -32,7 +32,10 @@ RULES: dict[CheckId, tuple[str, str]] = {
     "changed_files": ("The patch must stay within its budget of files.", "Make the patch smaller."),
     "forbidden_dependencies": ("Forbidden dependencies must not be used.", "Do without this package."),
     "dependency_drift": ("Dependencies may change only as the contract allows.", "Undo the change."),
-    "audit": ("A task must fail untouched and pass with its solution, every time.", "Mend the task or drop it."),
+    "audit": (
+        "A task must fail untouched and pass with its solution, every time.",
+        "Mend the task or drop it.",
+    ),
     "weak_tests": ("A task's tests should need all of its solution.", "Add a hidden test for this part."),
 }
 
