@@ -1,4 +1,4 @@
-"""Write a first contract."""
+"""Write a first contract, and give editors the schemas with which to go on."""
 
 import os
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
 from agentcompat.config.contract import DEFAULT_CONTRACT
 from agentcompat.config.document import shown
+from agentcompat.config.load_task import Kind
 from agentcompat.config.references import is_git_url, resolve, resolve_repo
 from agentcompat.git.start import Start, capture
 from agentcompat.sandbox.choose import choose_sandbox
@@ -62,6 +63,13 @@ def init(
     with file.open("x", encoding="utf-8") as stream:
         stream.write(text)
     return written
+
+
+def schema(kind: Kind) -> str:
+    """The JSON Schema of a kind of file."""
+    from agentcompat.authoring.schemas import schema_text
+
+    return schema_text(kind)
 
 
 def built_in_agent(name: str) -> Agent:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import yaml
 
 from agentcompat.authoring.mirrors import saved_mirrors, variables_to_pass
-from agentcompat.authoring.projects.model import Project
+from agentcompat.authoring.projects.model import PLAIN_IMAGE, Project, qualified
 from agentcompat.common.text import counted, inert
 from agentcompat.config.agent import BUILT_IN_AGENTS
 from agentcompat.stats.power import smallest_detectable_drop, trials_needed
@@ -88,11 +88,11 @@ def _agents(draft: Draft) -> Iterator[str]:
 def _image(draft: Draft) -> Iterator[str]:
     if not draft.in_container:
         return
-    first, *others = _once([project.image] for project in draft.projects) or ["buildpack-deps:stable"]
+    first, *others = _once([project.image] for project in draft.projects) or [PLAIN_IMAGE]
     lacking = [image for image in others if image.partition(":")[0] != first.partition(":")[0]]
     also = f" Name one that also has the tools of {', '.join(lacking)}." if lacking else ""
     yield from _comment(f"Agents and tests run in this image.{also}")
-    yield f"image: docker.io/library/{first}"
+    yield f"image: {qualified(first)}"
 
 
 def _setup(draft: Draft) -> Iterator[str]:

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from agentcompat.config.task import Task
+
 # Each installer's usual variables, which a colleague or CI may set; then those named only where they are set.
 _USUAL = {
     "pip": ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
@@ -62,3 +64,18 @@ def saved_mirrors(installers: Collection[str]) -> Iterator[SavedMirror]:
                 secret = re.search(r"[@?$]|/(?=\w*\d)\w{16}", found[1])
                 yield SavedMirror(variable, file, None if secret else found[1])
                 break
+
+
+def unreached_mirrors(task: Task) -> list[str]:
+    """A cure for each mirror setting of the user's that this task's `setup` does not get."""
+    installers = [name for name in _WHERE_SET if re.search(rf"\bp?{name}3?\b", " ".join(task.setup))]
+    given = {*task.setup_pass_env, *task.verification.env}
+    return [
+        f"You have set {name}; add it to `setup_pass_env`."
+        for name in variables_to_pass(installers)
+        if name in os.environ and name not in given
+    ] + [
+        f"It cannot read {mirror.file}; export that index as {mirror.variable}, and list it in `setup_pass_env`."
+        for mirror in saved_mirrors(installers)
+        if mirror.variable not in task.verification.env
+    ]

@@ -7,7 +7,7 @@ a task can start from a commit that does not build.
 import re
 from collections.abc import Iterator
 
-from agentcompat.authoring.projects.model import Folder, Project, outermost
+from agentcompat.authoring.projects.model import PLAIN_IMAGE, Folder, Project, outermost
 
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -81,6 +81,6 @@ def make_projects(root: Folder) -> Iterator[Project]:
                 folder=folder.path,
                 summary="make",
                 tests=folder.commands(f"make {targets[0]}"),
-                image="buildpack-deps:stable",
+                image=PLAIN_IMAGE,
                 notes=("If the tests need packages, install them in `setup`: tests have no network.",),
             )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from agentcompat.agents.events import Event
 from agentcompat.authoring.projects.model import TOOLS, Folder, Project, outermost
-from agentcompat.authoring.projects.package_scripts import steps_of
+from agentcompat.authoring.projects.package_scripts import Step, steps_of
 from agentcompat.common.text import listed
 
 _LOCKFILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
@@ -15,7 +15,7 @@ _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
 _RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
 _ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
-_MOCHA_REPORT = "node_modules/.mocha.xml"  # where git ignores it
+_MOCHA_REPORT = "node_modules/.mocha-"  # where git ignores it
 
 
 def javascript_projects(root: Folder) -> Iterator[Project]:
@@ -37,23 +37,16 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
     package = folder.manifest("package.json")
     manager, setup = _manager(folder, package)
     path = "" if manager == "npm" else f"export PATH={TOOLS}/bin:$PATH && "
-    tests, junit, left_out, runners = [], [], [], []
-    for suite in suites:
-        steps = list(steps_of(_scripts(suite), _test_script(suite)))
-        kept = [step for step in steps if step.wanted]
-        left_out += [step.line for step in steps if not step.wanted]
-        runners += _RUNNERS.findall(" ".join(step.line for step in kept))
-        if [step.line for step in steps] == [step.once for step in kept]:
-            test = _run(manager, _test_script(suite))
-            takes_options = len(steps) == 1
-            separator = " --" if manager == "npm" else ""
-        else:
-            test = " && ".join(_directly(manager, step.once) for step in kept)
-            takes_options, separator = True, ""
-        if takes_options and re.search(r"\b_?mocha\b[^|;>]*$", kept[-1].line):  # the judge has no hook for it
-            test += f"{separator} --reporter xunit --reporter-option output={_MOCHA_REPORT}"
-            junit.append((suite / _MOCHA_REPORT).path)
-        tests += suite.commands(path + test)
+    steps = {suite: list(steps_of(_scripts(suite), _test_script(suite))) for suite in suites}
+    tests = [
+        line
+        for suite in suites
+        for test in _tests(suite, manager, steps[suite])
+        for line in suite.commands(path + test)
+    ]
+    every = [step for suite in suites for step in steps[suite]]
+    left_out = [step.line for step in every if not step.wanted]
+    runners = _RUNNERS.findall(" ".join(step.line for step in every if step.wanted))
     builds = folder.commands(path + _run(manager, "build")) if _tests_need_build(folder, members) else ()
     note = (
         f"Left out of the `test` script: {listed(dict.fromkeys(left_out), 3)}. To enforce it, add a command."
@@ -66,12 +59,33 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
         setup=folder.commands(*setup[:-1], path + setup[-1]),
         builds=builds,
         tests=tuple(tests),
-        junit=tuple(junit),
+        junit=tuple(
+            (suite / f"{_MOCHA_REPORT}*.xml").path
+            for suite in suites
+            if any(_mocha_options(step.once, 1) for step in steps[suite])
+        ),
         env={"CI": "true"},  # runners then neither watch nor write missing snapshots
         image=f"node:{_node_version(folder)}",
         installers=("npm", manager),
         notes=(note,) if left_out else (),
     )
+
+
+def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
+    """The script itself where it will do, since it then follows the project through its history."""
+    kept = [step.once for step in steps if step.wanted]
+    options = [_mocha_options(line, number) for number, line in enumerate(kept, 1)]
+    if [step.line for step in steps] == kept and (len(kept) == 1 or not any(options)):
+        separator = " --" if manager == "npm" and options[0] else ""
+        return [_run(manager, _test_script(suite)) + separator + options[0]]
+    lines = [_directly(manager, line) + more for line, more in zip(kept, options, strict=True)]
+    return lines if all(map(_RUNNERS.search, kept)) else [" && ".join(lines)]
+
+
+def _mocha_options(line: str, number: int) -> str:
+    """The judge has no hook for Mocha, so it needs a report."""
+    is_mocha = re.search(r"(^|[ /])_?mocha( [^|;>]*)?$", line)
+    return f" --reporter xunit --reporter-option output={_MOCHA_REPORT}{number}.xml" if is_mocha else ""
 
 
 def _scripts(folder: Folder) -> dict[str, str]:

@@ -18,6 +18,7 @@ SIDE_FOLDERS = frozenset(
     | {"templates", "testdata", "third_party", "vendor", "website"}
 )
 TEST_FOLDERS = frozenset({"e2e", "spec", "test", "testing", "tests"})
+PLAIN_IMAGE = "buildpack-deps:stable"
 TOOLS = "~/.tools"
 """Where `setup` installs a package manager, so that neither the host nor the image needs it."""
 
@@ -94,6 +95,11 @@ class Folder:
             for name in sorted(found)
             if not is_aside(f"{name}/", SIDE_FOLDERS | TEST_FOLDERS)
         ]
+
+
+def qualified(image: str) -> str:
+    """Podman assumes no registry."""
+    return f"docker.io/library/{image}"
 
 
 def is_aside(path: str, folders: Collection[str] = SIDE_FOLDERS) -> bool:

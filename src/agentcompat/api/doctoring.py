@@ -1,0 +1,136 @@
+"""Say what a run would lack on this machine."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+from agentcompat.agents.preflight import installed_agents
+from agentcompat.api.starting import built_in_agent
+from agentcompat.authoring.doctor import Finding, try_agent, try_cache, try_git, try_task
+from agentcompat.common.errors import AgentcompatError, ConfigError
+from agentcompat.common.text import counted
+from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
+from agentcompat.config.document import shown
+from agentcompat.config.load import contract_path, load_contract
+from agentcompat.config.task import Task
+from agentcompat.git.start import capture
+from agentcompat.records.run import Selection
+from agentcompat.runs.matrix import plan_matrix, sensitivity
+from agentcompat.sandbox.choose import choose_sandbox
+from agentcompat.sandbox.command import Sandbox
+
+
+def doctor(
+    contract: Path | str | None = None, *, repo: str | None = None, sandbox: str = "auto"
+) -> Iterator[Finding]:
+    """Each finding as it is made. A failure holds up only what depends on it, and no tokens are spent."""
+    basics = [try_git(), try_cache()]
+    yield from basics
+    loaded = yield from _contract(contract, repo)
+    tasks = _telling_tasks(loaded) if loaded else []
+    image = next((task.image for task in tasks if task.image), None)
+    confinement = yield from _sandbox(sandbox, image, has_contract=loaded is not None)
+    yield from _agents(loaded, confinement, image)
+    if loaded is None or any(finding.status == "fail" for finding in basics):
+        return
+    for task in tasks:
+        if not (yield from _repository(task)):
+            continue
+        if confinement is None:
+            yield Finding("note", "setup and tests", "not tried without a sandbox")
+            break
+        from_head = any(each.commit is None and each.repo == task.repo for each in loaded.tasks)
+        yield from try_task(task, confinement, may_fail=bool(task.prompt) or from_head)
+    if not any(task.verification.test_command or task.acceptance_commands for task in tasks):
+        yield Finding("note", "tests", "none is configured; set verification.test_command")
+    yield _matrix(loaded, choose_sandbox(sandbox))
+
+
+def _contract(path: Path | str | None, repo: str | None) -> Generator[Finding, None, Contract | None]:
+    if (file := contract_path(path)) is None:
+        yield Finding(
+            "note", "contract", f"there is no {DEFAULT_CONTRACT} here; `agentcompat init` writes one"
+        )
+        return None
+    try:
+        loaded = load_contract(file, repo=repo)
+    except ConfigError as error:
+        yield Finding("fail", "contract", str(error))
+        try:
+            return load_contract(file, repo=repo, with_tasks=False)
+        except ConfigError:
+            return None
+    yield Finding("ok", "contract", f"{shown(file)} is valid")
+    return loaded
+
+
+def _telling_tasks(contract: Contract) -> list[Task]:
+    """One for each way of setting up and testing. `audit` is what tries every task."""
+    defaults = contract.defaults
+    is_used = not contract.tasks or any(task.repo == defaults.repo for task in contract.tasks)
+    has_tests = bool(defaults.verification.test_command) or not contract.tasks
+    kinds: dict[object, Task] = {}
+    for task in (*([defaults] if is_used and has_tests else []), *contract.tasks):
+        commands = task.verification
+        kinds.setdefault(
+            (task.repo, task.image, task.setup, commands.build_command, commands.test_command), task
+        )
+    return list(kinds.values())
+
+
+def _sandbox(name: str, image: str | None, *, has_contract: bool) -> Generator[Finding, None, Sandbox | None]:
+    sandbox = choose_sandbox(name)
+    try:
+        digest = sandbox.probe(image)
+    except AgentcompatError as error:
+        awaits_image = isinstance(error, ConfigError) and not has_contract
+        yield Finding("note" if awaits_image else "fail", "sandbox", str(error))
+        return None
+    if sandbox.name == "none":
+        yield Finding("note", "sandbox", "none: agents and tests can read and write all your files")
+    else:
+        yield Finding("ok", "sandbox", f"{sandbox.name} works" + (f", with {digest}" if digest else ""))
+    return sandbox
+
+
+def _agents(contract: Contract | None, sandbox: Sandbox | None, image: str | None) -> Iterator[Finding]:
+    if contract and contract.agents:
+        for name, agent in contract.agents.items():
+            yield try_agent(agent, sandbox, image, needed=name in (contract.baseline, *contract.candidates))
+        return
+    installed = installed_agents()
+    for name in installed:
+        yield try_agent(built_in_agent(name), sandbox, image, needed=False)
+    if not installed:
+        cure = f"`run` needs one of {', '.join(BUILT_IN_AGENTS)} on PATH, or a `command` under `agents`"
+        yield Finding("note", "agents", f"none is installed; {cure}")
+
+
+def _repository(task: Task) -> Generator[Finding, None, bool]:
+    try:
+        start = capture(task.repo, task.commit)
+    except AgentcompatError as error:
+        yield Finding("fail", "repository", str(error))
+        return False
+    notices = list(start.notices)
+    if start.repository.shallow():
+        notices.append("It is a shallow clone; `mine` needs `git fetch --unshallow`.")
+    message = " ".join([f"{start.source} at {start.commit[:10]}.", *notices])
+    yield Finding("note" if notices else "ok", "repository", message)
+    return True
+
+
+def _matrix(contract: Contract, sandbox: Sandbox) -> Finding:
+    if not contract.tasks:
+        folder = next(iter(contract.settings.tasks), "tasks").partition("/*")[0]
+        return Finding("note", "tasks", f"none yet; `agentcompat mine --out {folder}` makes some")
+    if not contract.candidates:
+        return Finding("note", "tasks", "no agent is set to them; list `candidates` in the contract")
+    try:
+        plan = plan_matrix(contract, sandbox, Selection()).plan
+    except AgentcompatError as error:
+        return Finding("fail", "tasks", str(error))
+    trials = counted(len(plan.tasks) * len(plan.agents) * plan.trials, "trial")
+    return Finding(
+        "ok", "tasks", f"{len(plan.tasks):,}, so a run is {trials}. {sensitivity(plan) or ''}".strip()
+    )

@@ -1,0 +1,198 @@
+"""Try each thing that a run needs. No agent gets a prompt, a credential or the network."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from agentcompat.agents.preflight import check_machine
+from agentcompat.agents.program import find_program, mounted_paths
+from agentcompat.agents.registry import adapter_for
+from agentcompat.authoring.mirrors import unreached_mirrors
+from agentcompat.common.errors import AgentcompatError
+from agentcompat.common.files import cache_folder
+from agentcompat.common.limits import MIB
+from agentcompat.common.text import counted, listed
+from agentcompat.config.agent import Agent
+from agentcompat.config.task import Task
+from agentcompat.git.program import git
+from agentcompat.git.start import capture
+from agentcompat.judge.counting import Terms, is_known
+from agentcompat.judge.observe import ending, succeeded
+from agentcompat.judge.runners.results import SuiteRun
+from agentcompat.judge.start import StartRuns
+from agentcompat.records.verdict import CommandResult
+from agentcompat.sandbox.command import Command, Mount, Sandbox
+from agentcompat.workspace.prepared import PreparedTree, prepare
+
+Status = Literal["ok", "note", "fail"]
+
+_OLDEST_GIT = (2, 32)
+_LEAST_FREE = 512 * MIB
+_VERSION_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Status
+    subject: str
+    message: str
+    """For a failure, with its cure. Lines after the first are detail."""
+
+
+def try_git() -> Finding:
+    try:
+        said = git("--version").decode(errors="replace").strip()
+    except AgentcompatError as error:
+        return Finding("fail", "git", str(error))
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) < _OLDEST_GIT:
+        return Finding(
+            "fail", "git", f"{said} is too old; install {'.'.join(map(str, _OLDEST_GIT))} or later"
+        )
+    return Finding("ok", "git", said.removeprefix("git "))
+
+
+def try_cache() -> Finding:
+    folder, cure = cache_folder(), "point AGENTCOMPAT_CACHE_DIR at another folder"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        return Finding("fail", "cache", f"cannot write in {folder} ({error.strerror}); {cure}")
+    if (free := shutil.disk_usage(folder).free) < _LEAST_FREE:
+        return Finding(
+            "note", "cache", f"only {free // MIB} MiB is free in {folder}; free some space, or {cure}"
+        )
+    return Finding("ok", "cache", str(folder))
+
+
+def try_agent(agent: Agent, sandbox: Sandbox | None, image: str | None, *, needed: bool) -> Finding:
+    """With no sandbox, the program is only looked for."""
+    subject = f"agent {agent.name}"
+    try:
+        check_machine(agent)
+        program = find_program(adapter_for(agent)).argv[0]
+        if agent.settings.command:  # any argument might set it to work
+            return Finding("ok", subject, f"{program} is there; it was not started")
+        status, said = _version(agent, sandbox, image) if sandbox else (0, program)
+    except (AgentcompatError, OSError) as error:
+        return Finding("fail" if needed else "note", subject, str(error))
+    if status == 0:
+        return Finding(
+            "ok", subject, f"{said.partition(chr(10))[0] or program}; has a credential (not tried)"
+        )
+    return Finding(
+        "fail" if needed and status in (126, 127) else "note",
+        subject,
+        f"`{program} --version` fails in the sandbox; reinstall it, or list what it needs in `mounts`\n{said}",
+    )
+
+
+def _version(agent: Agent, sandbox: Sandbox, image: str | None) -> tuple[int | None, str]:
+    found = find_program(adapter_for(agent))
+    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
+        home, stdout, stderr = (Path(folder).resolve() / name for name in ("home", "stdout", "stderr"))
+        home.mkdir()
+        command = Command(
+            argv=(*found.argv, "--version"),
+            cwd=home,
+            env={"HOME": str(home)},
+            mounts=(Mount(home, home, writable=True), *(Mount(path, path) for path in mounted_paths(agent))),
+            programs=found.programs,
+            image=image,
+            stdout=stdout,
+            stderr=stderr,
+            timeout=_VERSION_SECONDS,
+        )
+        return sandbox.run(command).exit_code, _last_lines(stdout) or _last_lines(stderr)
+
+
+def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Finding]:
+    """Its setup, build and tests at the start commit. `may_fail`: some task's job may be to mend those."""
+    of = f" of {task.name}" if task.prompt else ""
+    try:
+        tree = prepare(task, capture(task.repo, task.commit), sandbox)
+    except AgentcompatError as error:
+        hints = unreached_mirrors(task) if task.setup else []
+        yield Finding("fail", f"setup{of}", "\n".join([str(error), *hints]))
+        yield Finding("note", f"tests{of}", "not tried without a workspace")
+        return
+    yield Finding("ok", f"setup{of}", _installed(tree))
+    try:
+        starts = StartRuns(tree)
+        seen = starts.plain()
+        starts.with_hidden_tests()
+    except AgentcompatError as error:
+        yield Finding("fail", f"tests{of}", str(error))
+        return
+    broken: Status = "note" if may_fail else "fail"
+    for result in seen.builds:
+        status = broken if task.rules.build_must_pass is not False else "note"
+        yield _command_finding(f"build{of}", result, "succeeds", status)
+    for run in seen.suites.values():
+        yield _suite_finding(
+            f"tests{of}", run, tree, broken if task.rules.tests_must_pass is not False else "note"
+        )
+
+
+def _installed(tree: PreparedTree) -> str:
+    environment = tree.environment()
+    found = [f"{name} {version}" for name, version in environment.tools.items()]
+    found += [counted(len(environment.packages), "package")] if environment.packages else []
+    how = "succeeds" if tree.task.setup else "none, so what is installed already is used"
+    return f"{how} ({', '.join(found)})" if found else how
+
+
+def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Status) -> Finding:
+    result, cases = run.result, list(run.cases.values())
+    terms = Terms(
+        start=tree.start.tree,
+        known_failures=tree.task.verification.known_failures,
+        edited=(),
+        hidden=(),
+        skipped_at_start=(),
+        has_task=True,
+    )
+    passed = sum(case.status == "passed" for case in cases)
+    failing = {key: (key, message) for key, message in run.load_errors.items()}
+    failing |= {case.id: (case.file, case.message) for case in cases if case.status in ("failed", "error")}
+    unknown = [test for test, (file, _) in failing.items() if not is_known(test, file, terms)]
+    good = f"passes {counted(passed, 'test')} in {result.seconds:.0f} s"
+    if unknown and not result.timed_out:
+        return Finding(
+            "note" if passed else broken,
+            subject,
+            f"`{result.command}` {good}, and these already fail: {listed(unknown, 3)}. A task is charged for "
+            "them, and `check` is not. Install what they need in `setup`, or list them in `known_failures`.\n"
+            + "\n".join(failing[unknown[0]][1].strip().splitlines()[-3:]),
+        )
+    if failing and not result.timed_out:
+        return Finding("ok", subject, f"`{result.command}` {good}, and fails only `known_failures`")
+    if succeeded(result) and not cases:
+        cure = "only its exit status can be judged; have it write a JUnit report, and set `junit`"
+        return Finding("note", subject, f"`{result.command}` succeeds, but {cure}")
+    return _command_finding(subject, result, good, broken)
+
+
+def _command_finding(subject: str, result: CommandResult, good: str, broken: Status) -> Finding:
+    if succeeded(result):
+        return Finding("ok", subject, f"`{result.command}` {good}")
+    cure = (
+        "raise verification.timeout, or keep it from waiting for input or the network"
+        if result.timed_out
+        else "correct it, or give it what it needs with `setup`, `services` or verification.env"
+    )
+    lines: Sequence[str] = (
+        f"`{result.command}` {ending(result)} at the start commit; {cure}",
+        _last_lines(result.stdout),
+        _last_lines(result.stderr),
+        f"Its whole output is in {result.stdout.parent}",
+    )
+    return Finding(broken, subject, "\n".join(filter(None, lines)))
+
+
+def _last_lines(path: Path) -> str:
+    return "\n".join(path.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()[-8:])

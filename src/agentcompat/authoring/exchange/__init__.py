@@ -1,0 +1,1 @@
+"""Other harnesses' formats: SWE-bench, Harbor and ATIF."""

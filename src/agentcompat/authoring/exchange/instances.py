@@ -1,0 +1,191 @@
+"""Turn a SWE-bench instance into a task folder, once the judge agrees that it is one."""
+
+import os
+import re
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from agentcompat.authoring.exchange.swe_bench import Instance, is_listed, patch_bytes
+from agentcompat.authoring.mining.narrowing import narrowed
+from agentcompat.authoring.projects.model import qualified
+from agentcompat.authoring.projects.survey import find_projects
+from agentcompat.authoring.rehearsal import Rehearsal
+from agentcompat.authoring.task_folder import hidden_sources, task_yaml, write_folder
+from agentcompat.common.errors import ConfigError, InfraError, PatchError
+from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.common.text import counted, listed
+from agentcompat.config.references import is_git_url
+from agentcompat.config.rules import added_up
+from agentcompat.config.task import Task
+from agentcompat.git.change import Change, change_from_patch
+from agentcompat.git.mirror import without_credentials
+from agentcompat.git.start import Start, capture
+from agentcompat.judge.dependencies.formats import is_dependency_file
+from agentcompat.sandbox.command import Sandbox
+from agentcompat.workspace.prepared import prepare
+
+
+@dataclass(frozen=True)
+class Converted:
+    """What became of one instance or task."""
+
+    name: str
+    status: Literal["written", "kept", "refused", "error"]
+    """`kept`: its folder was there already. `refused`: it ran, and gave the wrong verdict."""
+    detail: str = ""
+
+
+class RefusedError(Exception):
+    """A converted task would give wrong verdicts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Importer:
+    defaults: Task
+    """The contract's."""
+    repo: str | None
+    """Holds every instance's commit, where it is given."""
+    out: Path
+    sandbox: Sandbox
+    verify: bool
+
+    def convert(self, instance: Instance) -> Converted:
+        name = instance.instance_id
+        if os.path.lexists(self.out / name):
+            return Converted(name, "kept", "its folder is there already")
+        try:
+            repo, start = self._start(instance)
+            task = self._task(instance, repo, start)
+            gold = _applied(start, instance.patch, "patch")
+            task, detail = (
+                _confirmed(task, instance, gold, self.sandbox) if self.verify else (task, "not run")
+            )
+        except RefusedError as refusal:
+            return Converted(name, "refused", str(refusal))
+        except (ConfigError, InfraError, PatchError) as error:
+            return Converted(name, "error", str(error))
+        write_folder(self.out / name, self._files(task, instance, gold))
+        return Converted(name, "written", detail)
+
+    def _start(self, instance: Instance) -> tuple[str, Start]:
+        """A repository that is at hand comes before the network."""
+        if self.repo or not instance.repo:
+            repo = self.repo or self.defaults.repo
+            return repo, capture(repo, instance.base_commit)
+        with suppress(ConfigError):
+            return self.defaults.repo, capture(self.defaults.repo, instance.base_commit)
+        repo = instance.repo
+        if re.fullmatch(r"\w[\w.-]*/[\w.-]+", repo):
+            repo = f"https://github.com/{repo}.git"
+        elif not repo.startswith("https://"):
+            raise ConfigError(
+                f"repo {repo!r} is neither owner/name nor an https URL; name a clone with --repo"
+            )
+        return repo, capture(repo, instance.base_commit)
+
+    def _task(self, instance: Instance, repo: str, start: Start) -> Task:
+        if not instance.fail_to_pass:
+            raise ConfigError("FAIL_TO_PASS is empty, so nothing tells a fix from no fix")
+        tests = _applied(start, instance.test_patch, "test_patch").files()
+        hidden = {path: file for path, file in tests.items() if file}
+        if odd := [path for path, file in hidden.items() if file.mode not in (REGULAR, EXECUTABLE)]:
+            raise ConfigError(
+                f"test_patch makes a link or submodule ({listed(odd)}), which no hidden test can be"
+            )
+        task = replace(
+            self.defaults,
+            name=instance.instance_id,
+            prompt=instance.problem_statement.replace("\r\n", "\n"),
+            repo=repo,
+            commit=start.commit,
+            hidden_tests=hidden,
+            editable_tests=added_up(self.defaults.editable_tests, tuple(tests.keys() - hidden.keys())),
+        )
+        commands = task.verification.test_command
+        if not commands:
+            task, commands = _with_own_commands(task, start, self.sandbox)
+        # With the contract's command, the whole suite answers for PASS_TO_PASS.
+        named = instance.fail_to_pass + (() if task.verification.test_command else instance.pass_to_pass)
+        files = {test.partition("::")[0] for test in named} & set(start.tree.paths())
+        return replace(task, acceptance_commands=narrowed(commands, {*hidden, *files}) or commands)
+
+    def _files(self, task: Task, instance: Instance, gold: Change) -> dict[str, File]:
+        defaults, sources = self.defaults, hidden_sources(task.hidden_tests)
+        repo = without_credentials(task.repo)
+        if not is_git_url(repo):
+            repo = os.path.relpath(Path(repo).resolve(), self.out.resolve() / task.name)
+        verification = {
+            key: value
+            for key, value in task.verification.model_dump().items()
+            if value != getattr(defaults.verification, key)
+        }
+        keys = {
+            "name": task.name,
+            "prompt": task.prompt,
+            "repo": repo if self.repo or task.repo != defaults.repo else None,
+            "commit": task.commit,
+            "setup": task.setup if task.setup != defaults.setup else None,
+            "image": task.image if task.image != defaults.image else None,
+            "verification": verification,
+            "acceptance": {"files": sources, "command": task.acceptance_commands},
+            "editable_tests": sorted(task.editable_tests[len(defaults.editable_tests) :]),
+            "solution": "solution.patch" if gold.paths else None,
+            "metadata": {"source": "swe-bench", "repo": instance.repo, "fail_before": instance.fail_to_pass},
+        }
+        files = {sources[path]: file for path, file in task.hidden_tests.items()}
+        files["task.yaml"] = File(task_yaml(keys).encode())
+        return files | ({"solution.patch": File(gold.patch())} if gold.paths else {})
+
+
+def _applied(start: Start, patch: str, key: str) -> Change:
+    try:
+        return change_from_patch(start, patch_bytes(patch))
+    except PatchError as error:
+        raise PatchError(f"{key}: {error}") from None
+
+
+def _with_own_commands(task: Task, start: Start, sandbox: Sandbox) -> tuple[Task, tuple[str, ...]]:
+    """An instance does not say how to install or test it, so that is worked out as `init` does."""
+    on_host = sandbox.name != "container"
+    projects = find_projects(start.tree, on_host=on_host)
+    if not projects:
+        raise ConfigError("no way to run its tests was found; set verification.test_command in the contract")
+    tested = [each for each in projects if any(path.startswith(each.folder) for path in task.hidden_tests)]
+    project = max(tested or projects[:1], key=lambda each: len(each.folder))
+    settings = {"build_command": project.builds, "junit": project.junit, "env": project.env}
+    verification = task.verification.overridden_by(task.verification.model_validate(settings))
+    image = task.image or (None if on_host else qualified(project.image))
+    return replace(
+        task, setup=task.setup or project.setup, verification=verification, image=image
+    ), project.tests
+
+
+def _confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) -> tuple[Task, str]:
+    """The gold patch must pass and the start commit fail. What else fails with the gold patch is set aside."""
+    if not gold.paths:
+        raise ConfigError("it has no `patch` to try; import it untried with --no-verify")
+    with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
+        rehearsal = Rehearsal(prepare(task, gold.start, sandbox), Path(evidence))
+        observer = rehearsal.observer(gold)
+        take = rehearsal.take(task, gold, observer)
+        if take.failed_checks:  # the gold patch may need its own edits to tests or their helpers
+            edited = tuple(path for path in take.verified.left_out if not is_dependency_file(path))
+            task = replace(task, editable_tests=added_up(task.editable_tests, edited))
+            take = rehearsal.take(task, gold, observer)
+        for failure in take.failures:
+            if is_listed(failure.id, instance.fail_to_pass):
+                said = failure.message.strip().rpartition("\n")[2][:200]
+                raise RefusedError(f"{failure.id} does not pass with the gold patch ({said}); see to `setup`")
+        failing = tuple(sorted(failure.id for failure in take.failures))
+        known = {"known_failures": added_up(task.verification.known_failures, failing)}
+        task = replace(task, verification=task.verification.model_copy(update=known))
+        if (take := rehearsal.take(task, gold, observer)).failed_checks:
+            raise RefusedError(f"the gold patch fails: {take.complaint}")
+        if not rehearsal.hidden_take(task, Change(gold.start, {})).failed_checks:
+            raise RefusedError("its tests pass without the gold patch, so any patch would pass")
+    expected = [test for test in failing if is_listed(test, instance.pass_to_pass)]
+    detail = f"{counted(len(failing), 'known failure')}" if failing else ""
+    return task, detail + (f", of which PASS_TO_PASS lists {listed(expected, 3)}" if expected else "")

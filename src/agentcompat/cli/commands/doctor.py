@@ -1,0 +1,28 @@
+import typer
+
+from agentcompat.cli.options import ContractOption, RepoOption, SandboxChoice, SandboxOption
+
+
+def command(
+    contract: ContractOption = None, repo: RepoOption = None, sandbox: SandboxOption = SandboxChoice.auto
+) -> None:
+    """Try git, the sandbox, each agent, setup and the tests, and say how to cure what fails. Spends no tokens.
+
+    Example: agentcompat doctor
+    """
+    from agentcompat.api.doctoring import doctor
+    from agentcompat.common.text import counted
+    from agentcompat.reports.terminal_page import Page, Style
+
+    styles: dict[str, Style] = {"ok": "plain", "note": "yellow", "fail": "red"}
+    failures = 0
+    for finding in doctor(contract, repo=repo, sandbox=sandbox.value):
+        failures += finding.status == "fail"
+        first, *details = finding.message.split("\n")
+        page = Page()
+        page.say(f"{finding.status:4}  {finding.subject}: {first}", style=styles[finding.status])
+        for line in filter(None, details):
+            page.say(line, 3)
+        page.print()
+    print(f"\n{counted(failures, 'problem')} to cure." if failures else "\nNothing fails.")
+    raise typer.Exit(2 if failures else 0)

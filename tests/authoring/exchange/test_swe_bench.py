@@ -1,0 +1,94 @@
+import json
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentcompat.authoring.exchange.swe_bench import Instance, Prediction, is_listed, read_rows
+from agentcompat.common import limits
+from agentcompat.common.errors import ConfigError
+from tests.support.exchange import prediction
+
+ROWS = [prediction("modèle", "+a\r\n\u2028\n", "one"), prediction("modèle", None, "two")]
+LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
+KEYED = {row["instance_id"]: {k: v for k, v in row.items() if k != "instance_id"} for row in ROWS}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(LINES).encode(),
+        ("\r\n" + "\r\n\r\n".join(LINES) + "\r\n \r\n").encode("utf-8-sig"),
+        "\n".join(LINES).encode("utf-16"),
+        json.dumps(ROWS, indent=2).replace("\n", "\r\n").encode("utf-8-sig"),
+        json.dumps(KEYED).encode(),
+    ],
+)
+def test_every_way_of_saving_gives_the_same_records(tmp_path, content):
+    (tmp_path / "file").write_bytes(content)
+    rows = read_rows(tmp_path / "file")
+    assert rows.are_predictions
+    assert [tuple(dict(row).values()) for row in rows.validated(Prediction)] == [
+        ("one", "modèle", "+a\r\n\u2028\n"),
+        ("two", "modèle", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        (b"", "holds no record"),
+        (b"PAR1\xff\xfe", "not UTF-8"),
+        (f"{LINES[0]}\n\n{LINES[1][:-1]}".encode(), "file:3: is neither JSON"),
+        (
+            f"{LINES[0]}\n\n".encode() + b'{"instance_id": "x"}',
+            "file:3: record 2: model_name_or_path is missing",
+        ),
+        (json.dumps(prediction("m", "", "../up")).encode(), "cannot be a name"),
+        (json.dumps(prediction("m", "", ".git")).encode(), "cannot name a folder"),
+        (json.dumps(prediction("m", "\ud800")).encode(), "surrogate"),
+        (b"[3]", "not a JSON object"),
+        (b"[" * 100_000, "nested too deeply"),
+        (b" " * (limits.MIB + 1), "over 1 MiB"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_its_line(tmp_path, monkeypatch, content, said):
+    monkeypatch.setattr(limits, "IMPORT_BYTES", limits.MIB)
+    (tmp_path / "file").write_bytes(content)
+    with pytest.raises(ConfigError, match=said):
+        read_rows(tmp_path / "file").validated(Prediction)
+
+
+KEYS = st.sampled_from([field.alias or name for name, field in Instance.model_fields.items()])
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(max_size=8),
+    lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=60)
+@given(st.binary(max_size=30) | VALUES.map(lambda value: json.dumps(value).encode()))
+def test_any_file_gives_records_or_a_message(tmp_path_factory, content):
+    file = tmp_path_factory.getbasetemp() / "fuzzed.json"
+    file.write_bytes(content)
+    with suppress(ConfigError):
+        assert all("/" not in row.instance_id for row in read_rows(file).validated(Instance))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "same"),
+    [
+        ("tests/a.py::test_x[a b]", "tests/a.py::test_x[a", True),
+        ("shop.tests.Cart.test_x", "test_x (shop.tests.Cart)", True),
+        ("shop.tests.Cart.test_x", "test_x (shop.tests.Cart.test_x)", True),
+        ("tests/a.py::test_x", "test_x", True),
+        ("tests/a.py", "tests/a.py::test_x", True),
+        ("tests/a.py::test_xy", "tests/a.py::test_x", False),
+        ("shop.tests.Till.test_x", "test_x (shop.tests.Cart)", False),
+    ],
+)
+def test_ids_are_matched_as_each_runner_logs_them(ours, theirs, same):
+    assert is_listed(ours, [theirs]) is same
