@@ -134,11 +134,12 @@ def _history(index: Index, folders: Sequence[Path], wanted: Collection[str], las
         )
     chosen = {agent: own for agent, own in sorted(by_agent.items()) if not wanted or agent in wanted}
     advice = dict.fromkeys(filter(None, (_policy_advice(index, own) for own in chosen.values())))
+    outsiders = (agent for agent, own in chosen.items() if not all(sample.launched for sample in own))
     return History(
         runs=len({sample.run_id for own in chosen.values() for sample in own}),
         trials=sum(sample.valid + sample.unfair for own in chosen.values() for sample in _standing(own)),
         agents=tuple(_agent_history(index, agent, own, last) for agent, own in chosen.items()),
-        notices=(*index.notices, *advice),
+        notices=(*index.notices, *advice, *words.not_sandboxed(outsiders)),
     )
 
 

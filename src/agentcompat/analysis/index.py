@@ -51,6 +51,7 @@ class Sample(NamedTuple):
     """The key to `Index.conditions`."""
     behind: tuple[str, float] | None
     """Where its own run found it worse: the baseline, and the difference."""
+    launched: bool
 
 
 _LAYOUT = digest(__version__, Sample._fields)
@@ -141,6 +142,7 @@ class Index:
                 },
                 conditions=self._keep(conditions),
                 behind=behind.get(agent),
+                launched=all(trial.environment.launched for trial in trials),
             )
 
     def _keep(self, conditions: Conditions) -> str:

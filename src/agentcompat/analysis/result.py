@@ -61,7 +61,7 @@ def analyse(run: Run) -> Result:
         headline=headline,
         agents=agents,
         comparisons=comparisons,
-        notices=plan.notices,
+        notices=(*plan.notices, *words.not_sandboxed(outsiders(run.trials))),
     )
 
 
@@ -70,6 +70,10 @@ def trials_by_agent(trials: Iterable[Trial]) -> defaultdict[str | None, list[Tri
     for trial in trials:
         grouped[trial.agent].append(trial)
     return grouped
+
+
+def outsiders(trials: Iterable[Trial]) -> list[str | None]:
+    return [trial.agent for trial in trials if not trial.environment.launched]
 
 
 def regression_status(comparisons: Sequence[Comparison]) -> ExitStatus:

@@ -2,7 +2,7 @@
 
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import compare
-from agentcompat.analysis.result import Result, regression_status, trials_by_agent
+from agentcompat.analysis.result import Result, outsiders, regression_status, trials_by_agent
 from agentcompat.analysis.summary import summarise
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import listed
@@ -49,7 +49,7 @@ def compare_runs(
         headline=words.regression_headline(comparisons),
         agents=tuple(summarise(name, own[0].role, own) for name, own in grouped.items()),
         comparisons=comparisons,
-        notices=tuple(notices),
+        notices=(*notices, *words.not_sandboxed(outsiders(trials))),
         compared=(first.plan, second.plan),
     )
 

@@ -1,6 +1,6 @@
 """Findings as sentences and figures, worded once so that all reports agree."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.conditions import Changes
@@ -192,3 +192,10 @@ def trials_headline(agents: Sequence[AgentSummary]) -> str:
             parts = ", ".join(f"{times:,} {OUTCOMES[outcome]}" for outcome, times in counts.items())
             clauses.append(f"Of {who}'s {sum(counts.values()):,} trials, {parts}.")
     return " ".join(clauses) or "No candidate has a trial."
+
+
+def not_sandboxed(agents: Iterable[str | None]) -> tuple[str, ...]:
+    """A notice, if any of these agents, which worked elsewhere, has a name. A check's author has none."""
+    names = listed(dict.fromkeys(filter(None, agents)))
+    notice = f"Not sandboxed by agentcompat: {names}. The work was done elsewhere, and only judged here."
+    return (notice,) if names else ()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def report(*runs: str | Path, contract: Path | None = None) -> Result:
     """The result of one run: by default the latest. Several names are the shards of one."""
-    store = _store(contract)
+    store = store_beside(contract)
     return analyse(store.open_merged(runs) if len(runs) > 1 else store.open(*runs))
 
 
@@ -29,7 +29,7 @@ def compare(
     candidate: str | None = None,
 ) -> Result:
     """Whether the second run's agents did worse than the first's."""
-    store = _store(contract)
+    store = store_beside(contract)
     return compare_runs(store.open(first), store.open(second), baseline, candidate)
 
 
@@ -45,10 +45,10 @@ def history(
     from agentcompat.analysis.history import read_history
 
     folders = [folder for other in others for folder in _runs_in(other)]
-    return read_history(_store(contract), folders, agents=agents, last=last, rebuild=rebuild)
+    return read_history(store_beside(contract), folders, agents=agents, last=last, rebuild=rebuild)
 
 
-def _store(contract: Path | None) -> Store:
+def store_beside(contract: Path | None) -> Store:
     """The contract is not read: runs outlive a contract that has changed or no longer loads."""
     if contract is None:
         return Store(Path(STORE_FOLDER))

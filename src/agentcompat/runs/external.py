@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING
 
 from agentcompat.common.errors import AgentcompatError, InfraError
 from agentcompat.common.files import write_atomically
+from agentcompat.common.text import inert
+from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.config.contract import Contract
 from agentcompat.records.attempt import Attempt, Environment
 from agentcompat.records.run import Kind, Run, Selection
 from agentcompat.records.trial import Slot, Trial
@@ -49,6 +52,12 @@ def record_change(
         raise
     writer.save(trial)
     return Run(writer.folder, plan, (trial,))
+
+
+def outsider_name(claimed: str, door: Kind, contract: Contract) -> str:
+    """Never that of an agent which we launch, or `history` would take the two for one."""
+    name = " ".join(inert(claimed).split())[:100] or f"{door}-client"
+    return f"{name} ({door})" if name in contract.agents or name in BUILT_IN_AGENTS else name
 
 
 def _judged(

@@ -40,7 +40,7 @@ class RunWriter:
 
     def place(self, task: str, agent: str | None, attempt: int) -> Path:
         """Where one trial's files belong."""
-        return self.folder.joinpath("trials", _folder_name(task), _folder_name(agent or "_"), str(attempt))
+        return self.folder.joinpath("trials", folder_name(task), folder_name(agent or "_"), str(attempt))
 
     def evidence(self, task: str, agent: str | None, attempt: int) -> Path:
         """The same folder, made."""
@@ -79,10 +79,13 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
 
-    def create(self, plan: Plan) -> RunWriter:
+    def hide_from_git(self) -> None:
         if not (self.folder / ".gitignore").exists():
             write_atomically(self.folder / ".gitignore", b"*\n")
-        folder = self.folder / "runs" / _folder_name(plan.run_id)
+
+    def create(self, plan: Plan) -> RunWriter:
+        self.hide_from_git()
+        folder = self.folder / "runs" / folder_name(plan.run_id)
         write_record(folder / PLAN_FILE, plan)
         return RunWriter(folder, plan)
 
@@ -94,7 +97,7 @@ class Store:
         """The folder of a run, given its id, "latest" (of one kind, if given), its folder or its store's."""
         if name == "latest":
             return self._latest(kind)
-        for folder in (self.folder / "runs" / _folder_name(str(name)), Path(name).absolute()):
+        for folder in (self.folder / "runs" / folder_name(str(name)), Path(name).absolute()):
             if (folder / PLAN_FILE).is_file():
                 return folder.resolve()
         for other in (Store(Path(name)), Store(Path(name, self.folder.name))):
@@ -190,7 +193,7 @@ def _plans(parent: Path) -> dict[Path, Plan]:
     return {folder: read_plan(folder) for folder in folders if _heading(folder).get("shard")}
 
 
-def _folder_name(name: str) -> str:
+def folder_name(name: str) -> str:
     """Safe on file systems that ignore case, and in CI artifacts, and different for different names."""
     if re.fullmatch(r"[a-z0-9_][a-z0-9._-]{0,79}", name):
         return name

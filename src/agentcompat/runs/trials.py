@@ -16,9 +16,13 @@ from agentcompat.records.verdict import Verdict
 from agentcompat.stats.sequential import trial_order
 
 
+def new_run_id() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+
+
 def new_plan(kind: Kind, run_id: str | None = None, **fields: Any) -> Plan:
     now = datetime.now(UTC)
-    run_id = run_id or f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    run_id = run_id or new_run_id()
     return Plan(run_id=run_id, kind=kind, started_at=now, agentcompat_version=__version__, **fields)
 
 

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from agentcompat.cli.options import ContractOption, SandboxChoice, SandboxOption
+from agentcompat.common.errors import ConfigError
+from agentcompat.common.extras import require_extra
+
+_HOST, _PORT = "127.0.0.1", 8765
+
+
+def command(
+    contract: ContractOption = None,
+    tasks: Annotated[
+        list[str] | None, typer.Option("--task", help="Offer only this task, by name or path. Repeatable.")
+    ] = None,
+    agent: Annotated[
+        str | None, typer.Option(help="Store trials under this name.", show_default="the client's own")
+    ] = None,
+    http: Annotated[bool, typer.Option("--http", help="Serve streamable HTTP at /mcp, not stdio.")] = False,
+    host: Annotated[
+        str | None,
+        typer.Option(help="Implies --http. Beyond loopback, set AGENTCOMPAT_MCP_TOKEN.", show_default=_HOST),
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Implies --http.", show_default=str(_PORT))
+    ] = None,
+    sandbox: SandboxOption = SandboxChoice.auto,
+) -> None:
+    """Offer the tasks to an agent over MCP, and judge what it submits.
+
+    Example: agentcompat mcp --contract /path/to/agent-contract.yaml
+    """
+    require_extra("`agentcompat mcp`", "mcp", "mcp")
+    from agentcompat.api.attempts import Attempts
+    from agentcompat.config.load import load_contract
+    from agentcompat.servers.listening import log_to_stderr
+    from agentcompat.servers.mcp import serve_http, serve_stdio
+
+    loaded = load_contract(contract, tasks=tasks or ())
+    if not loaded.tasks:
+        raise ConfigError(
+            f"{loaded.file} has no tasks to offer; list some under `tasks`"
+            if loaded.file
+            else f"there is no contract in {loaded.folder}; give --contract, or --task 'builtin:*'"
+        )
+    log_to_stderr()
+    with Attempts(loaded, sandbox.value) as attempts:
+        if http or host is not None or port is not None:
+            serve_http(attempts, agent, _HOST if host is None else host, _PORT if port is None else port)
+        else:
+            serve_stdio(attempts, agent)
+    raise typer.Exit(0)

@@ -1,0 +1,52 @@
+"""Judge by the visible rules and tests alone, so that an author may read every word of the verdict."""
+
+import copy
+import tempfile
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.config.task import Task
+from agentcompat.git.change import Change
+from agentcompat.judge.examiner import Examiner
+from agentcompat.judge.judge import Judge
+from agentcompat.records.verdict import Verdict
+
+
+def preview(judge: Judge, change: Change, withheld: Collection[str]) -> Verdict:
+    """`withheld`: the start commit's paths that the author has not seen. Nothing is stored."""
+    # The judge would put the start commit's test back in place of the author's, for patched code to read.
+    change = Change(
+        judge.start,
+        {path: file for path, file in change.files().items() if path not in withheld},
+        change.ignored,
+    )
+    if any(path in withheld for path in change.paths):
+        raise PatchError("the change puts a file where the repository has a folder; give it another name")
+    tests = judge.task.verification.test_command
+    visible = _VisibleJudge(judge, [line for line in tests if not _names_hidden_file(judge.task, line)])
+    try:
+        visible.preflight()
+    except ConfigError:  # with the hidden tests gone, there are none to run
+        visible = _VisibleJudge(judge, [])
+    with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
+        return visible.judge(change, evidence=Path(evidence)).model_copy(update={"commands": ()})
+
+
+def _names_hidden_file(task: Task, command: str) -> bool:
+    return any(path in command for path in task.hidden_tests)
+
+
+class _VisibleJudge(Judge):
+    def __init__(self, whole: Judge, test_commands: list[str]) -> None:
+        verification = whole.task.verification.model_copy(update={"test_command": tuple(test_commands)})
+        task = replace(
+            whole.task, verification=verification, hidden_tests={}, acceptance_commands=(), rubric=None
+        )
+        super().__init__(task, whole.start, whole.sandbox)
+        if self.runs_commands:
+            # A tree prepared for this task would not know what to keep out of its history.
+            tree = copy.copy(whole.tree)
+            tree.task = task
+            self._examiner = Examiner(tree)

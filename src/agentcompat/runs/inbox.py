@@ -1,0 +1,118 @@
+"""A forge's events, and how far the judging of each has come. A change is on disk when its call returns."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from agentcompat.records.event import Event
+from agentcompat.runs.store import Store, StoreError
+
+_SCHEMA = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+CREATE TABLE IF NOT EXISTS deliveries (id TEXT, digest TEXT, PRIMARY KEY (id, digest)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS events (
+    id INTEGER PRIMARY KEY, digest TEXT UNIQUE, event TEXT,
+    due REAL, tries INTEGER DEFAULT 0, result TEXT, run_id TEXT
+);
+CREATE INDEX IF NOT EXISTS waiting ON events (tries, id) WHERE due IS NOT NULL;
+CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+"""
+
+
+class Entry(NamedTuple):
+    id: int
+    event: Event
+    tries: int
+    waiting: bool
+    result: str | None
+    """The outcome of judging its commit, or why there is none."""
+    run_id: str | None
+
+
+def inbox_file(store: Store) -> Path:
+    return store.folder / "webhook" / "events.sqlite"
+
+
+class Inbox:
+    """Thread-safe."""
+
+    def __init__(self, store: Store) -> None:
+        self._file = inbox_file(store)
+        self._lock = threading.Lock()
+        store.hide_from_git()
+        self._file.parent.mkdir(exist_ok=True)
+        self._database = sqlite3.connect(self._file, timeout=5, check_same_thread=False)
+        with self._transaction() as database:
+            database.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def add(self, arrivals: Iterable[tuple[str, Event]]) -> list[bool]:
+        """Whether each is new, which the digest of its body alone decides."""
+        fresh = []
+        with self._transaction() as database:
+            for digest, event in arrivals:
+                database.execute("INSERT OR IGNORE INTO deliveries VALUES (?, ?)", (event.delivery, digest))
+                row = digest, event.model_dump_json(), 0 if event.brings_commit else None
+                added = database.execute(
+                    "INSERT OR IGNORE INTO events (digest, event, due) VALUES (?, ?, ?)", row
+                )
+                fresh.append(added.rowcount == 1)
+        return fresh
+
+    def entries(self) -> list[Entry]:
+        """In order of arrival."""
+        return self._select("ORDER BY id")
+
+    def next_due(self) -> Entry | None:
+        """One that keeps failing never holds up a new one."""
+        return next(iter(self._select("WHERE due <= ? ORDER BY tries, id LIMIT 1", time.time())), None)
+
+    def make_all_due(self) -> None:
+        with self._transaction() as database:
+            database.execute("UPDATE events SET due = 0 WHERE due IS NOT NULL")
+
+    def postpone(self, entry: Entry, seconds: float, why: str) -> None:
+        with self._transaction() as database:
+            row = time.time() + seconds, why, entry.id
+            database.execute("UPDATE events SET due = ?, tries = tries + 1, result = ? WHERE id = ?", row)
+
+    def settle(self, entry: Entry, result: str, run_id: str | None = None) -> None:
+        with self._transaction() as database:
+            row = result, run_id, entry.id
+            database.execute("UPDATE events SET due = NULL, result = ?, run_id = ? WHERE id = ?", row)
+
+    def recall(self, key: str) -> str | None:
+        with self._transaction() as database:
+            row = database.execute("SELECT value FROM notes WHERE key = ?", [key]).fetchone()
+        return row[0] if row else None
+
+    def remember(self, key: str, value: str) -> None:
+        with self._transaction() as database:
+            database.execute("REPLACE INTO notes VALUES (?, ?)", (key, value))
+
+    def _select(self, which: str, *values: object) -> list[Entry]:
+        with self._transaction() as database:
+            columns = "id, event, tries, due, result, run_id"
+            rows = database.execute(f"SELECT {columns} FROM events {which}", values).fetchall()
+        return [
+            Entry(number, Event.model_validate_json(event), tries, due is not None, result, run_id)
+            for number, event, tries, due, result, run_id in rows
+        ]
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock, self._database:
+                yield self._database
+        except sqlite3.Error as error:
+            raise StoreError(
+                f"cannot use {self._file} ({error}); free some space or, if it is damaged, move it away"
+            ) from None

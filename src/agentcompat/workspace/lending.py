@@ -1,0 +1,134 @@
+"""A workspace for a program that we do not sandbox, and that therefore sees it at its real path.
+
+A slot of the pool will not do. It lies in the cache, beside the trees in which hidden tests run; its history
+leans on packs there; and what `setup` installed in it names the place where a sandbox would mount it.
+"""
+
+import os
+import tempfile
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from agentcompat.common.cache import CacheEntry, remove, unless_held
+from agentcompat.common.errors import InfraError, PatchError
+from agentcompat.config.task import Task
+from agentcompat.git.change import Change
+from agentcompat.git.patches import apply_patch
+from agentcompat.git.start import Start
+from agentcompat.git.tree import CommitTree, Entry
+from agentcompat.sandbox.command import Sandbox
+from agentcompat.workspace.borrowing import find_borrowed
+from agentcompat.workspace.checkout import check_out
+from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.prepared import hidden_from
+from agentcompat.workspace.shell import Shell, setup_variables
+from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, Store
+from agentcompat.workspace.withholding import answers_of, plan_for
+from agentcompat.workspace.workspace import Workspace
+
+_PREFIX = "agentcompat-attempt-"
+
+
+class Loan:
+    """A private temporary folder that holds all it needs. It is locked for as long as this object lives."""
+
+    def __init__(self, task: Task, start: Start, sandbox: Sandbox) -> None:
+        self._start = start
+        self._folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{os.urandom(8).hex()}"
+        self.root = self._folder / TREE
+        answers = answers_of(task, start.checkout)
+        self._plan = plan_for(start.tree, answers, start.repository.cache(), shares=False)
+        self.withheld = frozenset(self._plan.withheld)
+        """Paths of the start commit that the workspace lacks."""
+        try:
+            self._workspace = self._fill(task, sandbox, Store(CacheEntry(self._folder)))
+        except BaseException:
+            self.end()
+            raise
+
+    def collect(self) -> Change:
+        if self.root.is_symlink() or not self.root.is_dir():
+            raise PatchError("the workspace was moved or deleted; put it back, or give a patch")
+        return self._workspace.collect()
+
+    def change_from_patch(self, patch: bytes) -> Change:
+        """Applied to what the borrower has. A patch could otherwise copy a withheld file into sight."""
+        return Change(self._start, apply_patch(_TreeWithout(self._start, self.withheld), patch))
+
+    def end(self) -> None:
+        remove(self._folder)
+
+    def _fill(self, task: Task, sandbox: Sandbox, store: Store) -> Workspace:
+        start, slot = self._start, Slot(self._folder, store)
+        shell = _InPlace(
+            task=task,
+            sandbox=sandbox,
+            folder=self._folder,
+            checkout=None,
+            shown=(),
+            hidden=hidden_from(task, start),
+        )
+        slot.take()
+        try:
+            slot.wipe()
+            check_out(start.tree, self._plan, start.repository.cache(), self.root)
+            if not task.setup:
+                # A link to the user's virtual environment would lead to their checkout, and import its code.
+                packages = replace(find_borrowed(start), environments=(), downloads=())
+                packages.lay_out(self._folder, mounted=False)
+            before = nodes = store.take(self._folder)
+            if task.setup:
+                self._set_up(shell)
+                nodes = store.take(self._folder)
+            by_setup = [path for path in before.keys() | nodes.keys() if before.get(path) != nodes.get(path)]
+            snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=by_setup)
+            slot.adopt("loan", snapshot)
+        finally:
+            slot.release()
+        return Workspace(start, shell, slot, snapshot, store)
+
+    def _set_up(self, shell: Shell) -> None:
+        (self._folder / "scratch").mkdir()
+        last = shell.run_setup(self._folder / "logs", setup_variables(shell.task))[-1]
+        if last.exit_code != 0:
+            said = last.stderr.read_bytes()[-1000:].decode(errors="replace")
+            raise InfraError("setup", f"`setup` failed in {self.root}: {last.command}\n{said}")
+
+
+def sweep_loans() -> None:
+    """Remove those of this user's whose lender has died."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):  # made only once the folder is held
+        with suppress(OSError):
+            if lock.parent.lstat().st_uid == os.getuid() and not lock.parent.is_symlink():
+                with unless_held(lock.parent) as abandoned:
+                    if abandoned:
+                        remove(lock.parent)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _InPlace(Shell):
+    @property
+    def inside_root(self) -> Path:
+        return self.folder / TREE
+
+    @property
+    def inside_home(self) -> Path:
+        return self.folder / HOME
+
+
+class _TreeWithout(CommitTree):
+    def __init__(self, start: Start, withheld: frozenset[str]) -> None:
+        super().__init__(start.repository, start.commit)
+        self._whole: Mapping[str, Entry] = start.tree.listing
+        self._withheld = withheld
+
+    @cached_property
+    def listing(self) -> dict[str, Entry]:
+        return {path: entry for path, entry in self._whole.items() if path not in self._withheld}
+
+    def _look_up(self, paths: list[str]) -> bool:
+        return False
