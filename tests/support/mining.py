@@ -9,6 +9,7 @@ from agentcompat.authoring.audit import task as audit_task
 from agentcompat.authoring.mining import proof
 from tests.support.repos import commit, git, make_repo
 
+UNITTEST = "python -m unittest discover -s tests"  # several times quicker to start
 PYTEST = "python -m pytest -q -p no:cacheprovider"
 # Plugins would cost each of the many runs here half a second.
 ENV = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
@@ -19,7 +20,11 @@ def function(name, value=1):
 
 
 def check(name, module=None, value=1):
-    return f"def test_{name}():\n    from {module or name} import {name}\n    assert {name}(0) == {value}\n"
+    """A test for either runner. More lines may follow, to join its body."""
+    return (
+        f"import unittest\nclass {name.title()}(unittest.TestCase):\n  def test(self):\n"
+        f"    from {module or name} import {name}\n    assert {name}(0) == {value}\n"
+    )
 
 
 def feature(name):
@@ -36,7 +41,7 @@ class Shop:
         self.out = folder / "tasks"
         self.configure()
 
-    def configure(self, test_command=PYTEST, **settings):
+    def configure(self, test_command=UNITTEST, **settings):
         contract = {
             "repo": "shop",
             "verification": {"test_command": test_command, "env": ENV},

@@ -34,11 +34,6 @@ class Take:
     def complaint(self) -> str:
         return " ".join(check.message for check in self.failed_checks)
 
-    @property
-    def seconds(self) -> float:
-        """What the hidden tests took."""
-        return sum(suite.run.result.seconds for suite in self.verified.acceptance)
-
 
 class _Unrepeated(StartRuns):
     """The judge repeats the start commit to excuse flakes. Here they are to be found, so none is excused."""

@@ -7,7 +7,7 @@ from agentcompat.authoring.audit.hunks import code_hunks
 from agentcompat.common.files import File
 from agentcompat.git.change import Change
 from agentcompat.git.start import capture
-from tests.support.mining import PYTEST, check, fails_on_run, function
+from tests.support.mining import PYTEST, UNITTEST, check, fails_on_run, function
 from tests.support.repos import write
 
 TAX = {"tax.py": function("tax")}
@@ -21,7 +21,7 @@ def add_task(shop, name, solution=TAX, hidden=None, **keys):
     task = {
         "name": name,
         "prompt": "Add tax.",
-        "acceptance": {"files": {"tests/test_tax.py": "hidden.py"}, "command": f"{PYTEST} tests/test_tax.py"},
+        "acceptance": {"files": {"tests/test_tax.py": "hidden.py"}, "command": f"{UNITTEST} -p test_tax.py"},
         "solution": solution and "solution.patch",
         **keys,
     }

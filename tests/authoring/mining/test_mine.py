@@ -4,12 +4,14 @@ import json
 
 import pytest
 
+from agentcompat.common.files import cache_folder
 from tests.support.cluster import DaskCluster
 from tests.support.mining import PYTEST, check, fails_on_run, feature, function
 from tests.support.toolchains import toolchains, warm_go_cache  # noqa: F401
 
 
 def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
+    shop.configure(PYTEST)
     shop.commit(
         "Start on tax",
         {
@@ -43,7 +45,7 @@ def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
     assert task["acceptance"]["command"] == f"{PYTEST} tests/test_price.py"
     assert task["editable_tests"] == ["tests/test_free.py", "tests/test_price.py"]
     assert task["verification"]["known_failures"] == [
-        "tests/test_free.py::test_price",
+        "tests/test_free.py::Price::test",
         "tests/test_old.py",
         "tests/test_price.py::test_on_windows",
     ]
@@ -56,7 +58,7 @@ def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
         "right": {"command": ["sh", "-c", solve]},
         "idle": {"command": ["sh", "-c", "echo '#' >> price.py"]},
     }
-    shop.configure(agents=agents, candidates=list(agents))
+    shop.configure(PYTEST, agents=agents, candidates=list(agents))
     assert shop.call("run", "--json-output", "run.json").status == 1
     trials = json.loads((shop.folder / "run.json").read_text())["trials"]
     assert {trial["agent"]: trial["outcome"] for trial in trials} == {
@@ -71,7 +73,7 @@ def test_commits_that_prove_nothing_are_dropped_and_not_run_again(shop, tmp_path
         "Tidy the price", {"price.py": function("price") + "#\n", "tests/test_again.py": check("price")}
     )
     shop.commit("Half of the tax", {"tax.py": function("tax", 5), "tests/test_tax.py": check("tax")})
-    broken = check("fee") + "def test_more():\n    assert False\n"
+    broken = check("fee") + "  def test_more(self):\n    assert False\n"
     shop.commit("Half of the fee", {"fee.py": function("fee"), "tests/test_fee.py": broken})
     flaky = check("tip") + fails_on_run(3, runs)
     shop.commit("Add a tip at times", {"tip.py": function("tip"), "tests/test_tip.py": flaky})
@@ -80,21 +82,27 @@ def test_commits_that_prove_nothing_are_dropped_and_not_run_again(shop, tmp_path
 
     assert not shop.tasks()
     assert "1  its tests pass without the change" in done.out
-    assert "3  its tests fail with the change" in done.out
-    assert "tests/test_fee.py::test_more" in done.err
+    assert "2  its tests fail with the change" in done.out
+    assert "1  its tests are flaky" in done.out
+    assert "Fee.test_more" in done.err
     counted = runs.read_text()
     assert shop.mine("--sandbox", "none").out == done.out
     assert runs.read_text() == counted
 
 
-def test_a_test_that_fails_on_a_repeat_is_flaky(shop, tmp_path):
-    shop.configure(f"true && {PYTEST}")
-    flaky = check("tip") + fails_on_run(3, tmp_path / "runs")
-    shop.commit("Add a tip at times", {"tip.py": function("tip"), "tests/test_tip.py": flaky})
-    assert "1  its tests are flaky" in shop.mine("--sandbox", "none").out
+def test_an_old_flaky_test_beside_the_hidden_ones_is_a_known_failure(shop, tmp_path):
+    shop.configure(PYTEST)
+    old = check("price") + fails_on_run(4, tmp_path / "runs")
+    shop.commit("Test at times", {"tests/test_price.py": old})
+    shop.commit("Add sales tax", {"tax.py": function("tax"), "tests/test_price.py": old + check("tax")})
+    shop.mine("--sandbox", "none")
+    assert shop.tasks()["add-sales-tax"]["verification"] == {
+        "known_failures": ["tests/test_price.py::Price::test"]
+    }
 
 
 def test_hidden_tests_that_cannot_run_alone_run_with_the_suite(shop):
+    shop.configure(PYTEST)
     floor = "def pytest_sessionfinish(session):\n    if session.testscollected < 2:\n        session.exitstatus = 1\n"
     shop.commit("Set a floor", {"conftest.py": floor, "tests/test_more.py": check("price")})
     shop.commit("Add sales tax", feature("tax"))
@@ -102,8 +110,8 @@ def test_hidden_tests_that_cannot_run_alone_run_with_the_suite(shop):
     assert shop.tasks()["add-sales-tax"]["acceptance"]["command"] == PYTEST
 
 
-def test_commits_with_the_same_dependencies_share_a_setup(shop, tmp_path):
-    shop.configure("sh tests/run.sh", setup=f"echo >> {tmp_path}/setups")
+def test_commits_with_the_same_dependencies_share_a_setup(shop):
+    shop.configure("sh tests/run.sh", setup="echo installing")
     shop.commit(
         "Check by script",
         {"tests/test_0.sh": "\n", "tests/run.sh": "for t in tests/test_*.sh; do sh $t || exit; done\n"},
@@ -114,9 +122,9 @@ def test_commits_with_the_same_dependencies_share_a_setup(shop, tmp_path):
         shop.commit(
             f"Print the {name}", {f"{name}.sh": "echo 1\n", f"tests/test_{name}.sh": f"sh {name}.sh\n"}
         )
-    shop.mine("--sandbox", "none", "--jobs", 1)
+    shop.mine()
     assert len(shop.tasks()) == 3
-    assert (tmp_path / "setups").read_text() == "\n\n"
+    assert sum(log.read_text() == "installing\n" for log in cache_folder().rglob("*.stdout")) == 2
 
 
 @pytest.mark.parametrize(

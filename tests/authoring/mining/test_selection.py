@@ -176,7 +176,9 @@ def test_rules_and_size_drop_a_commit_before_it_is_run(shop, tried):
     shop.configure(rules={"changed_files": {"max": 1}})
     shop.commit("Add tax and fee", feature("tax") | feature("fee"))
     shop.commit("Add a table", feature("rate") | {"rate.py": "".join(f"r{n} = {n}\n" for n in range(3000))})
+    shop.commit("Add odd data", feature("tip") | {"tests/back\\slash": "\n"})
     done = shop.mine()
+    assert "a task file cannot name" in done.err
     assert "1  breaks a rule" in done.out
     assert "1  is too large" in done.out
     assert not tried

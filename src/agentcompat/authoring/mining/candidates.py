@@ -12,7 +12,7 @@ from agentcompat.common.digest import digest
 from agentcompat.common.errors import PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, File
 from agentcompat.common.text import counted
-from agentcompat.config.globs import matches
+from agentcompat.config.globs import matches, normal_glob
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change, change_from_commit
@@ -77,6 +77,8 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
     code = [path for path in solution.paths if kinds.is_code(path)]
     if not code or not any(map(kinds.may_be_for_tests, hidden)):
         return Dropped(Reason.NOT_BOTH)
+    if odd := [path for path in tests if not _can_be_written(path)]:
+        return Dropped(Reason.UNREADABLE, f"a task file cannot name {odd[0]!r}")
     edits = _edits(whole, code)
     if len(code) > MOST_CODE_FILES or len(edits) > MOST_CODE_LINES:
         return Dropped(Reason.TOO_LARGE, f"{counted(len(edits), 'line')} in {counted(len(code), 'file')}")
@@ -150,6 +152,13 @@ def _tests_among(whole: Change, defaults: Task) -> list[str]:
         for path in protection.left_out(whole).everything
         if path.rpartition("/")[2] not in SHARED_FILES or kinds.in_test_folder(path)
     ]
+
+
+def _can_be_written(path: str) -> bool:
+    try:
+        return path.isprintable() and normal_glob(path) == path
+    except ValueError:
+        return False
 
 
 def _is_asked_for(path: str, defaults: Task) -> bool:

@@ -5,7 +5,8 @@ The whole suite runs twice, at the start commit and with the solution. All else 
 
 import re
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,14 @@ from pathlib import Path
 from agentcompat import __version__
 from agentcompat.authoring.mining.narrowing import narrowed
 from agentcompat.authoring.mining.reasons import Dropped, Reason
+from agentcompat.authoring.mining.seen import (
+    all_succeeded,
+    cases_of,
+    first_line,
+    last_line,
+    not_passing,
+    passing,
+)
 from agentcompat.authoring.rehearsal import Rehearsal, Take
 from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
@@ -25,13 +34,13 @@ from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
 from agentcompat.judge.observe import Observation, ending, succeeded
-from agentcompat.judge.runners.results import Case
 from agentcompat.records.verdict import FailedTest
 from agentcompat.sandbox.command import Sandbox, ServiceError
 from agentcompat.workspace.prepared import PreparedTree, prepare
 
-# The hidden tests pass at least three times. Quick ones go on, since that finds rarer flakes at little cost.
-FEWEST_PASSES, MOST_PASSES, REPEAT_SECONDS = 3, 8, 2.5
+FEWEST_PASSES, FEWEST_FAILURES = 3, 2
+# A commit whose runs were quick gets more, since that finds rarer flakes at little cost.
+MOST_REPEATS, REPEAT_SECONDS = 10, 5
 MOST_BROKEN = 25
 
 
@@ -90,132 +99,137 @@ class _Attempt:
         self._solution = solution
         self._rehearsal = rehearsal
         self._observer = rehearsal.observer(solution)
+        self._began = time.monotonic()
         self._narrow = task.acceptance_commands != task.verification.test_command
 
     def outcome(self) -> Proof | Dropped | None:
         """None where the narrowed command may be what is wrong, as under a coverage floor."""
         before = self._rehearsal.starts.with_hidden_tests()
-        if _all_succeeded(before):
-            return None if self._narrow and not _cases(before) else Dropped(Reason.PASSES_BEFORE)
+        if all_succeeded(before):
+            return None if self._narrow and not cases_of(before) else Dropped(Reason.PASSES_BEFORE)
         commands = self._task.acceptance_commands
         after = self._observer.observe(
             self._solution.files(), self._task.hidden_tests, dict.fromkeys(commands, "acceptance")
         )
-        if not _all_succeeded(after):
-            if self._narrow and not _not_passing(after):
+        if not all_succeeded(after):
+            if self._narrow and not not_passing(after):
                 return None
-            if not _passing(after) - _passing(before):
+            if not passing(after) - passing(before):
                 return self._nothing_fixed(after)
-        take = self._settled()
+        take = self._settled(after)
         if isinstance(take, Dropped):
             return take
         if take.failed_checks:
             at_fault = self._narrow and [check.id for check in take.failed_checks] == ["acceptance"]
             return None if at_fault else Dropped(Reason.FAILS_AFTER, take.complaint)
-        return self._repeated(before, take)
+        return self._passes_again() or self._fails_again(before)
 
     def _nothing_fixed(self, after: Observation) -> Dropped:
-        failing = _not_passing(after)
+        failing = not_passing(after)
         loads = failing.keys().isdisjoint(self._task.hidden_tests)
-        if failing and loads and failing.keys() <= _not_passing(self._rehearsal.starts.plain()).keys():
+        if failing and loads and failing.keys() <= not_passing(self._rehearsal.starts.plain()).keys():
             return Dropped(Reason.PASSES_BEFORE, f"{listed(failing, 3)} failed already")
-        said = [f"{test}: {_last_line(message)}" for test, message in failing.items()]
+        said = [f"{test}: {first_line(message)}" for test, message in failing.items()]
         said += [
-            f"`{run.result.command}` {ending(run.result)}: {_last_line(run.result.stderr.read_text(errors='replace'))}"
+            f"`{run.result.command}` {ending(run.result)}: {last_line(run.result.stderr.read_text(errors='replace'))}"
             for run in after.suites.values()
             if not succeeded(run.result)
         ]
         return Dropped(Reason.FAILS_AFTER, said[0])
 
-    def _settled(self) -> Take | Dropped:
+    def _settled(self, after: Observation) -> Take | Dropped:
         """Judge the solution, and allow for what fails through no fault of an agent's."""
         take = self._rehearsal.take(self._task, self._solution, self._observer)
-        if take.failed_checks and (files := tuple(take.verified.left_out)):
-            # Such as a helper that only the runner showed to be one. Dependency files hold the runner's settings.
-            editable = added_up(
-                self._task.editable_tests, tuple(f for f in files if not is_dependency_file(f))
-            )
-            self._task = replace(self._task, editable_tests=editable)
+        if take.failed_checks and take.verified.left_out:
+            # Such as a helper that only the runner showed to be one. A manifest's test settings stay protected.
+            helpers = tuple(path for path in take.verified.left_out if not is_dependency_file(path))
+            self._task = replace(self._task, editable_tests=added_up(self._task.editable_tests, helpers))
+            take = self._rehearsal.take(self._task, self._solution, self._observer)
+        runs = [
+            *after.suites.values(),
+            *(each.run for each in take.verified.deciding + take.verified.acceptance),
+        ]
+        with_solution = [case for run in runs for case in run.cases.values()]
+        passed = {case.id for case in with_solution if case.status == "passed"}
+        failed = {case.id for case in with_solution if case.status in ("failed", "error")}
+        if flaky := passed & failed:
+            if not self._allow_flakes(flaky):
+                return Dropped(Reason.FLAKY, f"with the change: {listed(sorted(flaky), 3)}")
             take = self._rehearsal.take(self._task, self._solution, self._observer)
         if not take.failures:
             return take
-        plain = self._rehearsal.starts.plain()
-        already = {
-            _cases(plain)[test].function if test in _cases(plain) else test for test in _not_passing(plain)
-        }
-        functions = {
-            case.id: case.function for suite in take.verified.deciding for case in suite.run.cases.values()
-        }
-        new = [
-            failure
-            for failure in take.failures
-            if failure.status in ("failed", "error") and functions.get(failure.id, failure.id) not in already
-        ]
-        if own := [failure for failure in new if failure.hidden]:
-            return Dropped(Reason.FAILS_AFTER, f"{own[0].id}: {_last_line(own[0].message)}")
-        if (
-            len(broken := [failure.id for failure in new if failure.file not in self._task.editable_tests])
-            > MOST_BROKEN
-        ):
-            return Dropped(Reason.FAILS_AFTER, f"it breaks {listed(broken, 3)}")
-        self._allow(take.failures)
+        if own := self._own_fault(take.failures, {case.id: case.function for case in with_solution}):
+            return Dropped(Reason.FAILS_AFTER, own)
+        self._allow(failure.id for failure in take.failures)
         return self._rehearsal.take(self._task, self._solution, self._observer)
 
-    def _repeated(self, before: Observation, take: Take) -> Proof | Dropped:
-        passes = 3 if self._narrow else 1  # alone, then within the whole suite, then alone after it
-        spent = take.seconds * passes
-        old = _passing(self._rehearsal.starts.plain()) & _passing(before)
-        while passes < FEWEST_PASSES or (passes < MOST_PASSES and spent + take.seconds < REPEAT_SECONDS):
+    def _own_fault(self, failures: list[FailedTest], functions: dict[str, str]) -> str | None:
+        plain = self._rehearsal.starts.plain()
+        cases = cases_of(plain)
+        already = {cases[test].function if test in cases else test for test in not_passing(plain)}
+        new = [
+            failure
+            for failure in failures
+            if failure.status in ("failed", "error") and functions.get(failure.id, failure.id) not in already
+        ]
+        if hidden := [failure for failure in new if failure.hidden]:
+            return f"{hidden[0].id}: {first_line(hidden[0].message)}"
+        broken = [failure.id for failure in new if failure.file not in self._task.editable_tests]
+        return f"it breaks {listed(broken, 3)}" if len(broken) > MOST_BROKEN else None
+
+    def _allow_flakes(self, tests: set[str]) -> bool:
+        """Only old tests may be set aside: a flaky one of the change's own could never be trusted."""
+        starts = self._rehearsal.starts
+        old, failing = cases_of(starts.plain()), not_passing(starts.with_hidden_tests())
+        if not (tests and tests <= old.keys()):
+            return False
+        # A function's other cases are as likely to flake.
+        needed = {
+            case.function for case in cases_of(starts.with_hidden_tests()).values() if case.id in failing
+        }
+        self._allow(test if old[test].function in needed else old[test].function for test in tests)
+        return True
+
+    def _passes_again(self) -> Dropped | None:
+        done = 3 if self._narrow else 1  # alone, then within the whole suite, then alone after it
+        for _ in self._repeats(done, FEWEST_PASSES, REPEAT_SECONDS):
             take = self._rehearsal.hidden_take(self._task, self._solution)
-            if take.failed_checks and not (take.failures and {each.id for each in take.failures} <= old):
+            if take.failed_checks and not self._allow_flakes({failure.id for failure in take.failures}):
                 return Dropped(Reason.FLAKY, f"with the change: {take.complaint}")
-            self._allow(take.failures)
-            passes, spent = passes + 1, spent + take.seconds
-        untouched = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
-        passed = _passing(before)
-        failing = tuple(failure.id for failure in untouched.failures if failure.id not in passed)
-        if not failing and not any(suite.bad_status for suite in untouched.verified.acceptance):
-            again = Observation(
-                suites={each.run.result.command: each.run for each in untouched.verified.acceptance}
-            )
-            agrees = _passing(again) == passed and not _all_succeeded(again)
-            return Dropped(Reason.PASSES_BEFORE) if agrees else Dropped(Reason.FLAKY, "without the change")
+        return None
+
+    def _fails_again(self, before: Observation) -> Proof | Dropped:
+        """Comes last, so that it sees whether `known_failures` now excuses all that failed."""
+        unreliable = passing(before)
+        failing: list[str] = []
+        for _ in self._repeats(1, FEWEST_FAILURES, 1.5 * REPEAT_SECONDS):
+            take = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
+            suites = take.verified.acceptance
+            seen = Observation(suites={each.run.result.command: each.run for each in suites})
+            unreliable |= passing(seen)
+            failing = [failure.id for failure in take.failures if failure.id not in unreliable]
+            if not failing and not any(suite.bad_status for suite in suites):
+                agrees = passing(seen) == passing(before) and not all_succeeded(seen)
+                return (
+                    Dropped(Reason.PASSES_BEFORE) if agrees else Dropped(Reason.FLAKY, "without the change")
+                )
+        known, editable = self._task.verification.known_failures, self._task.editable_tests
         return Proof(
             commands=self._task.acceptance_commands,
-            known_failures=self._task.verification.known_failures[
-                len(self._given.verification.known_failures) :
-            ],
-            also_editable=self._task.editable_tests[len(self._given.editable_tests) :],
-            fail_before=failing,
+            known_failures=known[len(self._given.verification.known_failures) :],
+            also_editable=editable[len(self._given.editable_tests) :],
+            fail_before=tuple(failing),
         )
 
-    def _allow(self, failures: Iterable[FailedTest]) -> None:
+    def _repeats(self, done: int, fewest: int, seconds: float) -> Iterator[int]:
+        for number in range(done, MOST_REPEATS):
+            if number >= fewest and time.monotonic() - self._began > seconds:
+                return
+            yield number
+
+    def _allow(self, tests: Iterable[str]) -> None:
         verification = self._task.verification
-        known = (*verification.known_failures, *sorted(failure.id for failure in failures))
+        known = (*verification.known_failures, *sorted(set(tests)))
         self._task = replace(
             self._task, verification=verification.model_copy(update={"known_failures": known})
         )
-
-
-def _all_succeeded(seen: Observation) -> bool:
-    return all(succeeded(run.result) for run in seen.suites.values())
-
-
-def _cases(seen: Observation) -> dict[str, Case]:
-    return {case.id: case for run in seen.suites.values() for case in run.cases.values()}
-
-
-def _passing(seen: Observation) -> set[str]:
-    return {test for test, case in _cases(seen).items() if case.status == "passed"}
-
-
-def _not_passing(seen: Observation) -> dict[str, str]:
-    """What each test that failed, and each file that did not load, said."""
-    unloaded = {key: message for run in seen.suites.values() for key, message in run.load_errors.items()}
-    return unloaded | {
-        test: case.message for test, case in _cases(seen).items() if case.status in ("failed", "error")
-    }
-
-
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2][:200]
