@@ -38,7 +38,7 @@ def parse_event(kind: str, delivery: str, body: bytes) -> Event:
     if kind == "push":
         deleted = payload.get("deleted") is True or matching("0+", "after")
         action = "deleted" if deleted else "forced" if payload.get("forced") is True else None
-    elif kind.startswith("pull_request") and "review" in payload:
+    elif kind.startswith("pull_request") and payload.get("review"):
         # Gitea names the event after the review's verdict.
         kind, action = "pull_request_review", text("review.state", "review.type") or action
         action = action and action.removeprefix("pull_request_review_")
