@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import tarfile
+import tomllib
 
 import pytest
 
@@ -142,11 +143,13 @@ def harbor(*arguments):
 @pytest.mark.heavy
 def test_harbors_own_validators_accept_what_is_exported(cli, calc, tmp_path):
     calc.imported(cli, calc.instance(instance_id="Acme calc (é) #1"))
+    with (calc.folder / "agent-contract.yaml").open("a") as contract:
+        contract.write("setup: [python3 -m venv .venv, .venv/bin/pip install -q -e . pytest]\n")
     assert cli("export", "harbor", "--no-verify", "--out", tmp_path / "harbor").status == 0
     [task] = (tmp_path / "harbor").iterdir()
     linted = harbor("harbor", "lint", task)
     assert linted.returncode == 0, linted.stdout + linted.stderr
-    (task / "tests/test.sh").unlink()
+    (task / "instruction.md").unlink()
     assert harbor("harbor", "lint", task).returncode != 0
 
     checked = harbor("python", "-m", "harbor.utils.trajectory_validator", exported_trajectory(cli, tmp_path))
@@ -162,10 +165,21 @@ def test_the_dockerfile_builds_an_image_in_which_the_rewards_hold(cli, tmp_path,
         tmp_path / "fix",
         ["--network=none", "--pull=never", "--ulimit=nofile=1024", "--ulimit=nproc=1024"],
     )
-    subprocess.run(["podman", "build", "-q", *offline, "-t", "exported", task / "environment"], check=True)
-    mounts = [f"--volume={task / name}:/{name}:ro" for name in ("tests", "solution")]
-    line = (
-        "for step in true /solution/solve.sh; do $step; /tests/test.sh; cat /logs/verifier/reward.txt; done"
-    )
-    argv = ["podman", "run", "--rm", *offline, *mounts, "exported", "sh", "-c", line]
-    assert subprocess.run(argv, capture_output=True, check=True).stdout == b"0\n1\n"
+    for image in ("environment", "tests"):
+        subprocess.run(["podman", "build", "-q", *offline, "-t", image, task / image], check=True)
+    settings = tomllib.loads((task / "task.toml").read_text())
+    [collect], [artifact] = settings["verifier"]["collect"], settings["artifacts"]
+    (tmp_path / "carried").mkdir()
+    run = [
+        "podman",
+        "run",
+        "--rm",
+        *offline,
+        f"--volume={tmp_path / 'carried'}:{artifact.rpartition('/')[0]}",
+    ]
+    env = [f"--env={name}={value}" for name, value in settings["verifier"]["env"].items()]
+    for work, expected in (("true", b"0\n"), ("/solution/solve.sh", b"1\n")):
+        as_agent = [f"--volume={task / 'solution'}:/solution:ro", "environment", "sh", "-c"]
+        subprocess.run([*run, *as_agent, f"{work} && {collect['command']}"], check=True)
+        verify = [*run, *env, "tests", "sh", "-c", "/tests/test.sh; cat /logs/verifier/reward.txt"]
+        assert subprocess.run(verify, capture_output=True, check=True).stdout == expected

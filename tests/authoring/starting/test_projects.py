@@ -98,7 +98,11 @@ def test_a_uv_workspace_has_one_environment(found):
         ),
         (
             {"test": "mocha"},
-            ["npm test -- --reporter xunit --reporter-option output=node_modules/.mocha-1.xml"],
+            ["npm test -- -R xunit -O output=node_modules/.mocha-1.xml"],
+        ),
+        (
+            {"test": "mocha --reporter spec a"},
+            ["npx --no -- mocha a -R xunit -O output=node_modules/.mocha-1.xml"],
         ),
         ({"test": "npm run test"}, ["npm test"]),
         ({"test": "eslint .", "test_unit": "jest"}, ["npm run test:unit"]),

@@ -14,7 +14,7 @@ from pathlib import Path
 import rtoml
 
 from agentcompat.agents.instructions import variant_files
-from agentcompat.authoring.exchange.harbor_scripts import add_files, solution_files, verifier_files
+from agentcompat.authoring.exchange.harbor_scripts import WORKDIR, add_files, solution_files, verifier_files
 from agentcompat.authoring.exchange.instances import Converted, RefusedError
 from agentcompat.authoring.projects.model import PLAIN_IMAGE
 from agentcompat.authoring.projects.survey import find_projects
@@ -37,7 +37,7 @@ from agentcompat.workspace.prepared import PreparedTree
 from agentcompat.workspace.shell import SETUP_SECONDS
 from agentcompat.workspace.withholding import answers_of, plan_for
 
-WORKDIR = "/workspace"
+_AGENT_WORK = "/tmp/agent-work.tar"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,8 +152,13 @@ def _environment(task: Task, start: Start) -> dict[str, File]:
         "ADD repository.tar ./",
         *(f"RUN {json.dumps(['/bin/sh', '-c', exports + line], ensure_ascii=False)}" for line in task.setup),
     ]
-    dockerfile = File("".join(f"{line}\n" for line in lines).encode())
-    return {"environment/Dockerfile": dockerfile, "environment/repository.tar": _repository(task, start)}
+    agents, repository = "".join(f"{line}\n" for line in lines).encode(), _repository(task, start)
+    return {
+        "environment/Dockerfile": File(agents),
+        "environment/repository.tar": repository,
+        "tests/Dockerfile": File(agents + b"COPY . /tests/\n"),
+        "tests/repository.tar": repository,
+    }
 
 
 def _repository(task: Task, start: Start) -> File:
@@ -187,10 +192,19 @@ def _description(task: Task, start: Start, project: str) -> dict[str, File]:
         environment["memory_mb"] = task.limits.memory // 2**20
     settings = {
         "schema_version": "1.4",
+        "artifacts": [_AGENT_WORK],
         "task": {"name": f"{_harbor_name(project)}/{_harbor_name(task.name)}"},
         "metadata": {"source": "agentcompat", "task": task.name, "commit": start.commit},
         "agent": {"timeout_sec": float(AgentSettings().timeout)},
-        "verifier": {"timeout_sec": float(verification.timeout * commands + waiting + 60)},
+        "verifier": {
+            "timeout_sec": float(verification.timeout * commands + waiting + 60),
+            "environment_mode": "separate",
+            "env": {"AGENT_WORK": _AGENT_WORK},
+            # Artifacts lose links that leave them, as a virtual environment's do, and cannot tell of a deletion.
+            "collect": [
+                {"command": f"tar -cf {_AGENT_WORK} -C {WORKDIR} --exclude=./.git .", "timeout_sec": 600.0}
+            ],
+        },
         "environment": environment | {"env": verification.env},
     }
     prompt = task.prompt.rstrip() + "\n"

@@ -12,6 +12,8 @@ from agentcompat.common.files import EXECUTABLE, SYMLINK, File, Files
 from agentcompat.config.task import Task
 from agentcompat.git.tree import GITLINK
 
+WORKDIR = "/workspace"
+
 _START = ("#!/bin/sh", 'here=$(cd "$(dirname "$0")" && pwd)')
 
 
@@ -26,6 +28,12 @@ def verifier_files(task: Task, tests: Files, commands: Sequence[str]) -> dict[st
     verification = task.verification
     lines = [
         *_START,
+        "# Harbor judges in a container of its own, to which it brings the agent's files as an archive.",
+        'if [ -n "${AGENT_WORK:-}" ]; then',
+        f'    [ -f "$AGENT_WORK" ] && cd {WORKDIR} || exit',
+        "    find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +",
+        '    tar -xf "$AGENT_WORK" || exit',
+        "fi",
         "logs=${VERIFIER_LOGS:-/logs/verifier}",
         'mkdir -p "$logs" && rm -f "$logs/reward.json" && echo 0 >"$logs/reward.txt" || exit',
         *(f"export {name}={shlex.quote(value)}" for name, value in verification.env.items()),

@@ -67,7 +67,7 @@ class Row(BaseModel):
 
 class Instance(Row):
     repo: Text | None = None
-    base_commit: Annotated[str, Field(pattern="^[0-9a-fA-F]{4,64}$")]
+    base_commit: Annotated[str, Field(pattern="^[0-9a-fA-F]{7,64}$")]
     problem_statement: Text
     patch: Patch = ""
     test_patch: Patch = ""

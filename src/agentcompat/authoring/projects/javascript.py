@@ -15,6 +15,7 @@ _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
 _RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
 _ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
+_MOCHA = re.compile(r"(^|[ /])_?mocha( [^|;>]*)?$")
 _MOCHA_REPORT = "node_modules/.mocha-"  # where git ignores it
 
 
@@ -73,7 +74,7 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
 
 def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
     """The script itself where it will do, since it then follows the project through its history."""
-    kept = [step.once for step in steps if step.wanted]
+    kept = [_without_reporter(step.once) for step in steps if step.wanted]
     options = [_mocha_options(line, number) for number, line in enumerate(kept, 1)]
     if [step.line for step in steps] == kept and (len(kept) == 1 or not any(options)):
         separator = " --" if manager == "npm" and options[0] else ""
@@ -83,9 +84,13 @@ def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
 
 
 def _mocha_options(line: str, number: int) -> str:
-    """The judge has no hook for Mocha, so it needs a report."""
-    is_mocha = re.search(r"(^|[ /])_?mocha( [^|;>]*)?$", line)
-    return f" --reporter xunit --reporter-option output={_MOCHA_REPORT}{number}.xml" if is_mocha else ""
+    """The judge has no hook for Mocha, so it needs a report. Before version 6 only -O names the option."""
+    return f" -R xunit -O output={_MOCHA_REPORT}{number}.xml" if _MOCHA.search(line) else ""
+
+
+def _without_reporter(line: str) -> str:
+    """Mocha refuses a second one."""
+    return _MOCHA.sub(lambda found: re.sub(r" (-R|--reporter)[ =]\S+", "", found[0]), line)
 
 
 def _scripts(folder: Folder) -> dict[str, str]:
