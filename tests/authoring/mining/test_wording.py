@@ -182,6 +182,11 @@ def test_names_that_the_tests_use_come_with_signatures(tmp_path, path, before, a
 
 
 def test_wording_that_the_tests_match_is_given(tmp_path):
-    after = "a = 'an old message'\nraise ValueError(f'the cart is full: {n}')\n"
-    test = "raises(match='cart is full'); 'an old message'; 'only in the test'"
-    assert new_messages(*changes(tmp_path, "a.py", "a = 'an old message'\n", after, test)) == ["cart is full"]
+    after = (
+        "a = 'an old message'\nraise ValueError(f'the cart is full: {n}')\nflag('--force'); load('./rows')\n"
+    )
+    test = "raises(match='cart is full'); 'an old message'; 'only in the test'; '--force'; './rows'"
+    assert new_messages(*changes(tmp_path, "a.py", "a = 'an old message'\n", after, test)) == [
+        "cart is full",
+        "--force",
+    ]

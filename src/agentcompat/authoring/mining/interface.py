@@ -12,7 +12,7 @@ from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import text_of
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
-_STRING = re.compile(r""""((?:[^"\\\n]|\\.){8,200})"|'((?:[^'\\\n]|\\.){8,200})'""")
+_STRING = re.compile(r""""((?:[^"\\\n]|\\.){0,200})"|'((?:[^'\\\n]|\\.){0,200})'""")
 _PARAMETERS = r"\((?:[^()]|\([^()]*\)){0,600}\)"
 _RETURNS = r"[^{;=\n]{0,200}"
 _SCRIPT_FUNCTION = rf"(?:async\s*)?(?:function\s*\*?\s*\w*\s*)?{_PARAMETERS}(?=\s*(?:=>|[{{:]))"
@@ -65,19 +65,30 @@ def new_names(whole: Change, solution: Change, tests: Collection[str]) -> list[s
 
 
 def new_messages(whole: Change, solution: Change, tests: Collection[str]) -> list[str]:
-    """Wording that the tests match letter for letter, and that only the solution has."""
+    """Messages, flags and keys that the tests match letter for letter, and that only the solution has."""
     code = [path for path in solution.paths if is_code(path)]
     before = "\n".join(text_of(solution.before, path) for path in code)
-    literals = "\n".join(text for path in code for text in _strings(added_lines(solution, path)))
-    expected = (text for path in tests for text in _strings(added_lines(whole, path)))
+    literals = {text for path in code for text in _strings(added_lines(solution, path))}
+    wording = "\n".join(literals)
     found = dict.fromkeys(
-        text for text in expected if " " in text.strip() and text in literals and text not in before
+        text
+        for path in tests
+        for text in _strings(added_lines(whole, path))
+        # A test may match part of a message, but a flag or a key only whole.
+        if (text in wording if " " in text.strip() else text in literals) and text not in before
     )
     return list(found)[:MOST_MESSAGES]
 
 
 def _strings(lines: list[str]) -> Iterator[str]:
-    return (found[1] or found[2] for line in lines for found in _STRING.finditer(line[:2000]))
+    lines = [line for line in lines if not line.startswith(("//", "#", "*", "/*", ">>>"))]
+    texts = (found[1] or found[2] or "" for line in lines for found in _STRING.finditer(line[:2000]))
+    # One word with a slash, a colon or a leading dot is most likely an import.
+    return (
+        text
+        for text in texts
+        if re.search(r"[A-Za-z]{3}", text) and not re.fullmatch(r"\S*[/:]\S*|\.\S*", text)
+    )
 
 
 def _is_needed(name: str, signature: str, earlier: str | None, used: set[str]) -> bool:

@@ -20,6 +20,7 @@ _FORGE_ADDRESS = (
 _SHA = r"\b(?=[0-9a-f]{0,63}\d)(?=[0-9a-f]{0,63}[a-f])[0-9a-f]{7,64}\b"
 _NUMBER = r"(?:\b[\w.-]{1,100}/[\w.-]{1,100})?(?<![&])[#!]\d+\b|\b(?i:gh|pr)[- ]\d+\b"
 _ROLE = r"[:{](?:issue|pr|gh|commit|user)[:}]`[^`]*`"
+_SPHINX_MARKUP = re.compile(r"[:{](?:func|class|meth|attr|mod|exc|data|obj|ref|doc)[:}](?=`)")
 _MARK = "\0"
 _CLOSES = r"(?:clos|fix|resolv|address)(?:e[sd]?|ing)?|refs?|references|see(?: also)?|related(?: to)?|cf\.?"
 _POINTER = rf"(?i:\b(?:(?:{_CLOSES}|issues?|PR|pull request|commit|discussion):? ){{1,3}})?{_MARK}"
@@ -75,7 +76,7 @@ def write_prompt(candidate: Candidate, sources: Sequence[str]) -> Prompt:
     if names:
         parts.append(_bullets("The change will be tested through these names:", names))
     if messages := new_messages(whole, solution, tests):
-        parts.append(_bullets("The tests expect this wording:", [f'"{text}"' for text in messages]))
+        parts.append(_bullets("The tests expect these exact strings:", [f'"{text}"' for text in messages]))
     return Prompt(inert("\n\n".join(parts)) + "\n", said.partition("\n")[0], _lack(said, bool(names)))
 
 
@@ -93,9 +94,7 @@ def without_the_answer(text: str, answer: Collection[str], sha: str) -> str:
         text = text.replace(f"`{line}`", _MARK).replace(line, _MARK)
     text = re.sub(rf"\[([^][\n]*)\]\({_FORGE_ADDRESS}\)", r"\1", text)
     text = re.sub(rf"{_FORGE_ADDRESS}|{_ROLE}|(?i:{_SHA}|{sha[:7]}[0-9a-f]*)|{_NUMBER}", _MARK, text)
-    text = re.sub(
-        r"[:{](?:func|class|meth|attr|mod|exc|data|obj|ref|doc)[:}](?=`)", "", text
-    )  # Sphinx's markup
+    text = _SPHINX_MARKUP.sub("", text)
     text = "\n".join(_without_marks(line) if _MARK in line else line.rstrip() for line in text.split("\n"))
     return re.sub(r"\n{3,}", "\n\n", text).strip()[:MOST_CHARACTERS]
 
@@ -112,7 +111,9 @@ def _without_marks(line: str) -> str:
 def _entry(lines: list[str]) -> str:
     """A changelog's new entries, without its headings. Many at once are a release's, and not this change's."""
     text = "\n".join(
-        line for line in lines if not re.match(r"#|[-=~^]{3,}$|\.\. |(?i:version |unreleased|released)", line)
+        line
+        for line in lines
+        if not re.match(r"#|\[.*\]: |[-=~^]{3,}$|\.\. |(?i:version |unreleased|released)", line)
     )
     entries = [" ".join(entry.split()) for entry in re.split(r"(?m)^[-*] +", text) if entry.strip()]
     return "\n\n".join(entries) if len(entries) <= 5 else ""
