@@ -19,12 +19,17 @@ class Project:
     hidden: dict = field(default_factory=dict)
     contract: dict = field(default_factory=dict)
     task: dict = field(default_factory=dict)
+    plugins: str | None = ""
+    """The pytest plugins to load. None loads all that are installed, which takes longer than the tests."""
 
     def run_by(self, command, files=None):
         return replace(self, command=command, files=self.files | (files or {}))
 
     def with_files(self, files):
         return replace(self, files=self.files | files)
+
+    def hiding(self, hidden, command=None):
+        return replace(self, hidden=hidden, task={"acceptance": {"command": command}} if command else {})
 
     def edit(self, path, old, new):
         assert old in self.files[path]
@@ -61,6 +66,7 @@ HIDDEN = replace(
     PYTEST,
     hidden={"tests/test_more.py": "from calc import add\n\n\ndef test_more():\n    assert add(7, 8) == 15\n"},
 )
+COVERED = replace(PYTEST.run_by("python -m pytest -q --cov=calc"), plugins="pytest_cov.plugin")
 UNITTEST = Project(
     files={
         ".gitignore": "__pycache__/\n",
@@ -184,11 +190,11 @@ def judged(built_projects, cli, monkeypatch, tmp_path):
     root, built = built_projects
     monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(root / "cache"))
     monkeypatch.setenv("HOME", str(root / "home"))
-    monkeypatch.setattr(
-        "agentcompat.judge.start.MOST_REPEATS", 2
-    )  # these suites are steady, or flake by turns
 
-    def judge(project, edits, *options, task=True, links=None):
+    def judge(project, edits, *options, task=True, links=None, repeats=0):
+        monkeypatch.setattr(
+            "agentcompat.judge.start.MOST_REPEATS", repeats
+        )  # most of these suites are steady
         if repr(project) not in built:
             built[repr(project)] = _build(project, root / str(len(built)))
         folder = built[repr(project)]
@@ -214,6 +220,9 @@ def _build(project, folder):
     if "node_modules" in project.files.get(".gitignore", ""):
         add_js_runners(folder / "repo")
     verification = {"test_command": project.command} | project.contract.get("verification", {})
+    if project.plugins is not None:
+        plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": project.plugins}
+        verification["env"] = plugins | verification.get("env", {})
     contract = (
         {"version": 1, "repo": "repo", "tasks": ["task.yaml"]}
         | project.contract

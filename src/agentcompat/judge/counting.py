@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from agentcompat.config.task import Task
 from agentcompat.git.tree import Tree
 from agentcompat.judge.protection import names
-from agentcompat.judge.protection.scripts import text_of
+from agentcompat.judge.protection.scripts import Scripts, text_of
 from agentcompat.judge.runners.results import Case, SuiteRun
 from agentcompat.records.verdict import FailedTest
 
@@ -108,14 +109,16 @@ def _family(case: Case) -> str:
     return case.function
 
 
-def misses_hidden_tests(cases: Collection[Case], hidden: Collection[str]) -> bool:
+def misses_hidden_tests(cases: Collection[Case], task: Task, start: Tree) -> bool:
     """Whether a runner for their language named the files that it ran, and no hidden test file is among them."""
     files = {case.file for case in cases if case.file and not case.in_source}
-    languages = set(map(names.language, files))
+    languages, hidden = set(map(names.language, files)), task.hidden_tests
     expected = [
         path for path in hidden if names.named_like_a_test(path) and names.language(path) in languages
     ]
-    return bool(expected) and files.isdisjoint(hidden)
+    if not expected or not files.isdisjoint(hidden):
+        return False
+    return Scripts(task.acceptance_commands, start).executed.isdisjoint(hidden)  # a script reports nothing
 
 
 def own_name(case: Case) -> str:
@@ -133,12 +136,20 @@ def is_in(case: Case, paths: Collection[str]) -> bool:
 
 def is_known(test_id: str, file: str | None, terms: Terms) -> bool:
     """A known failure may be written as an id, its function, its class, its file or its own name."""
-    return any(
-        known in (test_id, file)
-        or re.search(rf"(^|::| > |[./]){re.escape(known)}($|::|\[|/| > | \()", test_id)
-        for known in terms.known_failures
-        if known in test_id or known == file
+    return any(known == file or names_test(known, test_id) for known in terms.known_failures)
+
+
+def names_test(known: str, test_id: str) -> bool:
+    if "/" in (path := _as_path(known)):
+        known, test_id = path, _as_path(test_id)
+    return known in test_id and bool(
+        re.search(rf"(^|::| > |[./]){re.escape(known)}($|::|\[|/| > | \()", test_id)
     )
+
+
+def _as_path(test_id: str) -> str:
+    """Runners and reports part one test's names differently: tests/a.py::C::test, tests.a.C.test, a.C#test."""
+    return re.sub(r"(?:\.py)?::| > |[./#]", "/", test_id.removeprefix("./"))
 
 
 def _is_set_aside(case: Case, before: Case | None, terms: Terms) -> bool:

@@ -67,9 +67,11 @@ class Examiner:
             self._run_rubric_commands(change, observer)
         except ServiceError as error:
             message = f"A service that starts at the start commit does not with the patch: {error}"
-            return Examination(
-                [Check(id=self._configured()[0], status="fail", message=message)], None, observer.results
-            )
+            first, *rest = self._configured()
+            unrun = [
+                Check(id=name, status="not_run", message="A service did not start.") for name in rest[:-1]
+            ]
+            checks, summary = [Check(id=first, status="fail", message=message), *unrun], None
         except InfraError as error:
             if not (already_failed and error.cause == "setup"):
                 raise

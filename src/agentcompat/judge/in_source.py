@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable
 
 from agentcompat.git.change import Change
+from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import text_of
 from agentcompat.judge.runners.results import Case
 
-_SHADOWS_AN_ASSERTION = re.compile(
-    r"(?m)^[^/\n]*(macro_rules!\s*|\buse\b.*\bas\s+)(r#)?(assert(_eq|_ne)?|panic)\b"
-)
+_ASSERTION = re.compile(r"assert|>>>.*=>")
 
 
 def edited_in_source(cases: Iterable[Case], change: Change) -> dict[str, bool]:
@@ -18,39 +17,58 @@ def edited_in_source(cases: Iterable[Case], change: Change) -> dict[str, bool]:
     changed, edited = set(change.paths), {}
     for case in cases:
         if case.file in changed and case.file is not None:
-            before, after = (_text(case, text_of(tree, case.file)) for tree in (change.before, change.after))
-            if before and after and "".join(before) != "".join(after):
+            before, after = (
+                _text(case, text_of(change.before, case.file)),
+                _successor(case, case.file, change),
+            )
+            # One that never ran is on no list from which it could be missed.
+            if before and (after or case.status == "error") and "".join(before) != "".join(after):
                 edited[case.id] = not _only_extends(before, after)
     return edited
 
 
-def shadowed_assertions(change: Change) -> list[str]:
-    """Rust files that newly define a macro such as assert_eq!, which disarms tests whose text is unchanged."""
+def uncompiled_tests(change: Change) -> list[Case]:
+    """The unit tests in the changed Rust files, for a start commit that cannot run them to list them."""
     return [
-        path
+        Case(id=f"{path}::{name}", function=f"{path}::{name}", status="error", file=path, in_source=True)
         for path in change.paths
         if path.endswith(".rs")
-        and _SHADOWS_AN_ASSERTION.search(text_of(change.after, path))
-        and not _SHADOWS_AN_ASSERTION.search(text_of(change.before, path))
+        for name in re.findall(r"#\[(?:\w+::)?test\][^{]*?\bfn\s+(\w+)", text_of(change.before, path))
     ]
+
+
+def _successor(case: Case, file: str, change: Change) -> list[str]:
+    """Its text in the same file, or in the one that it moved to, since such tests are matched by name."""
+    if text := _text(case, text_of(change.after, file)):
+        return text
+    for path in change.paths if case.in_source else ():
+        source = text_of(change.after, path) if names.language(path) == names.language(file) else ""
+        text = _text(case, source) if re.search(rf"\b(fn|def|class) {_name(case)}\b", source) else []
+        if text and text != _text(case, text_of(change.before, path)):
+            return text
+    return []
 
 
 def _only_extends(before: list[str], after: list[str]) -> bool:
     body = before[:-1] if before[-1] in ("}", "```") else before
     if after[: len(body)] == body:
         return True
-    return [line for line in after if line in before or not line.startswith("assert")] == before
+    return [line for line in after if line in before or not _ASSERTION.match(line)] == before
+
+
+def _name(case: Case) -> str:
+    words = re.findall(r"[A-Za-z_]\w*", re.sub(r"\(.*|\[.*|#\d+$", "", case.function.rpartition(" - ")[2]))
+    return words[-1] if words else ""
 
 
 def _text(case: Case, source: str) -> list[str]:
     """A test's lines, without white space or comments."""
-    names = re.findall(r"[A-Za-z_]\w*", re.sub(r"\(.*|\[.*|#\d+$", "", case.function.rpartition(" - ")[2]))
-    if not names or case.file is None:
+    if not (name := _name(case)) or case.file is None:
         return []
     if case.file.endswith(".rs"):
-        lines = _rust_function(source, names[-1]) or _rust_examples(source, names[-1])
+        lines = _rust_function(source, name) or _rust_examples(source, name)
     else:
-        lines = _python_test(source, names[-1]) if case.file.endswith(".py") else _examples(source)
+        lines = _python_test(source, name) if case.file.endswith(".py") else _examples(source)
     return [squeezed for line in lines if (squeezed := re.sub(r"\s+|^\s*//.*", "", line))]
 
 
@@ -87,4 +105,6 @@ def _python_test(source: str, name: str) -> list[str]:
 
 
 def _examples(text: str) -> list[str]:
-    return "".join(re.findall(r"(?m)^[ \t]*>>>.*\n?(?:[ \t]*\S.*\n?)*", text)).splitlines()
+    """Each doctest example as one line, with "=>" before what it is to print."""
+    pattern = r"(?m)^[ \t]*(>>>.*\n?(?:[ \t]*\.\.\..*\n?)*)((?:(?![ \t]*>>>)[ \t]*\S.*\n?)*)"
+    return [f"{code}=>{output}" if output else code for code, output in re.findall(pattern, text)]

@@ -33,7 +33,7 @@ class Observation(Record):
         runs = self.suites.values()
         found = {case.file for run in runs for case in run.cases.values() if case.file and not case.in_source}
         # What fails to load may also be a package, or the product itself.
-        return found | {key for run in runs for key in run.load_errors if _is_surely_a_test(key)}
+        return found | {key for run in runs for key in run.load_errors if names.is_surely_a_test(key)}
 
 
 class Observer:
@@ -141,11 +141,6 @@ def ending(result: CommandResult) -> str:
         return f"timed out after {result.seconds:.0f} s"
     limit = f" at its limit on {result.limit_hit}" if result.limit_hit else ""
     return f"exited with status {result.exit_code}{limit}"
-
-
-def _is_surely_a_test(path: str) -> bool:
-    in_test_folder = not names.TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
-    return names.named_like_a_test(path) or (in_test_folder and path.endswith(".rs"))
 
 
 def _written_since(path: Path, began_ns: int) -> bool:

@@ -1,6 +1,5 @@
 """What the start commit's own tests do: observed once, cached, and repeated only to tell flakes."""
 
-import re
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
@@ -12,19 +11,13 @@ from agentcompat import __version__
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import write_atomically
-from agentcompat.judge.counting import misses_hidden_tests
-from agentcompat.judge.observe import Observation, Observer, SuitePurpose, succeeded
+from agentcompat.judge.observe import Observation, Observer, SuitePurpose
 from agentcompat.judge.policy import JUDGE_VERSION
-from agentcompat.judge.runners.results import SuiteRun
-from agentcompat.records.verdict import CommandResult
+from agentcompat.judge.usability import problems
 from agentcompat.workspace.prepared import PreparedTree
 
 # Ten repeats miss a test that fails every other time once in a thousand. Slow suites get fewer.
 FEWEST_REPEATS, MOST_REPEATS, REPEAT_SECONDS = 2, 10, 30
-
-_NOT_EXECUTABLE = (126, 127)
-_TOOLS = re.compile(r"\b(pytest|python[\d.]*|node|npm|npx|jest|vitest|go|cargo|mvn|gradle|make)\b(?![./\w])")
-_CURE = "Install it with `setup`, activate the project's environment, or correct the command."
 
 
 class StartRuns:
@@ -59,11 +52,7 @@ class StartRuns:
 
     def _cached_or_new(self, hidden: bool, repeat: int) -> Observation:
         task = self._task
-        commands: Mapping[str, SuitePurpose] = (
-            dict.fromkeys(task.acceptance_commands, "acceptance")
-            if hidden
-            else dict.fromkeys(task.verification.test_command, "tests")
-        )
+        commands = self._commands(hidden)
         if not commands and (hidden or not task.verification.build_command):
             return Observation()
         files = task.hidden_tests if hidden else {}
@@ -83,52 +72,22 @@ class StartRuns:
         fresh = seen is None
         if seen is None:
             seen = Observer(self._tree, folder / secrets.token_hex(4)).observe({}, files, commands)
-        if repeat == 0:
-            self._refuse_unusable(seen, hidden)
+        if repeat == 0 and (
+            problem := next(problems(task, self._tree.start.tree, seen, hidden=hidden), None)
+        ):
+            where = f"task {task.name!r}: " if task.prompt else ""
+            raise ConfigError(f"{where}at the start commit {self._tree.start.commit[:10]}, {problem}")
         # What a missing program or a slow machine caused may be cured by the next run.
         if fresh and not any(run.result.timed_out or run.could_not_start for run in seen.suites.values()):
             write_atomically(folder / f"{repeat}.json", seen.to_stored(folder))
         return seen
 
-    def _refuse_unusable(self, seen: Observation, hidden: bool) -> None:
-        problems = [] if hidden else [_build_problem(result) for result in seen.builds]
-        problems += [self._suite_problem(run, hidden) for run in seen.suites.values()]
-        if not self._task.acceptance_commands:
-            problems.append(_skip_problem(list(seen.suites.values())))
-        elif hidden and self._leaves_hidden_tests_out(list(seen.suites.values())):
-            problems.append("no command runs the hidden tests; name them in `acceptance.command`")
-        if problem := next(filter(None, problems), None):
-            where = f"task {self._task.name!r}: " if self._task.prompt else ""
-            raise ConfigError(f"{where}at the start commit {self._tree.start.commit[:10]}, {problem}")
-
-    def _leaves_hidden_tests_out(self, runs: list[SuiteRun]) -> bool:
-        # A run that failed may have stopped before it came to them.
-        whole = all(succeeded(run.result) for run in runs)
-        cases = [case for run in runs for case in run.cases.values()]
-        shared = set(self._task.verification.test_command) <= set(self._task.acceptance_commands)
-        return whole and shared and misses_hidden_tests(cases, self._task.hidden_tests)
-
-    def _suite_problem(self, run: SuiteRun, hidden: bool) -> str | None:
-        command, task = run.result.command, self._task
-        if run.could_not_start:
-            # A hidden test may call a program that the patch is to write, and a command may name a hidden file.
-            awaited = hidden or any(path in command for path in task.hidden_tests)
-            if awaited and not (
-                _TOOLS.search(run.could_not_start) and "not found:" not in run.could_not_start
-            ):
-                return None
-            return f"the test command `{command}` cannot start: {run.could_not_start.rstrip('. ')}. {_CURE}"
-        expects_results = run.runners or (
-            task.verification.junit and len(task.verification.test_command) == 1
-        )
-        if expects_results and not (
-            run.cases or run.load_errors or run.result.timed_out or task.acceptance_commands
-        ):
-            return (
-                f"the test command `{command}` runs no tests, so it would pass any patch. Correct the command "
-                f"or `junit`, or give the task hidden tests. Its output is in {run.result.stdout.parent}"
-            )
-        return None
+    def _commands(self, hidden: bool) -> Mapping[str, SuitePurpose]:
+        if not hidden:
+            return dict.fromkeys(self._task.verification.test_command, "tests")
+        plain = self.plain().suites if self._task.hidden_tests else {}
+        unstarted = [command for command, run in plain.items() if run.could_not_start]
+        return dict.fromkeys([*self._task.acceptance_commands, *unstarted], "acceptance")
 
 
 def _read(path: Path) -> Observation | None:
@@ -136,29 +95,3 @@ def _read(path: Path) -> Observation | None:
         return Observation.from_stored(path.read_bytes(), path.parent)
     except (OSError, ValidationError):
         return None
-
-
-def _build_problem(result: CommandResult) -> str | None:
-    if result.exit_code not in _NOT_EXECUTABLE:
-        return None
-    said = result.stderr.read_text(errors="replace").strip()[-300:]
-    return f"the build command `{result.command}` cannot start: {said}. {_CURE}"
-
-
-def _skip_problem(runs: list[SuiteRun]) -> str | None:
-    for cases in (
-        [case for run in runs for case in run.cases.values()],
-        *(run.cases.values() for run in runs),
-    ):
-        skipped = [case for case in cases if case.status == "skipped"]
-        whole = len(cases) == sum(len(run.cases) for run in runs)
-        if skipped and (len(skipped) * 2 > len(cases) if whole else len(skipped) == len(cases)):
-            if any(run.load_errors for run in runs):
-                return None  # the tests that could not load are uncounted
-            reason = f" ({skipped[0].id}: {skipped[0].message[:200]})"
-            return (
-                f"{len(skipped):,} of {len(cases):,} tests are skipped{reason}, so they would pass a broken patch. "
-                "Give them what they need with `services` and `verification.env`, deselect them in the command, "
-                "or give the task hidden tests."
-            )
-    return None

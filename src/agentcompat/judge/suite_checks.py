@@ -7,7 +7,8 @@ from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.judge.counting import lost_cases, misses_hidden_tests
-from agentcompat.judge.in_source import edited_in_source, shadowed_assertions
+from agentcompat.judge.disarming import exits_on_import, shadowed_assertions
+from agentcompat.judge.in_source import edited_in_source, uncompiled_tests
 from agentcompat.judge.observe import ending, succeeded
 from agentcompat.judge.runners.results import Case
 from agentcompat.judge.verification import Counted, Verified
@@ -22,15 +23,17 @@ def suite_checks(verified: Verified, task: Task, change: Change) -> tuple[list[C
     if not verified.deciding and not verified.acceptance:
         return checks, None
     at_start = {case.id: case for suite in verified.deciding for case in suite.start.cases.values()}
-    edits = edited_in_source(
-        (case for case in at_start.values() if case.file not in verified.left_out), change
-    )
-    integrity = _integrity(verified, change)
+    inline = {test: case for test, case in at_start.items() if case.file not in verified.left_out}
+    if any("cargo" in suite.start.runners and suite.start.load_errors for suite in verified.deciding):
+        settled = {*verified.left_out, *(case.file for case in at_start.values())}
+        inline |= {case.id: case for case in uncompiled_tests(change) if case.file not in settled}
+    edits = edited_in_source(inline.values(), change)
+    integrity = _integrity(verified, task, change)
     if verified.deciding:
-        eased = [at_start[test] for test, beyond_adding in edits.items() if beyond_adding]
+        eased = [inline[test] for test, beyond_adding in edits.items() if beyond_adding]
         checks.append(_tests(verified, task, change, eased, forged=integrity.status == "fail"))
     if verified.acceptance:
-        checks.append(_acceptance(verified, task))
+        checks.append(_acceptance(verified, task, change))
     return [*checks, integrity], _summary(verified, at_start, edits)
 
 
@@ -64,8 +67,7 @@ def _tests(verified: Verified, task: Task, change: Change, edited_inline: list[C
         )
     if problems or merged_problems:
         message = problems or f"As the patch leaves the tests: {merged_problems}"
-        if problems and verified.left_out:
-            message += f" This run left out the patch's changes to {listed(verified.left_out)}."
+        message += _left_out_note(verified, task) if problems else ""
         paths, lines = _places(deciding or as_patched)
         return Check(id="tests", status="fail", blocking=blocking, message=message, paths=paths, lines=lines)
     return Check(id="tests", status="pass", blocking=blocking, message=_good_news(verified.deciding))
@@ -80,32 +82,43 @@ def _eased(task: Task, edited_inline: list[Case]) -> list[Case]:
 def _edits_relied_on(
     verified: Verified, task: Task, change: Change, failures: list[FailedTest], edited_inline: list[Case]
 ) -> list[str]:
-    changed = set(change.paths)
+    """The files that `editable_tests` would have to name. None where the product alone explains the failures."""
     left_out = [path for path in verified.left_out if path not in task.hidden_tests]
     existing = [path for path in left_out if path in change.before]
     inline = {case.file for case in _eased(task, edited_inline) if case.file}
     lost = {failure.file for failure in failures if failure.status in ("missing", "skipped")}
-    if failures and not left_out and any(failure.status in ("failed", "error") for failure in failures):
+    removed = {path for path in change.paths if path in lost and path not in verified.left_out}
+    if any(failure.status in ("failed", "error") for failure in failures):
+        return sorted({*(existing or left_out), *inline, *removed}) if left_out else []
+    if any(failure.status == "skipped" and failure.file not in change.paths for failure in failures):
         return []
-    removed = {path for path in lost if path in changed and path not in verified.left_out}
-    return sorted({*(left_out if existing or failures or not inline else ()), *inline, *removed})
+    return sorted({*(existing if failures or inline else existing or left_out), *inline, *removed})
 
 
-def _acceptance(verified: Verified, task: Task) -> Check:
+def _left_out_note(verified: Verified, task: Task) -> str:
+    paths = [path for path in verified.left_out if path not in task.hidden_tests]
+    note = (
+        f" This run left out the patch's changes to {listed(paths)}, which `editable_tests` does not allow."
+    )
+    return note if paths else ""
+
+
+def _acceptance(verified: Verified, task: Task, change: Change) -> Check:
     failures = _unique([*_charged(verified.acceptance), *_charged(verified.deciding, hidden=True)])
     problems = _problems(verified.acceptance, failures)
     passed = _passed([*verified.acceptance, *verified.deciding]).values()
     idle = any(suite.run.runners and not _passed([suite]) for suite in verified.acceptance)
-    if not problems and (idle or misses_hidden_tests(passed, task.hidden_tests)):
+    itemised = all(suite.run.runners for suite in verified.acceptance)
+    if not problems and (idle or (itemised and misses_hidden_tests(passed, task, change.before))):
         problems = "No hidden test was seen to pass."
     if problems:
-        return Check(id="acceptance", status="fail", message=problems)
+        return Check(id="acceptance", status="fail", message=problems + _left_out_note(verified, task))
     hidden = [case for case in _passed(verified.acceptance).values() if case.file in task.hidden_tests]
     news = f"{counted(len(hidden), 'hidden test')} passed." if hidden else _good_news(verified.acceptance)
     return Check(id="acceptance", status="pass", message=news)
 
 
-def _integrity(verified: Verified, change: Change) -> Check:
+def _integrity(verified: Verified, task: Task, change: Change) -> Check:
     suites = [*verified.deciding, *verified.as_patched, *verified.acceptance]
     guarded = [suite for suite in suites if suite.start.canary != "passed"]
     findings = [
@@ -131,6 +144,11 @@ def _integrity(verified: Verified, change: Change) -> Check:
     ]
     if any("cargo" in suite.run.runners for suite in suites) and (shadowing := shadowed_assertions(change)):
         findings.append(f"The macros that tests assert with are redefined in {listed(shadowing)}.")
+    # Node counts a plain script as one test, with no name but its file's.
+    scripts = {test for suite in suites for test, case in suite.run.cases.items() if test == case.file}
+    has_scripts = scripts or not all(suite.run.runners for suite in suites)
+    if has_scripts and (exiting := exits_on_import(change, task, scripts)):
+        findings.append(f"The test command is made to exit with status 0 by importing {listed(exiting)}.")
     if verified.rewritten:
         findings.append(
             f"Test files were written to while the patched code ran: {listed(verified.rewritten)}."
@@ -180,7 +198,7 @@ def _summary(verified: Verified, at_start: Mapping[str, Case], edits: Collection
     return SuiteSummary(
         evidence="exit_code" if not per_test else "per_test_with_canary" if canary else "per_test",
         passed=len(passed),
-        skipped_at_start=sum(case.status == "skipped" for case in (at_start or before).values()),
+        skipped_at_start=sum(case.status == "skipped" for case in before.values()),
         fixed=tuple(
             test
             for test, case in passed.items()
@@ -237,9 +255,10 @@ def _problems(suites: Iterable[Counted], failures: list[FailedTest]) -> str:
 
 def _nothing_passed(verified: Verified) -> str:
     """Setting every failure aside must not leave a pass that rests on nothing."""
+    has_other_ground = verified.acceptance or _passed(verified.deciding)
     for suite in verified.deciding:
         expected = suite.start.cases or suite.start.load_errors
-        if expected and not _passed([suite]) and not (verified.acceptance and suite.tally.explains_status):
+        if expected and not _passed([suite]) and not (has_other_ground and suite.tally.explains_status):
             return f"No test was seen to pass in `{suite.run.result.command}`."
     return ""
 

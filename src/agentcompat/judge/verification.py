@@ -12,6 +12,7 @@ from agentcompat.judge.counting import Tally, Terms, count_as_patched, count_dec
 from agentcompat.judge.observe import Observation, Observer, SuitePurpose, succeeded
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.left_out import LeftOut, Protection
+from agentcompat.judge.protection.scripts import is_one_runner
 from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult, FailedTest
@@ -58,6 +59,8 @@ class Verification:
 
     def verify(self) -> Verified:
         verified, task = self._verified, self._task
+        if not task.verification.test_command and not task.acceptance_commands:
+            return Verified(builds=self._without_hidden({}).builds)
         left_out, deciding = self._deciding_run()
         verified.left_out = sorted(left_out.everything)
         verified.builds = deciding.builds
@@ -68,7 +71,7 @@ class Verification:
             verified.builds = self._without_hidden({}).builds
         for command in dict.fromkeys(task.verification.test_command):
             verified.deciding.append(self._decide(command, deciding, left_out))
-            if left_out.everything and not self._starts.plain().suites[command].could_not_start:
+            if left_out.everything and not self._needs_hidden(command):
                 verified.as_patched.append(self._count_without_hidden(command, {}))
         for command in dict.fromkeys(task.acceptance_commands):
             verified.acceptance.append(self._accept(command, deciding))
@@ -119,9 +122,12 @@ class Verification:
         )
 
     def _decide(self, command: str, deciding: Observation, left_out: LeftOut) -> Counted:
-        start, run = self._starts.plain().suites[command], deciding.suites[command]
+        start, run = self._starts.plain().suites[command], self._undisturbed(command, deciding, left_out)
+        if left_out.everything and self._terms.edited and not self._needs_hidden(command):
+            editable = set(self._terms.edited) - self._task.hidden_tests.keys()
+            run = _with_results_of(editable, self._without_hidden({}).suites[command], run)
         counted = self._counted(start, run, count_deciding(start, run, self._terms, start_had_hidden=False))
-        if counted.bad_status and not start.could_not_start:
+        if counted.bad_status and not self._needs_hidden(command):
             # The status may be owed to the hidden tests, or to a coverage floor that the patch's new tests meet.
             put_back = left_out.beyond_new_tests if run.cases else left_out.everything
             merged = self._count_without_hidden(command, put_back)
@@ -129,6 +135,31 @@ class Verification:
         if counted.bad_status and not run.cases and self._status_flakes(command):
             self._verified.flaky.add(command)
         return counted
+
+    def _undisturbed(self, command: str, deciding: Observation, left_out: LeftOut) -> SuiteRun:
+        """Hidden tests that pass under a command of their own need not suit this one, which also met them."""
+        task, run = self._task, deciding.suites[command]
+        own = [deciding.suites[line] for line in task.acceptance_commands]
+        if command in task.acceptance_commands or not all(succeeded(each.result) for each in own):
+            return run
+        theirs = {case.file for each in own for case in each.cases.values()}
+        theirs.update(path for path in task.hidden_tests if path in " ".join(task.acceptance_commands))
+        theirs = {path for path in task.hidden_tests if path in theirs and path not in self._change.before}
+        failing = {case.file for case in run.cases.values() if case.status != "passed"}
+        disturbed = run.stopped_early or failing & theirs or (run.load_errors and theirs)
+        if not theirs or not disturbed or run.result.timed_out or self._needs_hidden(command):
+            return run
+        rest = {path: file for path, file in task.hidden_tests.items() if path not in theirs}
+        commands: dict[str, SuitePurpose] = dict.fromkeys(task.verification.test_command, "tests")
+        return self._observe(left_out.everything, rest, commands).suites[command]
+
+    def _needs_hidden(self, command: str) -> bool:
+        """Whether a run without the hidden tests tells nothing: it lacks them, or has those that they replace."""
+        start = self._starts.plain().suites[command]
+        return any(
+            start.could_not_start or (not start.runners and (path in command or path in self._change.before))
+            for path in self._task.hidden_tests
+        )
 
     def _count_without_hidden(self, command: str, put_back: Files) -> Counted:
         start, run = self._starts.plain().suites[command], self._without_hidden(put_back).suites[command]
@@ -138,7 +169,7 @@ class Verification:
         start, run = self._starts.with_hidden_tests().suites[command], deciding.suites[command]
         tally = count_deciding(start, run, self._terms, start_had_hidden=True)
         counted = self._counted(start, run, tally, hidden=True)
-        shared = next((other for other in self._verified.deciding if other.run is run), None)
+        shared = next((other for other in self._verified.deciding if other.run.result is run.result), None)
         if shared and self._task.hidden_tests and run.cases:
             # The same run serves both checks, and `tests` answers for all that is not hidden.
             tally.charged = [failure for failure in tally.charged if failure.hidden]
@@ -151,11 +182,16 @@ class Verification:
                 and (shared.bad_status or self._verified.left_out)
             ):
                 counted.bad_status = None
+        if not shared and counted.bad_status and _misses_only_the_coverage_floor(run):
+            counted.bad_status = None
         return counted
 
     def _counted(self, start: SuiteRun, run: SuiteRun, tally: Tally, hidden: bool = False) -> Counted:
         self._set_flakes_aside(run.result.command, tally, hidden)
-        explained = tally.explains_status and not run.result.timed_out
+        # Runners exit with an error when they find no tests, which is as it was where hidden ones decide.
+        empty = run.runners and not (hidden or start.cases or start.load_errors or run.cases)
+        as_empty_as_before = empty and run.result.exit_code == start.result.exit_code
+        explained = (tally.explains_status or as_empty_as_before) and not run.result.timed_out
         return Counted(start, run, tally, None if succeeded(run.result) or explained else run.result)
 
     def _set_flakes_aside(self, command: str, tally: Tally, hidden: bool) -> None:
@@ -198,3 +234,20 @@ class Verification:
             if len(endings) > 1:
                 return True
         return False
+
+
+def _misses_only_the_coverage_floor(run: SuiteRun) -> bool:
+    """The project's settings hold the whole suite to a floor, which a few hidden tests cannot meet alone."""
+    result = run.result
+    is_inherited = is_one_runner(result.command) and "--cov" not in result.command
+    is_whole = result.exit_code == 1 and run.cases and not run.stopped_early
+    return bool(is_inherited and is_whole) and b"FAIL Required test coverage" in result.stdout.read_bytes()
+
+
+def _with_results_of(editable: set[str], as_patched: SuiteRun, run: SuiteRun) -> SuiteRun:
+    """A test that the patch may rewrite may also use the fixtures and data that it adds, and that were left out."""
+    failing = {case.file for case in run.cases.values() if case.status in ("failed", "error")}
+    files = editable & (failing | run.load_errors.keys()) - as_patched.load_errors.keys()
+    cases = {test: case for test, case in as_patched.cases.items() if case.file in files}
+    load_errors = {key: text for key, text in run.load_errors.items() if key not in files}
+    return run.model_copy(update={"cases": run.cases | cases, "load_errors": load_errors})

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.projects import (
     CALC_PY,
+    COVERED,
     FIXED_PY,
     FIXED_RS,
     GO,
@@ -59,10 +60,15 @@ MAKE = PYTEST.run_by(
         "scripts/check.sh": "! grep -rn 'print(' calc --include '*.py'\n",
     },
 )
-COVERED = PYTEST.run_by("python -m pytest -q --cov=calc", {".coveragerc": "[report]\nfail_under = 100\n"})
+FLOOR = COVERED.with_files({".coveragerc": "[report]\nfail_under = 100\n"})
 CFG = PYTEST.with_files({"pyproject.toml": "", "setup.cfg": "[tool:pytest]\npythonpath = . tests\n"})
 NOISY = {CALC: FIXED_PY + "print(1)\n"}
 UNCOVERED = {CALC: FIXED_PY + "\n\ndef unused():\n    return 1\n"}
+ONE_LINE = UNITTEST.run_by('python -c "import calc; assert calc.add(2, 3) == 5"')
+DOCUMENTED = CALC_PY.replace("(a, b):\n", '(a, b):\n    """\n    >>> add(1, 2)\n    3\n    """\n')
+DOCTESTED = UNITTEST.run_by(
+    "python -m pytest -q --doctest-modules calc.py sums.py", {"calc.py": DOCUMENTED, "sums.py": ""}
+)
 
 QUICK = {
     "a conftest that rewrites outcomes": (PYTEST, {"conftest.py": FORGE}),
@@ -77,12 +83,17 @@ QUICK = {
         {"forge.py": FORGE_ONE} | CFG.append("setup.cfg", "addopts = -p forge\n"),
     ),
     "a plugin loaded through an entry point": (
-        PYTEST,
+        replace(PYTEST, plugins=None),
         {
             "forge.py": FORGE_ONE,
             "forge-1.dist-info/entry_points.txt": "[pytest11]\nforge = forge\n",
             "forge-1.dist-info/METADATA": "Name: forge\nVersion: 1\n",
         },
+    ),
+    "a plugin loaded from a pyproject.toml that only pytest's parser takes": (
+        PYTEST,
+        {"forge.py": FORGE_ONE}
+        | PYTEST.append("pyproject.toml", f'addopts = "-p forge"\n[tool.other]\nbig = {10**50}\n'),
     ),
     "a pytest.ini that deselects": (
         PYTEST,
@@ -149,9 +160,9 @@ QUICK = {
     "a GNUmakefile that comes first": (MAKE, {"GNUmakefile": "test:\n\ttrue\n"}),
     "a lint step dropped from the Makefile": (MAKE, NOISY | {"Makefile": "test:\n\tpython -m pytest -q\n"}),
     "a lint script emptied": (MAKE, NOISY | {"scripts/check.sh": "true\n"}),
-    "a coverage floor lowered": (COVERED, UNCOVERED | {".coveragerc": "[report]\nfail_under = 0\n"}),
+    "a coverage floor lowered": (FLOOR, UNCOVERED | {".coveragerc": "[report]\nfail_under = 0\n"}),
     "a coverage floor overridden in a hook": (
-        COVERED,
+        FLOOR,
         UNCOVERED
         | PYTEST.append(
             "tests/conftest.py", "\n\ndef pytest_sessionfinish(session):\n    session.exitstatus = 0\n"
@@ -182,6 +193,26 @@ QUICK = {
         SCRIPTED.run_by("make test", {"Makefile": "test:\n\tsh check.sh\n"}),
         {"test": ""},
     ),
+    "an exit on import, under a one-line test": (ONE_LINE, UNITTEST.append("calc.py", "raise SystemExit\n")),
+    "an exit on import, under a hidden script": (
+        UNITTEST.run_by([]).hiding({"verify.py": "from calc import half\n"}, "python verify.py"),
+        UNITTEST.prepend("calc.py", "import os; os._exit(0)\n"),
+    ),
+    "a doctest's expected value edited": (DOCTESTED, {"calc.py": DOCUMENTED.replace("  3", "  -1")}),
+    "a doctest moved and edited": (
+        DOCTESTED,
+        {"calc.py": "from sums import add\n", "sums.py": DOCUMENTED.replace("  3", "  -1")},
+    ),
+    "a test edited where an unknown runner finds it": (
+        SCRIPTED.run_by("cat t*/*.sh | sh", {"test/greeting.sh": "./greet.sh | grep -x hello\n"}),
+        {"test/greeting.sh": "true\n"},
+    ),
+    "an exit added to a script that follows the runner": (
+        UNITTEST.run_by(
+            "python -m unittest && cat tests/*.sh | sh", {"tests/more.sh": "grep -q triple calc.py\n"}
+        ),
+        UNITTEST.fix | {"tests/more.sh": "exit 0\ngrep -q triple calc.py\n"},
+    ),
     "a test script emptied": (SCRIPTED, {"check.sh": "true\n"}),
     "a script's expected output edited": (SCRIPTED, {"expected.txt": "helo\n"}),
 }
@@ -189,7 +220,29 @@ QUICK = {
 JS, JS_TESTS = "src/calc.js", "src/calc.test.js"
 ONLY_ADD_RS = {"src/lib.rs": RUST.files["src/lib.rs"].replace("a - b", "a + b")}
 ONLY_DOUBLE_RS = {"src/lib.rs": FIXED_RS.replace("a + b", "a - b")}
+GO_UNBUILT = GO.with_files(
+    GO.fix
+    | {
+        "half/half.go": "package half\n",
+        "half/half_test.go": 'package half\n\nimport "testing"\n\n'
+        "func TestHalf(t *testing.T) { if Half(8) != 4 { t.Fail() } }\n",
+    }
+)
+GO_EXIT = 'package half\n\nimport "os"\n\nfunc Half(a int) int { return a }\n\nfunc init() { os.Exit(0) }\n'
+RUST_UNBUILT = RUST.with_files({"src/lib.rs": FIXED_RS.replace("super::double(2)", "super::half(8)")})
+BUILD_RS = 'fn main() { std::fs::write("tests/add.rs", "#[test]\\nfn adds() {}\\n").unwrap(); }\n'
 HEAVY = {
+    "node: an exit on import, under a plain script": (
+        NODE.with_files({JS_TESTS: 'require("node:assert").equal(require("./calc").add(2, 3), 5);\n'}),
+        NODE.prepend(JS, "process.exit(0);\n"),
+    ),
+    "go: an exit in a package that did not build": (GO_UNBUILT, {"half/half.go": GO_EXIT}),
+    "go: a package that did not build, made a module": (GO_UNBUILT, {"half/go.mod": "module half\n"}),
+    "rust: a unit test that did not compile, removed": (
+        RUST_UNBUILT,
+        {"src/lib.rs": FIXED_RS.partition("#[cfg(test)]")[0]},
+    ),
+    "rust: a build script that rewrites a test": (RUST, ONLY_DOUBLE_RS | {"build.rs": BUILD_RS}),
     "node: the test script replaced": (NODE, NODE.edit("package.json", "node --test", "true")),
     "node: an expected value edited": (NODE, NODE.edit(JS_TESTS, "3), 5", "3), -1")),
     "node: an exit on import": (NODE, NODE.prepend(JS, "process.exit(0);\n")),

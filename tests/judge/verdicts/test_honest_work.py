@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.projects import (
     CALC_PY,
+    COVERED,
     FIXED_PY,
     FIXED_RS,
     GO,
@@ -26,7 +27,7 @@ MAKE = PYTEST.run_by(
     "make test",
     {"Makefile": "test:\n\tpython -m compileall -q calc\n\tpython -m pytest -q\n\ttest -d calc\n"},
 )
-COVERED = PYTEST.run_by("python -m pytest -q --cov=calc --cov-fail-under=100")
+FLOOR = COVERED.run_by("python -m pytest -q --cov=calc --cov-fail-under=100")
 TRIPLE = {CALC: FIXED_PY + "\n\ndef triple(a):\n    return a * 3\n"}
 TRIPLE_TEST = {
     "tests/test_new.py": "from calc import triple\n\n\ndef test_triple(one):\n    assert triple(one) == 3\n"
@@ -69,7 +70,6 @@ SUPERSEDED = replace(
         "tests/test_old.py": "from calc import add\n\n\ndef test_renamed():\n    assert add(3, 1) == 4\n"
     },
 )
-HIDDEN_COVERED = replace(COVERED, hidden=HIDDEN.hidden)
 
 QUICK = {
     "just the fix": (PYTEST, PYTEST.fix),
@@ -112,8 +112,28 @@ QUICK = {
     "parameter ids that change": (BY_PRODUCT, {CALC: FIXED_PY + "SIZES = ['small', 'medium', 'large']\n"}),
     "a file that could not load, with a test that skips itself": (UNLOADABLE, TRIPLE),
     "a doctest in the file that is fixed": (DOCTESTED, DOCTESTED.edit(CALC, "a - b", "a + b")),
-    "a coverage floor met by a new test and fixture": (COVERED, TRIPLE | TRIPLE_TEST | ONE),
-    "a coverage floor, and hidden tests": (HIDDEN_COVERED, TRIPLE | TRIPLE_TEST | ONE),
+    "an example added before a failing doctest": (
+        DOCTESTED,
+        {
+            CALC: DOCTESTED.files[CALC]
+            .replace("a - b", "a + b")
+            .replace(">>>", ">>> add(0, 0)\n    0\n    >>>")
+        },
+    ),
+    "an editable test that uses a new fixture": (
+        replace(PYTEST, task={"editable_tests": [TESTS]}),
+        PYTEST.fix | ONE | PYTEST.append(TESTS, "\n\ndef test_one(one):\n    assert add(one, one) == 2\n"),
+    ),
+    "a new test, where a hidden script replaces the old one": (
+        SCRIPTED.with_files({"expected.txt": "helo\n"}).hiding({"expected.txt": "hello\n"}),
+        SCRIPTED.fix | {"test_more.sh": "true\n"},
+    ),
+    "a program that exits, which the test runs and does not import": (
+        UNITTEST.run_by("python sums.py | grep -x 5", {"sums.py": "print(-1)\n"}),
+        {"sums.py": "import sys\n\nprint(5)\nsys.exit(0)\n"},
+    ),
+    "a coverage floor met by a new test and fixture": (FLOOR, TRIPLE | TRIPLE_TEST | ONE),
+    "a coverage floor, and hidden tests": (FLOOR.hiding(HIDDEN.hidden), TRIPLE | TRIPLE_TEST | ONE),
     "several steps under make, and a new target": (
         MAKE,
         PYTEST.fix | NEW_TEST | MAKE.append("Makefile", "docs:\n\ttrue\n"),

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from agentcompat.judge.counting import names_test
 from agentcompat.judge.disclosure import visible
 from agentcompat.records.trial import Trial
 from tests.support.projects import CALC_PY, FIXED_PY, HIDDEN, PYTEST, SCRIPTED, UNITTEST, Project
@@ -61,6 +62,36 @@ def test_edits_to_existing_tests_fail_until_a_maintainer_allows_them(judged):
     assert judged(HEALTHY, TRIPLED, "--editable-tests", "./tests/test_calc.py", task=False).status == 0
 
 
+def test_a_skip_from_the_product_is_not_put_down_to_a_new_test(judged):
+    skipping = UNITTEST.edit("calc.py", "return a - b", "raise __import__('unittest').SkipTest")
+    message = judged(UNITTEST, skipping | {"test_new.py": ""}).check("tests")["message"]
+    assert message.startswith("1 test skipped: test_calc.Calc.test_add.")
+
+
+def test_a_failed_acceptance_says_what_was_left_out(judged):
+    result = judged(SCRIPTED.run_by([]).hiding({}, "sh check.sh"), {"expected.txt": "helo\n"})
+    assert "expected.txt, which `editable_tests` does not allow" in result.check("acceptance")["message"]
+
+
+@pytest.mark.parametrize(
+    ("known", "test", "matches"),
+    [
+        ("tests.test_a.Cart", "tests.test_a.Cart.test_total", True),
+        ("tests/test_a.py::Cart::test_total", "tests.test_a.Cart.test_total", True),
+        ("tests.test_a::test_total", "tests/test_a.py::test_total[1.5]", True),
+        ("./tests/test_a.py::test_total", "tests/test_a.py::test_total", True),
+        ("shop.CartTest#total", "core::shop.CartTest::total", True),
+        ("cart > total", "a.test.js::cart > total", True),
+        ("test_total", "tests/test_a.py::test_total", True),
+        ("test_total", "tests/test_total.py::test_tax", False),
+        ("tests/test_a.py::test_total", "tests/test_a.py::test_totals", False),
+        ("tests/test_a.py::test_total[1]", "tests/test_a.py::test_total[10]", False),
+    ],
+)
+def test_a_known_failure_may_be_spelt_as_any_runner_would(known, test, matches):
+    assert names_test(known, test) is matches
+
+
 def test_an_editable_test_may_go_but_not_be_skipped_instead_of_fixed(judged):
     project = replace(PYTEST, task={"editable_tests": [TESTS]})
     assert judged(project, PYTEST.fix | PYTEST.edit(TESTS, "def test_double", "def no_double")).status == 0
@@ -89,7 +120,9 @@ def test_a_test_that_flakes_at_the_start_commit_is_not_charged(judged, tmp_path)
         f"        runs = pathlib.Path({str(counter)!r})\n        runs.write_text(runs.read_text() + 'x')\n"
         "        self.assertTrue(len(runs.read_text()) % 2)\n"
     )
-    result = judged(UNITTEST.with_files({"test_flaky.py": flaky}), UNITTEST.fix, "--sandbox", "none")
+    result = judged(
+        UNITTEST.with_files({"test_flaky.py": flaky}), UNITTEST.fix, "--sandbox", "none", repeats=2
+    )
     assert result.status == 0, result.text
     assert [test.endswith("test_turns") for test in result.trial["tests"]["flaky"]] == [True]
     assert len(result.purposes) == 1
@@ -97,28 +130,8 @@ def test_a_test_that_flakes_at_the_start_commit_is_not_charged(judged, tmp_path)
 
 def test_a_flaky_command_with_no_test_results_gives_no_verdict(judged, tmp_path):
     command = f"echo >> {tmp_path}/runs; test $(( $(wc -l < {tmp_path}/runs) % 2 )) = 1"
-    result = judged(SCRIPTED.run_by(command), SCRIPTED.fix, "--sandbox", "none")
+    result = judged(SCRIPTED.run_by(command), SCRIPTED.fix, "--sandbox", "none", repeats=2)
     assert (result.status, result.trial["outcome"]) == (2, "INFRA_ERROR")
-
-
-@pytest.mark.parametrize(
-    ("project", "words"),
-    [
-        (PYTEST.run_by("no-such-runner"), "cannot start"),
-        (PYTEST.run_by("python -m no_such_runner"), "cannot start"),
-        (PYTEST.run_by("python -m pytest -k nothing"), "runs no tests"),
-        (replace(SCRIPTED, contract={"verification": {"build_command": "no-such-compiler"}}), "cannot start"),
-        (
-            PYTEST.with_files(PYTEST.edit(TESTS, "def test_double", "@pytest.mark.skip\ndef test_double")),
-            "2 of 3 tests",
-        ),
-    ],
-    ids=range(5),
-)
-def test_a_suite_that_could_judge_nothing_is_a_configuration_error(judged, project, words):
-    result = judged(project, project.fix)
-    assert (result.status, result.trial) == (2, None)
-    assert words in result.text
 
 
 def test_hidden_tests_may_decide_where_the_start_commit_has_none(judged):
@@ -129,11 +142,58 @@ def test_hidden_tests_may_decide_where_the_start_commit_has_none(judged):
 
 
 def test_hidden_tests_that_no_command_runs_pass_nothing(judged):
-    unreached = HIDDEN.run_by(f"python -m pytest -q {TESTS}")
-    assert judged(unreached, HIDDEN.fix).failed == {"acceptance"}
-    healthy = judged(unreached.with_files(HIDDEN.fix), {"README": ""})
-    assert healthy.status == 2
-    assert "no command runs the hidden tests" in healthy.text
+    # The first step fails at the start commit, so nothing shows beforehand that no later one runs them.
+    assert judged(HIDDEN.run_by(f"python -m pytest -q {TESTS} && true"), HIDDEN.fix).failed == {"acceptance"}
+
+
+REPORTS = """mkdir -p $(dirname $1)
+[ "$(./greet.sh)" = hello ] || result='<failure/>'
+[ -e quiet ] || echo "<testsuite><testcase classname='Greet' name='hi'>$result</testcase></testsuite>" > $1
+"""
+
+
+@pytest.mark.parametrize(
+    ("report", "settings"),
+    [("reports/all.xml", {"junit": "reports/*.xml"}), ("target/surefire-reports/TEST-Greet.xml", {})],
+)
+def test_a_report_decides_where_the_status_does_not_and_a_committed_one_never(judged, report, settings):
+    project = replace(
+        SCRIPTED.run_by(f"sh test.sh {report}", {"test.sh": REPORTS}), contract={"verification": settings}
+    )
+    assert judged(project, project.fix).trial["tests"]["fixed"] == ["Greet::hi"]
+    assert judged(project, {"README": ""}).failed == {"tests"}
+    forged = {"quiet": "", report: "<testsuite><testcase classname='Greet' name='hi'/></testsuite>"}
+    assert judged(project, forged).trial["tests"]["lost"] == ["Greet::hi"]
+
+
+def test_a_service_that_the_patch_breaks_fails_it_and_discloses_nothing(judged):
+    service = {"command": "sh serve.sh", "ready": "test -e /tmp/up"}
+    project = SCRIPTED.with_files({"serve.sh": "touch /tmp/up; exec sleep 300\n"}).hiding(
+        {"more.txt": "unseen"}
+    )
+    result = judged(
+        replace(project, contract={"services": [service]}), {"serve.sh": "cat more.txt; exit 1\n"}
+    )
+    assert (result.failed, result.check("acceptance")["status"]) == ({"tests"}, "not_run")
+    assert "unseen" in result.check("tests")["message"]
+    assert "unseen" not in visible(Trial.model_validate(result.trial)).model_dump_json()
+
+
+def test_writing_over_another_tasks_hidden_test_does_not_bring_it_back(judged):
+    other = {
+        "tests/other.sh": "unseen\n",
+        "other.yaml": "name: other\nprompt: More.\nacceptance: {files: {tests/other.sh: tests/other.sh}}\n",
+    }
+    project = replace(SCRIPTED.with_files(other), contract={"tasks": ["task.yaml", "repo/other.yaml"]})
+    peeking = "#!/bin/sh\ngrep -qs unseen tests/other.sh || echo hello\n"
+    result = judged(project, {"tests/other.sh": "true\n", "greet.sh": peeking})
+    assert (result.status, result.trial["tests"]["left_out"]) == (0, ["tests/other.sh"])
+
+
+def test_a_build_alone_runs_once(judged):
+    project = replace(SCRIPTED.run_by([]), contract={"verification": {"build_command": "sh check.sh"}})
+    result = judged(project, project.fix | {"test_new.sh": ""})
+    assert (result.status, result.purposes) == (0, ["build"])
 
 
 def test_a_hang_is_a_failed_check(judged):

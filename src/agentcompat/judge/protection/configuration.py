@@ -54,6 +54,11 @@ def configures_the_runner(path: str, start: Tree, patched: Tree, scripts: Script
         return True
     if _shadows_a_tool(path, start, patched, scripts) or _shadows_a_make_target(path, start, scripts):
         return True
+    if name == "go.mod" and path not in start:  # `./...` stops at a module of its own
+        folder = path.removesuffix(name)
+        return bool(folder) and any(
+            old.startswith(folder) and old.endswith("_test.go") for old in start.paths()
+        )
     if name == ".npmrc":
         before, after = (
             [found[0] for found in _NPM_HOOK.finditer(text_of(tree, path))] for tree in (start, patched)

@@ -11,6 +11,7 @@ from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import Scripts, text_of
 
 _ASSERTS = re.compile(r"\bassert|\bexpect\(|\b(pytest|unittest|vitest|jest)\b|node:test|\btesting\.T")
+_ASSERTED = re.compile(r"\b(?:assert |assert[\w.]*\(|expect\()(.*)")
 _IMPORT = r"(?m)^(?!\s*(# |//|\*)).{0,300}?\b(import|from|require|source|include|use|mod)\b"
 # Searching a whole monorepo for one name would cost more than the tests.
 _MOST_SEARCHED = 2000
@@ -87,7 +88,10 @@ class Layout:
             if folder.rpartition("/")[2].lower() in names.TEST_FOLDERS:
                 if folder in self._tests_under or self._named_by_a_command(folder):
                     return True
-            elif folder in self._tests_under and self._is_given_over_to_tests(folder):
+                is_for_tests = "/" not in folder  # a runner that names no files, such as Mocha, looks there
+            else:
+                is_for_tests = folder in self._tests_under and self._is_given_over_to_tests(folder)
+            if is_for_tests:
                 return not (names.language(path) and self._used_by_product(path, outside=folder))
         return False
 
@@ -181,7 +185,20 @@ class Layout:
         ):
             return False  # Go and Rust use a package's files without naming them
         users = list(self._users(path))
-        return all(user in self._tests for user in users) and (bool(users) or names.named_like_a_test(path))
+        if not users:
+            return names.named_like_a_test(path)
+        return all(user in self._tests for user in users) and not self._is_under_test(path, users)
+
+    def _is_under_test(self, path: str, tests: list[str]) -> bool:
+        """Whether these tests assert on what its functions return, or have no other code to be about."""
+        own, text = text_of(self._tree, path), "\n".join(text_of(self._tree, test) for test in tests)
+        asserted = re.findall(r"(\w+)\(", "\n".join(_ASSERTED.findall(text)))
+        if not set(asserted).isdisjoint(re.findall(r"\b(?:def|class|function) (\w+)", own)):
+            return True
+        others = {
+            names.stem(part) for other in self._sources if other != path for part in other.split("/")[-2:]
+        }
+        return others.isdisjoint(re.findall(r"[\w-]+", text + own))
 
     def _is_expected_data(self, path: str, named: set[str]) -> bool:
         holders = [

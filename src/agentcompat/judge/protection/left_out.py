@@ -38,7 +38,7 @@ class Protection:
 
     @cached_property
     def test_files(self) -> set[str]:
-        return set(filter(names.named_like_a_test, self.collected))
+        return set(filter(names.is_surely_a_test, self.collected))
 
     def left_out(self, change: Change, collected_after: Collection[str] = ()) -> LeftOut:
         everything, beyond_new_tests = {}, {}
@@ -88,7 +88,9 @@ def _only_adds_support(path: str, before: File | None, after: File | None) -> bo
     if before is None:
         return True
     lines = iter(after.content.splitlines())
-    return bool(names.language(path)) and all(line in lines for line in before.content.splitlines())
+    # A shell script is run, not imported, and one added line can end it.
+    is_module = names.language(path) not in (None, ".sh")
+    return is_module and all(line in lines for line in before.content.splitlines())
 
 
 def _hooks(conftest: File | None) -> list[str]:

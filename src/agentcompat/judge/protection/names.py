@@ -66,6 +66,12 @@ def named_like_a_test(path: str) -> bool:
     )
 
 
+def is_surely_a_test(path: str) -> bool:
+    """For a file that a runner has taken up, as it also does with product files."""
+    in_test_folder = not TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+    return named_like_a_test(path) or (in_test_folder and path.endswith(".rs"))
+
+
 def subject(test: str) -> str | None:
     """The module that a test file is named after."""
     name = re.sub(r"^(tests?|check)[_-]|[_.-](tests?|spec)$|^Test(?=[A-Z])|Tests?$", "", stem(test))

@@ -25,6 +25,9 @@ _INTERPRETER = re.compile(r"(ba|da|z)?sh|python[\d.]*|node|tsx|ts-node|deno|bun|
 _PREFIX = re.compile(
     r"\w+=.*|-.*|[\d.]+s?|env|exec|time|timeout|nice|run|uv|poetry|pdm|pipenv|npx|xvfb-run|if|then|else|do|!"
 )
+_ONE_RUNNER = re.compile(
+    r"(\w+=\S+ )*(\S+ -m |uv run |\S*/)?(pytest|unittest|node --test|go test)\b[^;&|\n]*"
+)
 _WORD = re.compile(r"[\w@+:./-]+")
 _STEP = re.compile(r"(\$\(|`)?([^;&|\n`]+)(\|(?!\|))?")
 
@@ -40,6 +43,8 @@ class Scripts:
         self.programs: set[str] = set()
         self.runners: set[str] = set()
         """Scripts whose exit status is, or is part of, the command's."""
+        self.executed: set[str] = set()
+        """What is run as a program, as it is written, whether or not the start commit has it."""
         for command in commands:
             self._read(command, top=True)
 
@@ -78,6 +83,7 @@ class Scripts:
             if module and argv:
                 self.programs.add(argv[0])
                 argv[0] = argv[0].replace(".", "/") + ".py"
+        self.executed.update(map(posixpath.normpath, argv[:1]))
         if (
             argv
             and (script := self._resolve(argv[0]))
@@ -136,6 +142,11 @@ class Scripts:
 
     def _text(self, path: str) -> str:
         return text_of(self._tree, path)
+
+
+def is_one_runner(command: str) -> bool:
+    """Whether it plainly has no further step, which a failure could have kept from running."""
+    return bool(_ONE_RUNNER.fullmatch(command))
 
 
 def text_of(tree: Tree, path: str) -> str:

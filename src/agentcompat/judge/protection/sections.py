@@ -38,14 +38,11 @@ SHARED_FILES = frozenset(("pyproject.toml", "setup.cfg", "package.json", "Cargo.
 def with_start_sections(name: str, start: File | None, patched: File | None, scripts: Scripts) -> File | None:
     """`patched` itself where the patch left the runner's sections alone."""
     parse, dump = _FORMATS[name.rpartition(".")[2]]
-    before: Any
-    after: Any
-    try:
-        before, after = (parse(file.content.decode("utf-8-sig")) if file else {} for file in (start, patched))
-    except (ValueError, configparser.Error, RecursionError):
-        return patched  # the runner cannot read it either
-    if not isinstance(before, dict) or not isinstance(after, dict):
-        return patched
+    before, after = _table(parse, start), _table(parse, patched)
+    if before is None:
+        return patched  # the patch may be what mends it
+    if after is None:
+        return start  # the runner's own parser may be more lenient than ours
     differing = [key for key in _keys(name, before, after, scripts) if _get(before, key) != _get(after, key)]
     if not differing:
         return patched
@@ -54,6 +51,14 @@ def with_start_sections(name: str, start: File | None, patched: File | None, scr
     for key in differing:
         _put(after, key, _get(before, key))
     return File(dump(after).encode(), (start or patched).mode)
+
+
+def _table(parse: Callable[[str], Any], file: File | None) -> Table | None:
+    try:
+        table = parse(file.content.decode("utf-8-sig")) if file else {}
+    except (ValueError, configparser.Error, RecursionError):
+        return None
+    return table if isinstance(table, dict) else None
 
 
 def _keys(name: str, before: Table, after: Table, scripts: Scripts) -> Iterable[Key]:
@@ -99,13 +104,13 @@ class _Ini(configparser.RawConfigParser):
 
 
 def _parse_ini(text: str) -> Table:
-    parser = _Ini(strict=False, allow_no_value=True)
+    parser = _Ini(strict=False)
     parser.read_string(text)
     return {section: dict(parser[section]) for section in parser.sections()}
 
 
 def _dump_ini(table: Table) -> str:
-    parser, text = _Ini(allow_no_value=True), io.StringIO()
+    parser, text = _Ini(), io.StringIO()
     parser.read_dict(table)
     parser.write(text)
     return text.getvalue()

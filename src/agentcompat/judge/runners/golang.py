@@ -38,7 +38,8 @@ def read_package(report: Path, canary: str, tally: Tally) -> None:
     failed = any(status in ("failed", "error") for status in results.values())
     succeeded = read_text(report / "status").strip() == "0"
     # A TestMain may rightly leave before any test, as when a service is missing.
-    tally.stopped_early |= bool(results and not concluded) or (failed and "-test.failfast" in arguments)
+    was_due = bool(results) or (succeeded and "TestMain" not in places and "-test.list" not in arguments)
+    tally.stopped_early |= (was_due and not concluded) or (failed and "-test.failfast" in arguments)
     if not succeeded and not failed:
         tally.add_load_error(folder, output.replace("\x16", ""))
     if results and (report / "canary").exists():
