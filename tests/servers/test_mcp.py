@@ -151,7 +151,8 @@ async def test_committed_answers_cannot_be_reached(tmp_path):
         write(workspace, {"shop.py": spy, "old/test_copy.py": "pass\n"})
         assert "Exception" in json.dumps(await agent.call("check_changes", **attempt))
         write(workspace, {"hidden": "a file where the answers' folder is\n"})
-        assert "rubric.yaml" not in await agent.refusal("check_changes", **attempt)
+        for tool in ("check_changes", "submit_attempt"):
+            assert "rubric.yaml" not in await agent.refusal(tool, **attempt)
 
 
 async def test_a_long_history_leans_on_nothing_outside(tmp_path, monkeypatch):
@@ -174,6 +175,16 @@ async def test_setup_works_at_the_real_path_and_is_no_part_of_the_patch(tmp_path
         write(workspace, {"shop.py": FIXED})
         assert subprocess.check_output([workspace / "show"], text=True) == FIXED
         assert (await agent.call("submit_attempt", **attempt))["changed_files"] == ["shop.py"]
+
+
+async def test_the_tasks_instruction_files_are_there_and_no_part_of_the_patch(tmp_path):
+    task = {"prompt": PROMPT, "commit": "HEAD~", "instructions": "main"}
+    contract = committed_project(tmp_path / "shop", task=task, verification={})
+    commit(contract.parent, {"AGENTS.md": "Be brief.\n"})
+    async with connected(contract) as agent:
+        attempt, workspace = await agent.start()
+        assert (workspace / "AGENTS.md").read_text() == "Be brief.\n"
+        assert (await agent.call("check_changes", **attempt))["changed_files"] == []
 
 
 async def test_files_are_read_within_the_workspace_alone(tmp_path, monkeypatch):
@@ -243,7 +254,7 @@ async def test_a_task_whose_only_tests_are_hidden_can_be_checked(tmp_path):
     files = {"test_shop.py": ""}
     async with connected(committed_project(tmp_path / "shop", files)) as agent:
         attempt, _ = await agent.start()
-        checked = await agent.call("check_changes", **attempt, patch=FIX)
+        checked = await agent.call("check_changes", **attempt, patch=FIX.strip())
         assert statuses(checked) == {"changes": "pass", "forbidden_paths": "pass"}
         await agent.call("abandon_attempt", **attempt)
         assert "abandoned" in await agent.refusal("check_changes", **attempt)

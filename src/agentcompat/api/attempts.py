@@ -8,8 +8,10 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentcompat.agents.instructions import variant_files
 from agentcompat.common.errors import AgentcompatError
 from agentcompat.common.text import listed
+from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.contract import Contract
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
@@ -72,7 +74,10 @@ class Attempts(AbstractContextManager["Attempts"]):
         try:
             judge = Judge(task, capture(task.repo, task.commit), self._sandbox)
             judge.preflight()
+            unconfigured = Agent(name=agent, adapter="command", settings=AgentSettings(), folder=Path.cwd())
+            instructions = variant_files(unconfigured, task, judge.start)
             loan = Loan(task, judge.start, self._sandbox)
+            loan.put(instructions)
         except BaseException:
             self._places.release()
             raise
@@ -151,4 +156,7 @@ class Attempts(AbstractContextManager["Attempts"]):
 
 
 def _change(loan: Loan, patch: bytes | None) -> Change:
-    return loan.collect() if patch is None else loan.change_from_patch(patch)
+    if patch is None:
+        return loan.collect()
+    # Models and JSON tools tend to trim the last line break, without which git takes a patch for corrupt.
+    return loan.change_from_patch(patch.removesuffix(b"\n") + b"\n")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.common.errors import ConfigError
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.judge.examiner import Examiner
@@ -22,8 +22,6 @@ def preview(judge: Judge, change: Change, withheld: Collection[str]) -> Verdict:
         {path: file for path, file in change.files().items() if path not in withheld},
         change.ignored,
     )
-    if any(path in withheld for path in change.paths):
-        raise PatchError("the change puts a file where the repository has a folder; give it another name")
     tests = judge.task.verification.test_command
     visible = _VisibleJudge(judge, [line for line in tests if not _names_hidden_file(judge.task, line)])
     try:

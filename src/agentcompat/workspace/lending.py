@@ -15,6 +15,7 @@ from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, remove, unless_held
 from agentcompat.common.errors import InfraError, PatchError
+from agentcompat.common.files import Files
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.patches import apply_patch
@@ -53,14 +54,27 @@ class Loan:
     def collect(self) -> Change:
         if self.root.is_symlink() or not self.root.is_dir():
             raise PatchError("the workspace was moved or deleted; put it back, or give a patch")
-        return self._workspace.collect()
+        return self._fit_to_show(self._workspace.collect())
 
     def change_from_patch(self, patch: bytes) -> Change:
         """Applied to what the borrower has. A patch could otherwise copy a withheld file into sight."""
-        return Change(self._start, apply_patch(_TreeWithout(self._start, self.withheld), patch))
+        files = apply_patch(_TreeWithout(self._start, self.withheld), patch)
+        return self._fit_to_show(Change(self._start, files))
+
+    def put(self, files: Files) -> None:
+        """Before the work begins. They are no part of the patch."""
+        self._workspace.put(files)
+        self._workspace.mark()
 
     def end(self) -> None:
-        remove(self._folder)
+        with suppress(OSError):  # the borrower may still be writing there; a later sweep finishes the job
+            remove(self._folder)
+
+    def _fit_to_show(self, change: Change) -> Change:
+        """A verdict would name each withheld file that the change displaces."""
+        if any(path in self.withheld and file is None for path, file in change.files().items()):
+            raise PatchError("a new file or folder is in the way of one of the repository's; rename it")
+        return change
 
     def _fill(self, task: Task, sandbox: Sandbox, store: Store) -> Workspace:
         start, slot = self._start, Slot(self._folder, store)
@@ -101,12 +115,12 @@ class Loan:
 
 def sweep_loans() -> None:
     """Remove those of this user's whose lender has died."""
-    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):  # made only once the folder is held
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
-            if lock.parent.lstat().st_uid == os.getuid() and not lock.parent.is_symlink():
-                with unless_held(lock.parent) as abandoned:
+            if folder.lstat().st_uid == os.getuid() and not folder.is_symlink():
+                with unless_held(folder) as abandoned:
                     if abandoned:
-                        remove(lock.parent)
+                        remove(folder)
 
 
 @dataclass(frozen=True, kw_only=True)
