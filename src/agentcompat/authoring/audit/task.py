@@ -14,6 +14,7 @@ from agentcompat.git.change import Change, change_from_patch
 from agentcompat.judge.judge import Judge
 from agentcompat.records.verdict import Check, Verdict
 from agentcompat.runs.external import unchecked
+from agentcompat.sandbox.command import ServiceError
 
 # Quick tests are repeated more often than was asked, since that finds rarer flakes at little cost.
 MOST_REPEATS, REPEAT_SECONDS = 10, 4
@@ -134,7 +135,10 @@ class _Audit:
 
     def _hidden_complaint(self, change: Change) -> str:
         task = self._judge.task
-        return self._rehearsal.hidden_take(task, change).complaint if task.acceptance_commands else ""
+        try:
+            return self._rehearsal.hidden_take(task, change).complaint if task.acceptance_commands else ""
+        except ServiceError as error:  # it starts at the start commit, so the change broke it
+            return str(error)
 
 
 def _failed_work(verdict: Verdict) -> list[str]:

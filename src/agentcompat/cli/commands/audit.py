@@ -34,12 +34,16 @@ def command(
     Example: agentcompat audit --task add-pagination --repeats 10
     """
     from agentcompat.api.mining import audit
+    from agentcompat.cli.progress import Lines
+    from agentcompat.common.text import counted
     from agentcompat.config.load import load_contract
     from agentcompat.reports.formats import write_result
     from agentcompat.reports.terminal_page import Page
 
+    loaded = load_contract(contract, repo=repo, tasks=task or ())
+    Lines().notice(f"{counted(len(loaded.tasks), 'task')} to audit.")
     result = audit(
-        load_contract(contract, repo=repo, tasks=task or ()),
+        loaded,
         repeats=repeats,
         weak_tests=weak_tests,
         sandbox=sandbox.value,
