@@ -157,7 +157,9 @@ def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Stat
         has_task=True,
     )
     passed = sum(case.status == "passed" for case in cases)
-    failing = {key: (key, message) for key, message in run.load_errors.items()}
+    failing: dict[str, tuple[str | None, str]] = {
+        key: (key, message) for key, message in run.load_errors.items()
+    }
     failing |= {case.id: (case.file, case.message) for case in cases if case.status in ("failed", "error")}
     unknown = [test for test, (file, _) in failing.items() if not is_known(test, file, terms)]
     good = f"passes {counted(passed, 'test')} in {result.seconds:.0f} s"
