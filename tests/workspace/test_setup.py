@@ -9,6 +9,7 @@ import pytest
 
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import File, cache_folder
+from agentcompat.config.settings import Verification
 from tests.support.repos import commit, make_repo, write
 from tests.support.workspaces import everything, prepared, replayed, shell
 
@@ -151,10 +152,13 @@ def test_installed_packages_and_downloads_are_there(tmp_path, sandbox):
     assert prepared(repo, sandbox=sandbox).key != tree.key
 
 
-def test_an_installed_copy_of_the_project_is_refused(tmp_path):
-    repo = make_repo(tmp_path / "repo", {"src/shop/__init__.py": ""})
+@pytest.mark.parametrize("package", ["src/shop", "shop"])
+def test_an_installed_copy_of_the_project_is_refused(tmp_path, package):
+    repo = make_repo(tmp_path / "repo", {f"{package}/__init__.py": ""})
     origin = json.dumps({"url": repo.as_uri(), "dir_info": {}})
     record = {"direct_url.json": origin, "RECORD": "shop/__init__.py,,\n"}
     write(make_environment(repo / ".venv") / "shop-1.dist-info", record)
     with pytest.raises(ConfigError, match="pip install -e"):
-        prepared(repo)
+        prepared(repo, verification=Verification(test_command=("pytest",)))
+    if package == "shop":  # `python -m` finds the sources before the copy
+        assert prepared(repo, verification=Verification(test_command=("python -m pytest",))).key

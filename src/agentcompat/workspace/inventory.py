@@ -97,8 +97,18 @@ def refuse_installed_copy(shell: Shell, sites: Iterable[Path]) -> None:
         modules = re.findall(
             r"^(\w[^,]*\.py),", origin.with_name("RECORD").read_text(errors="replace"), re.MULTILINE
         )
-        if modules and not any((shell.folder / TREE / module).exists() for module in modules):
+        at_root = any((shell.folder / TREE / module).exists() for module in modules)
+        if modules and not (at_root and _imports_from_the_root(shell)):
             raise ConfigError(
-                f"{origin.parent.stem} is installed as a copy of the start commit, so the tests would never see "
+                f"{origin.parent.stem} is installed as a copy of the start commit, so the tests might never see "
                 "a patch. Install it with `pip install -e .`, or install it again in `build_command`."
             )
+
+
+def _imports_from_the_root(shell: Shell) -> bool:
+    """`python -m` puts the root first on the path. So does pytest, for a conftest.py there or a package of tests."""
+    commands = shell.task.verification.test_command + shell.task.acceptance_commands
+    marks = ("conftest.py", "tests/__init__.py", "test/__init__.py")
+    return all(re.search(r"python[\d.]* -[mc] ", command) for command in commands) or any(
+        (shell.folder / TREE / mark).exists() for mark in marks
+    )
