@@ -15,7 +15,8 @@ class Acp(Adapter):
 
     def prepare(self) -> Launch:
         if find_spec("acp") is None:
-            raise InfraError("not_installed", "`use: acp` needs the ACP SDK; pip install 'agentcompat[acp]'")
+            cure = "in your checkout of agentcompat, run: pip install '.[acp]'"
+            raise InfraError("not_installed", f"`use: acp` needs the ACP SDK; {cure}")
         return Launch(env=self.settings_as_variables())
 
     def execute(self, session: Session) -> None:
