@@ -62,8 +62,9 @@ def _prepare_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a name's letters
     # Start-up makes many objects that live to the end. Collecting them, then or at exit, is wasted time.
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
 
 
 def _application(program: str, about: str, names: Iterable[str]) -> typer.Typer:

@@ -1,5 +1,7 @@
 """How a candidate's patch differs from the baseline's, beyond pass and fail. Evidence, never proof."""
 
+from pydantic import Field
+
 from agentcompat.records.base import Record, Text
 
 
@@ -20,10 +22,10 @@ class Behaviour(Record):
     attempt: int
     baseline: Text
     candidate: Text
-    failing_tests: Overlap = Overlap()
+    failing_tests: Overlap = Field(default_factory=Overlap)
     baseline_tests_failing_on_candidate: tuple[Text, ...] | None = None
     """Of the tests that the baseline wrote. None where it wrote none."""
     candidate_tests_failing_on_baseline: tuple[Text, ...] | None = None
     probes: tuple[ProbeDifference, ...] = ()
-    files: Overlap = Overlap()
-    dependencies: Overlap = Overlap()
+    files: Overlap = Field(default_factory=Overlap)
+    dependencies: Overlap = Field(default_factory=Overlap)
