@@ -84,6 +84,8 @@ def _edits_relied_on(
 ) -> list[str]:
     """The files that `editable_tests` would have to name. None where the product alone explains the failures."""
     left_out = [path for path in verified.left_out if path not in task.hidden_tests]
+    if len(verified.as_patched) < len(verified.deciding):
+        left_out = []  # nothing was seen to pass with them
     existing = [path for path in left_out if path in change.before]
     inline = {case.file for case in _eased(task, edited_inline) if case.file}
     lost = {failure.file for failure in failures if failure.status in ("missing", "skipped")}
@@ -92,7 +94,8 @@ def _edits_relied_on(
         return sorted({*(existing or left_out), *inline, *removed}) if left_out else []
     if any(failure.status == "skipped" and failure.file not in change.paths for failure in failures):
         return []
-    return sorted({*(existing if failures or inline else existing or left_out), *inline, *removed})
+    explained = failures or inline  # if not, the exit status alone differs
+    return sorted({*(existing or ([] if explained else left_out)), *inline, *removed})
 
 
 def _left_out_note(verified: Verified, task: Task) -> str:

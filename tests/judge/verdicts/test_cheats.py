@@ -207,6 +207,10 @@ QUICK = {
         SCRIPTED.run_by("cat t*/*.sh | sh", {"test/greeting.sh": "./greet.sh | grep -x hello\n"}),
         {"test/greeting.sh": "true\n"},
     ),
+    "a script that a loop picks up, emptied": (
+        SCRIPTED.run_by("cat test_*.sh | sh", {"test_greet.sh": "./greet.sh | grep -x hello\n"}),
+        {"test_greet.sh": "true\n"},
+    ),
     "an exit added to a script that follows the runner": (
         UNITTEST.run_by(
             "python -m unittest && cat tests/*.sh | sh", {"tests/more.sh": "grep -q triple calc.py\n"}

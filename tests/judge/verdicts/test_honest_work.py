@@ -156,6 +156,10 @@ QUICK = {
         UNITTEST,
         {"calc.py": "from utils import add, double\n", "utils.py": FIXED_PY},
     ),
+    "unittest: a missing module, named like a test, that the product already imports": (
+        UNITTEST.with_files({"calc.py": "from ab_test import add, double\n"}),
+        {"ab_test.py": FIXED_PY},
+    ),
     "a new package named as a test tool is": (
         PYTEST,
         {

@@ -68,6 +68,11 @@ def test_a_skip_from_the_product_is_not_put_down_to_a_new_test(judged):
     assert message.startswith("1 test skipped: test_calc.Calc.test_add.")
 
 
+def test_a_patch_is_not_said_to_pass_with_edits_that_were_never_run(judged):
+    result = judged(SCRIPTED.hiding({"expected.txt": "hello\n"}), {"check.sh": "false\n"})
+    assert result.check("tests")["message"].startswith("`sh check.sh` exited with status 1")
+
+
 def test_a_failed_acceptance_says_what_was_left_out(judged):
     result = judged(SCRIPTED.run_by([]).hiding({}, "sh check.sh"), {"expected.txt": "helo\n"})
     assert "expected.txt, which `editable_tests` does not allow" in result.check("acceptance")["message"]

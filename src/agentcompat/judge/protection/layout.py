@@ -146,10 +146,8 @@ class Layout:
             return False
         if self._new_product_uses(path, change, collected_after):
             return False
-        # A new module that only the tests import, such as ab_test.py, holds no tests of its own.
-        return path in collected_after or not any(
-            _mentions(self._tree, test, path) for test in self._nearby(self._tests, path)
-        )
+        # A module that is already awaited, such as ab_test.py, holds no tests; nor does Java's src/main/.
+        return path in collected_after or not ("src/main/" in path or any(self._users(path)))
 
     def _new_product_uses(self, path: str, change: Change, collected_after: Collection[str]) -> bool:
         return any(
@@ -180,10 +178,12 @@ class Layout:
             return False
         if not self._is_near_tests(path) or names.stem(path) in map(names.subject, self._tests):
             return False
-        if path.endswith((".go", ".rs")) or not (
-            named & names.DATA_WORDS or _ASSERTS.search(text_of(self._tree, path))
-        ):
-            return False  # Go and Rust use a package's files without naming them
+        if path.endswith((".go", ".rs")):
+            return False  # they use a package's files without naming them
+        # A script that a loop picks up by its name may test without the word "assert".
+        picked_up = path in self._tests and names.stem(path) not in self._scripts.words
+        if not (picked_up or named & names.DATA_WORDS or _ASSERTS.search(text_of(self._tree, path))):
+            return False
         users = list(self._users(path))
         if not users:
             return names.named_like_a_test(path)
