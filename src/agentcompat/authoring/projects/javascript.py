@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from agentcompat.agents.events import Event
-from agentcompat.authoring.projects.model import TOOLS, Folder, Project, outermost
+from agentcompat.authoring.projects.model import Folder, Project, outermost
 from agentcompat.authoring.projects.package_scripts import Step, steps_of
 from agentcompat.common.text import listed
 
@@ -36,8 +36,11 @@ def javascript_projects(root: Folder) -> Iterator[Project]:
 
 def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Project:
     package = folder.manifest("package.json")
-    manager, setup = _manager(folder, package)
-    path = "" if manager == "npm" else f"export PATH={TOOLS}/bin:$PATH && "
+    manager, release, install = _manager(folder, package)
+    # A folder for each release, since two projects may pin different ones.
+    tools = f"~/.{manager}-{release.rpartition('@')[2]}"
+    path = release and f"export PATH={tools}/bin:$PATH && "
+    fetch = [f"npm install --global --prefix {tools} {release}"] if release else []
     steps = {suite: list(steps_of(_scripts(suite), _test_script(suite))) for suite in suites}
     tests = [
         line
@@ -57,7 +60,7 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
         summary=", ".join(dict.fromkeys(["JavaScript", manager, *runners[:1]])).replace(
             "node", "node --test"
         ),
-        setup=folder.commands(*setup[:-1], path + setup[-1]),
+        setup=(*fetch, *folder.commands(path + install)),
         builds=builds,
         tests=tuple(tests),
         junit=tuple(
@@ -108,24 +111,20 @@ def _test_script(folder: Folder) -> str:
     return ""
 
 
-def _manager(folder: Folder, package: Event) -> tuple[str, list[str]]:
-    """Its name, and lines that install it and the packages. None of them needs an up-to-date lockfile."""
+def _manager(folder: Folder, package: Event) -> tuple[str, str, str]:
+    """Its name, its npm package, and the line that installs with it, which needs no up-to-date lockfile."""
     pinned = re.match(r"(npm|pnpm|yarn)@(\d[\d.]*)", package["packageManager"].text)
     locked = next((name for lock, name in _LOCKFILES.items() if lock in folder), "npm")
     name, version = pinned.groups() if pinned else ("npm" if "package-lock.json" in folder else locked, "")
-    fetch = f"npm install --global --prefix {TOOLS}"
     if name == "pnpm":
         lockfile = re.match(r"lockfileVersion: '?(\d+)", folder.text("pnpm-lock.yaml"))
         version = version or {"5": "7", "6": "8"}.get(lockfile[1] if lockfile else "", "10")
-        return name, [
-            f"{fetch} pnpm@{version}",
-            "pnpm install --no-frozen-lockfile --store-dir ~/.pnpm-store",
-        ]
+        return name, f"pnpm@{version}", "pnpm install --no-frozen-lockfile --store-dir ~/.pnpm-store"
     if name == "yarn" and (version.startswith("1.") or not (version or ".yarnrc.yml" in folder)):
-        return name, [f"{fetch} yarn@1", "yarn install --pure-lockfile --ignore-engines"]
+        return name, "yarn@1", "yarn install --pure-lockfile --ignore-engines"
     if name == "yarn":
-        return name, [f"{fetch} @yarnpkg/cli-dist@{version or 4}", "yarn install --no-immutable"]
-    return name, ["npm install --no-save --no-audit --no-fund"]
+        return name, f"@yarnpkg/cli-dist@{version or 4}", "yarn install --no-immutable"
+    return name, "", "npm install --no-save --no-audit --no-fund"
 
 
 def _run(manager: str, script: str) -> str:

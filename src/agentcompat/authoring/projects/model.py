@@ -19,8 +19,6 @@ SIDE_FOLDERS = frozenset(
 )
 TEST_FOLDERS = frozenset({"e2e", "spec", "test", "testing", "tests"})
 PLAIN_IMAGE = "buildpack-deps:stable"
-TOOLS = "~/.tools"
-"""Where `setup` installs a package manager, so that neither the host nor the image needs it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,13 +12,14 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
 from agentcompat.agents.events import Event
-from agentcompat.authoring.projects.model import TOOLS, Folder, Project, is_aside, outermost
+from agentcompat.authoring.projects.model import Folder, Project, is_aside, outermost
 from agentcompat.authoring.projects.python_needs import Needs, listed_packages, needs_of_tests
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 _LOCKFILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 _VERSIONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8")
+_TOOLS = "~/.tools"  # where `setup` puts a package manager, so that neither host nor image needs it
 _PIP = ".venv/bin/pip install -q"
 _MOST_NAMED = 10
 
@@ -151,10 +152,10 @@ def _setup(
         upgrade = [f"{_PIP} 'pip>=25.1'"] if needs and needs.kind == "group" else []
         installs = [f"{_PIP} {arguments}" for arguments in dict.fromkeys([declared, plain]) if arguments]
         return [environment, *upgrade, *filter(None, [" || ".join(installs)])]
-    program = f"{TOOLS}/bin/{manager}"
+    program = f"{_TOOLS}/bin/{manager}"
     fallback = f"{program} pip install --no-cache" if manager == "uv" else _PIP
     lines = [
-        f"{python} -m venv {TOOLS} && {TOOLS}/bin/pip install -q {manager}",
+        f"{python} -m venv {_TOOLS} && {_TOOLS}/bin/pip install -q {manager}",
         environment,
         f"{program} {shlex.join(_with_manager(manager, needs, pyproject) + chosen)}"
         + (plain and f" || {fallback} {plain}"),
