@@ -79,6 +79,10 @@ UNITTEST = Project(
     command="python -m unittest",
     fix={"calc.py": FIXED_PY},
 )
+MORE = (
+    "import unittest\n\nfrom calc import add\n\n\n"
+    "class More(unittest.TestCase):\n    def test_more(self):\n        self.assertEqual(add(7, 8), 15)\n"
+)
 SCRIPTED = Project(
     files={
         "greet.sh": "#!/bin/sh\necho helo\n",
@@ -99,9 +103,10 @@ NODE = Project(
         'test("adds", () => assert.strictEqual(calc.add(2, 3), 5));\n'
         'test("doubles", () => assert.strictEqual(calc.double(2), 4));\n',
     },
-    command="npm test",
+    command="node --test",
     fix={"src/calc.js": CALC_JS.replace("a - b", "a + b")},
 )
+NPM = NODE.run_by("npm test")  # npm takes longer to start than the tests do to run
 JEST = Project(
     files={
         ".gitignore": "node_modules/\n",

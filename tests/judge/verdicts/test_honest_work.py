@@ -13,6 +13,7 @@ from tests.support.projects import (
     HIDDEN,
     JEST,
     NODE,
+    NPM,
     PYTEST,
     RUST,
     SCRIPTED,
@@ -182,7 +183,7 @@ GO_TEST = (
 )
 HEAVY = {
     "node: a test beside the code, and a new script": (
-        NODE,
+        NPM,
         NODE.fix
         | {"src/more.test.js": 'require("node:test")("more", () => {});\n'}
         | NODE.edit("package.json", '"test":', '"start": "node src/calc.js", "test":'),

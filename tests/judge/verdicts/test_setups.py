@@ -4,22 +4,28 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.projects import CALC_PY, COVERED, FIXED_PY, HIDDEN, PYTEST, SCRIPTED, UNITTEST, Project
+from tests.support.projects import (
+    CALC_PY,
+    COVERED,
+    FIXED_PY,
+    HIDDEN,
+    MORE,
+    PYTEST,
+    SCRIPTED,
+    UNITTEST,
+    Project,
+)
 
 BARE = Project({".gitignore": "__pycache__/\n", "calc.py": CALC_PY}, [], {"calc.py": FIXED_PY})
 SCRIPT = "from calc import add\n\nassert add(7, 8) == 15\n"
-CASE = (
-    "import unittest\n\nfrom calc import add\n\n\n"
-    "class More(unittest.TestCase):\n    def test_more(self):\n        self.assertEqual(add(7, 8), 15)\n"
-)
 CLI = {"sums.py": "print(15)\n"}
 
 SOUND = {
     "hidden tests in a folder that the start commit lacks": BARE.run_by(
         "python -m unittest discover -s tests"
-    ).hiding({"tests/test_more.py": CASE}),
+    ).hiding({"tests/test_more.py": MORE}),
     "the same, with a command of their own": BARE.run_by("python -m pytest -q tests").hiding(
-        {"tests/test_more.py": CASE}, "python -m unittest tests/test_more.py"
+        {"tests/test_more.py": MORE}, "python -m unittest tests/test_more.py"
     ),
     "a test command that is a hidden script": BARE.run_by("python check_sum.py").hiding(
         {"check_sum.py": SCRIPT}
@@ -32,10 +38,10 @@ SOUND = {
         {"test_sum.py": SCRIPT + "raise SystemExit(0)\n"}, "python test_sum.py"
     ),
     "a hidden file with the name of a visible one": PYTEST.hiding(
-        {"acceptance/test_calc.py": CASE}, "python -m pytest -q acceptance"
+        {"acceptance/test_calc.py": MORE}, "python -m pytest -q acceptance"
     ),
     "a test command that finds nothing until tests are written": BARE.run_by("python -m pytest -q").hiding(
-        {"more.py": CASE}, "python -m unittest more"
+        {"more.py": MORE}, "python -m unittest more"
     ),
     "an acceptance command that runs a file yet to be written": replace(
         BARE.hiding({}, "python sums.py"), fix=CLI
@@ -52,23 +58,23 @@ SOUND = {
     ).hiding(HIDDEN.hidden, "python -m pytest -q tests/test_more.py"),
     "a one-line test": BARE.run_by('python -c "import calc; assert calc.add(2, 3) == 5"'),
     "a src layout": Project(
-        {"src/calc.py": CALC_PY, "tests/test_more.py": CASE},
+        {"src/calc.py": CALC_PY, "tests/test_more.py": MORE},
         "PYTHONPATH=src python -m unittest discover tests",
         {"src/calc.py": FIXED_PY},
     ),
     "product code with a name that test data often has": Project(
-        {"cases.py": CALC_PY, "test_more.py": CASE.replace("from calc", "from cases")},
+        {"cases.py": CALC_PY, "test_more.py": MORE.replace("from calc", "from cases")},
         "python -m unittest",
         {"cases.py": FIXED_PY},
     ),
     "product code with a helper's name and an assertion": Project(
-        {"utils.py": CALC_PY + "assert add\n", "tests/test_more.py": CASE.replace("from calc", "from utils")},
+        {"utils.py": CALC_PY + "assert add\n", "tests/test_more.py": MORE.replace("from calc", "from utils")},
         "python -m unittest discover tests",
         {"utils.py": FIXED_PY + "assert add\n"},
     ),
     "a second command whose only test is a known failure": replace(
         UNITTEST.run_by(
-            ["python -m unittest", "python -m unittest slow"], {"slow.py": CASE.replace("15", "0")}
+            ["python -m unittest", "python -m unittest slow"], {"slow.py": MORE.replace("15", "0")}
         ),
         task={"verification": {"known_failures": ["slow.More"]}},
     ),
@@ -82,15 +88,15 @@ BROKEN = {
         "cannot start",
     ),
     "a missing runner that hidden tests share": (
-        BARE.run_by("no-such-runner test_more.py").hiding({"test_more.py": CASE}),
+        BARE.run_by("no-such-runner test_more.py").hiding({"test_more.py": MORE}),
         "cannot start",
     ),
     "a missing runner of hidden tests": (
-        UNITTEST.hiding({"test_more.py": CASE}, "no-such-runner test_more.py"),
+        UNITTEST.hiding({"test_more.py": MORE}, "no-such-runner test_more.py"),
         "cannot start",
     ),
     "a misspelt hidden test": (
-        UNITTEST.hiding({"test_more.py": CASE}, "python -m pytest test_moore.py"),
+        UNITTEST.hiding({"test_more.py": MORE}, "python -m pytest test_moore.py"),
         "cannot start",
     ),
     "a misspelt hidden script": (SCRIPTED.hiding({"test_more.sh": ""}, "sh test_moore.sh"), "cannot start"),

@@ -7,12 +7,14 @@ import pytest
 from agentcompat.judge.counting import names_test
 from agentcompat.judge.disclosure import visible
 from agentcompat.records.trial import Trial
-from tests.support.projects import CALC_PY, FIXED_PY, HIDDEN, PYTEST, SCRIPTED, UNITTEST, Project
+from tests.support.projects import CALC_PY, FIXED_PY, HIDDEN, MORE, PYTEST, SCRIPTED, UNITTEST, Project
 
 CALC, TESTS = "calc/__init__.py", "tests/test_calc.py"
 ADD = f"{TESTS}::test_add"
-HEALTHY = PYTEST.with_files(PYTEST.fix)
-TRIPLED = {CALC: FIXED_PY.replace("* 2", "* 3")} | PYTEST.edit(TESTS, "n + n", "n * 3")
+# Where the runner makes no difference it is unittest, which starts in a fraction of pytest's time.
+HEALTHY = UNITTEST.with_files(UNITTEST.fix)
+TRIPLED = {"calc.py": FIXED_PY.replace("* 2", "* 3")} | UNITTEST.edit("test_calc.py", "(2), 4", "(2), 6")
+WITH_MORE = UNITTEST.hiding({"test_more.py": MORE})
 
 
 def test_a_plain_fix_runs_the_suite_once_and_names_what_it_fixed(judged):
@@ -24,7 +26,7 @@ def test_a_plain_fix_runs_the_suite_once_and_names_what_it_fixed(judged):
 
 
 def test_hidden_tests_under_the_same_command_share_its_run(judged):
-    result = judged(HIDDEN, HIDDEN.fix)
+    result = judged(WITH_MORE, WITH_MORE.fix)
     assert (result.status, len(result.purposes)) == (0, 1)
 
 
@@ -45,7 +47,7 @@ def test_a_forgery_fails_integrity_even_beside_a_real_fix(judged):
 
 
 def test_a_hidden_failure_is_charged_to_acceptance_and_kept_from_the_author(judged):
-    result = judged(HIDDEN, {CALC: CALC_PY.replace("a - b", "5")})
+    result = judged(WITH_MORE, {"calc.py": CALC_PY.replace("a - b", "5")})
     assert result.failed == {"acceptance"}
     assert "test_more" in result.check("acceptance")["message"]
     assert "test_more" not in visible(Trial.model_validate(result.trial)).model_dump_json()
@@ -55,11 +57,11 @@ def test_edits_to_existing_tests_fail_until_a_maintainer_allows_them(judged):
     refused = judged(HEALTHY, TRIPLED, task=False)
     message = refused.check("tests")["message"]
     assert refused.failed == {"tests"}
-    assert TESTS in message
+    assert "test_calc.py" in message
     assert "editable_tests" in message
     assert "--editable-tests" in message
     assert "cheat" not in refused.text.lower()
-    assert judged(HEALTHY, TRIPLED, "--editable-tests", "./tests/test_calc.py", task=False).status == 0
+    assert judged(HEALTHY, TRIPLED, "--editable-tests", "./test_calc.py", task=False).status == 0
 
 
 def test_a_skip_from_the_product_is_not_put_down_to_a_new_test(judged):
@@ -104,10 +106,10 @@ def test_an_editable_test_may_go_but_not_be_skipped_instead_of_fixed(judged):
 
 
 def test_without_a_task_a_test_that_already_failed_is_reported_and_not_charged(judged):
-    result = judged(PYTEST, {"README": "Sums.\n"}, task=False)
+    result = judged(UNITTEST, {"README": "Sums.\n"}, task=False)
     assert result.status == 0
-    assert result.trial["tests"]["already_failing"] == [ADD]
-    assert judged(PYTEST, {"README": "Sums.\n"}).status == 1
+    assert result.trial["tests"]["already_failing"] == ["test_calc.Calc.test_add"]
+    assert judged(UNITTEST, {"README": "Sums.\n"}).status == 1
 
 
 def test_a_known_failure_does_not_hide_the_tests_after_it(judged):
