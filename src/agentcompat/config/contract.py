@@ -13,7 +13,7 @@ from agentcompat.config.model import Filled, Model, Name, Several, Variable
 from agentcompat.config.rules import Rules
 from agentcompat.config.settings import Limits, Service, Verification
 from agentcompat.config.task import Task
-from agentcompat.config.watch import Watch
+from agentcompat.config.watch import WatchOrName
 
 DEFAULT_CONTRACT = "agent-contract.yaml"
 STORE_FOLDER = ".agentcompat"
@@ -68,7 +68,7 @@ class ContractFile(Model):
     prices: dict[Filled, Price] = Field({}, description="By model, in US dollars for a million tokens.")
     rules: Rules = Field(default_factory=Rules)
     tasks: Several[Filled] = Field((), description="Task files, scenario files, globs or builtin: names.")
-    watch: Several[Watch] = Field((), description="More repositories for `webhook` to judge.")
+    watch: Several[WatchOrName] = Field((), description="More repositories for `webhook` to judge.")
 
 
 @dataclass(frozen=True, kw_only=True)

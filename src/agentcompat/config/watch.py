@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from agentcompat.config.model import Model, Name
 
@@ -20,7 +20,9 @@ class Watch(Model):
     repo: Annotated[str, AfterValidator(_full_name)] = Field(description="OWNER/NAME on the forge.")
     task: Name | None = Field(None, description="Default: only the contract's rules and commands.")
 
-    @model_validator(mode="before")
-    @classmethod
-    def _by_name(cls, written: object) -> object:
-        return {"repo": written} if isinstance(written, str) else written
+
+def _by_name(written: object) -> object:
+    return {"repo": written} if isinstance(written, str) else written
+
+
+WatchOrName = Annotated[Watch, BeforeValidator(_by_name)]
