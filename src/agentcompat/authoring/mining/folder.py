@@ -3,19 +3,17 @@
 import json
 import os
 import re
-import tempfile
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import yaml
-
 from agentcompat.authoring.mining.candidates import Candidate
 from agentcompat.authoring.mining.prompt import Prompt
 from agentcompat.authoring.mining.proof import Proof
-from agentcompat.common.files import EXECUTABLE
+from agentcompat.authoring.task_folder import hidden_sources, task_yaml, write_folder
+from agentcompat.common.files import File
 from agentcompat.config.references import is_git_url
 from agentcompat.git.mirror import without_credentials
 
@@ -55,8 +53,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
     )
     if repo:
         repo = without_credentials(repo) if is_git_url(repo) else os.path.relpath(repo, out / name)
-    # The suffix keeps the project's own test runner and linters from picking these up.
-    sources = {path: f"hidden/{path}.hidden" for path in hidden}
+    sources = hidden_sources(hidden)
     task = {
         "name": name,
         "prompt": prompt.text,
@@ -76,8 +73,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
             "fail_before": proof.fail_before[:_MOST_TESTS_NAMED],
         },
     }
-    filled = {key: value for key, value in task.items() if value}
-    text = yaml.dump(filled, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
+    text = task_yaml(task)
     if prompt.lacks:
         text = f"# Set aside: {prompt.lacks}.\n# Write the prompt, then rename this file to {TASK}.\n{text}"
     origin = {
@@ -87,19 +83,12 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         "lacks": prompt.lacks,
     }
     files = {
-        DRAFT if prompt.lacks else TASK: text.encode(),
-        "solution.patch": candidate.solution.patch(),
-        _ORIGIN: json.dumps(origin, indent=1).encode() + b"\n",
-        ".gitattributes": b"* -text\n",  # a patch whose line ends git has converted no longer applies
-        **{sources[path]: file.content for path, file in hidden.items()},
+        DRAFT if prompt.lacks else TASK: File(text.encode()),
+        "solution.patch": File(candidate.solution.patch()),
+        _ORIGIN: File(json.dumps(origin, indent=1).encode() + b"\n"),
+        **{sources[path]: file for path, file in hidden.items()},
     }
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=out) as partial:
-        for path, content in files.items():
-            Path(partial, name, path).parent.mkdir(parents=True, exist_ok=True)
-            Path(partial, name, path).write_bytes(content)
-        for path in (path for path, file in hidden.items() if file.mode == EXECUTABLE):
-            Path(partial, name, sources[path]).chmod(0o755)
-        Path(partial, name).rename(out / name)
+    write_folder(out / name, files)
     return Mined(out / name, commit.sha, list(commit.brought_in or ()), candidate.code_digest, prompt.lacks)
 
 
@@ -107,14 +96,3 @@ def _slug(title: str) -> str:
     plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower().replace("'", "")
     slug = "-".join(re.findall("[a-z0-9]+", plain))
     return slug if len(slug) <= _NAME_CHARACTERS else slug[: _NAME_CHARACTERS + 1].rpartition("-")[0]
-
-
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
-
-    def ignore_aliases(self, data: object) -> bool:
-        return True
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
