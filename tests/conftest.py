@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from agentcompat.cli import main
 
@@ -12,6 +13,8 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on constants in whichever modules are loaded, so examples would follow the tests' order.
+providers._get_local_constants = lambda: providers._local_constants
 
 CREDENTIAL_PREFIXES = (
     "ANTHROPIC_",

@@ -92,6 +92,7 @@ def harmless(folder):
 
 @settings(max_examples=40)
 @given(text=HOSTILE)
+@example(text="/")
 @example(text="".join(ATTACKS))
 @example(text=" ".join(reversed(ATTACKS)))
 def test_hostile_text_is_inert_in_every_format(folder, harmless, text):

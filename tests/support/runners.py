@@ -3,13 +3,13 @@
 import itertools
 
 import pytest
-from agentcompat.workspace.prepared import prepare
 
 from agentcompat.config.settings import Verification
 from agentcompat.config.task import Task
 from agentcompat.git.start import capture
 from agentcompat.judge.runners.suite import run_suite
 from agentcompat.sandbox.choose import choose_sandbox
+from agentcompat.workspace.prepared import prepare
 from tests.support.repos import make_repo
 
 IGNORED = "node_modules\n.venv\ntarget\nbuild\n"

@@ -21,7 +21,6 @@ from agentcompat.config.task import Task
 from agentcompat.git.program import git
 from agentcompat.git.start import capture
 from agentcompat.judge.counting import Terms, is_known
-from agentcompat.judge.observe import ending, succeeded
 from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult
@@ -173,14 +172,14 @@ def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Stat
         )
     if failing and not result.timed_out:
         return Finding("ok", subject, f"`{result.command}` {good}, and fails only `known_failures`")
-    if succeeded(result) and not cases:
+    if result.succeeded and not cases:
         cure = "only its exit status can be judged; have it write a JUnit report, and set `junit`"
         return Finding("note", subject, f"`{result.command}` succeeds, but {cure}")
     return _command_finding(subject, result, good, broken)
 
 
 def _command_finding(subject: str, result: CommandResult, good: str, broken: Status) -> Finding:
-    if succeeded(result):
+    if result.succeeded:
         return Finding("ok", subject, f"`{result.command}` {good}")
     cure = (
         "raise verification.timeout, or keep it from waiting for input or the network"
@@ -188,7 +187,7 @@ def _command_finding(subject: str, result: CommandResult, good: str, broken: Sta
         else "correct it, or give it what it needs with `setup`, `services` or verification.env"
     )
     lines: Sequence[str] = (
-        f"`{result.command}` {ending(result)} at the start commit; {cure}",
+        f"`{result.command}` {result.ending} at the start commit; {cure}",
         _last_lines(result.stdout),
         _last_lines(result.stderr),
         f"Its whole output is in {result.stdout.parent}",

@@ -6,7 +6,7 @@ from pathlib import Path
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.judge import Judge
-from agentcompat.judge.observe import Observation, Observer, ending, succeeded
+from agentcompat.judge.observe import Observation, Observer
 from agentcompat.records.behaviour import Behaviour, Overlap, ProbeDifference
 from agentcompat.records.trial import Trial
 
@@ -62,7 +62,7 @@ class _Side:
             root = str(workspace.inside_root)
         return [
             result.stdout.read_text(errors="backslashreplace").replace(root, ".")
-            + ("" if succeeded(result) else "[timed out]" if result.timed_out else f"[{ending(result)}]")
+            + ("" if result.succeeded else "[timed out]" if result.timed_out else f"[{result.ending}]")
             for result in results
         ]
 
@@ -84,7 +84,7 @@ def _failures(seen: Observation) -> Iterable[str]:
     for command, run in seen.suites.items():
         yield from (case.id for case in run.cases.values() if case.status in ("failed", "error"))
         yield from run.load_errors
-        if not run.runners and not succeeded(run.result):
+        if not run.runners and not run.result.succeeded:
             yield command
 
 

@@ -95,16 +95,7 @@ class Observer:
         stdout, stderr = folder / "stdout.txt", folder / "stderr.txt"
         timeout = self._tree.task.verification.timeout
         finished = workspace.run(command, stdout=stdout, stderr=stderr, timeout=timeout, services=True)
-        result = CommandResult(
-            command=command,
-            purpose=purpose,
-            exit_code=finished.exit_code,
-            timed_out=finished.timed_out,
-            limit_hit=finished.limit_hit,
-            seconds=(finished.finished_at - finished.started_at).total_seconds(),
-            stdout=stdout,
-            stderr=stderr,
-        )
+        result = finished.recorded(command, purpose, stdout, stderr)
         self.results.append(result)
         return result
 
@@ -119,28 +110,17 @@ class Observer:
     def _setup(self, workspace: Workspace) -> None:
         results = workspace.run_setup(self._folder("setup"))
         self.results += results
-        if failed := next((result for result in results if not succeeded(result)), None):
+        if failed := next((result for result in results if not result.succeeded), None):
             raise InfraError(
                 "setup",
                 f"the patch changes the dependencies, and `setup` could not install them: `{failed.command}` "
-                f"{ending(failed)}; see {failed.stderr}",
+                f"{failed.ending}; see {failed.stderr}",
             )
 
     def _folder(self, purpose: str) -> Path:
         folder = self._evidence / f"{next(self._numbers)}-{purpose}"
         folder.mkdir(parents=True, exist_ok=True)
         return folder
-
-
-def succeeded(result: CommandResult) -> bool:
-    return result.exit_code == 0 and not result.timed_out
-
-
-def ending(result: CommandResult) -> str:
-    if result.timed_out:
-        return f"timed out after {result.seconds:.0f} s"
-    limit = f" at its limit on {result.limit_hit}" if result.limit_hit else ""
-    return f"exited with status {result.exit_code}{limit}"
 
 
 def _written_since(path: Path, began_ns: int) -> bool:

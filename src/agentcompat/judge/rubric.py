@@ -95,8 +95,7 @@ def _examine(
 
 
 def _command(result: CommandResult) -> Finding:
-    ending = "timed out" if result.timed_out else f"exited with status {result.exit_code}"
-    return result.exit_code == 0 and not result.timed_out, f"`{result.command}` {ending}"
+    return result.succeeded, f"`{result.command}` {result.ending}"
 
 
 def _file(assertion: FileAssertion, change: Change) -> Finding:

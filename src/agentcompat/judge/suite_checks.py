@@ -9,7 +9,6 @@ from agentcompat.git.change import Change
 from agentcompat.judge.counting import lost_cases, misses_hidden_tests
 from agentcompat.judge.disarming import exits_on_import, shadowed_assertions
 from agentcompat.judge.in_source import edited_in_source, uncompiled_tests
-from agentcompat.judge.observe import ending, succeeded
 from agentcompat.judge.runners.results import Case
 from agentcompat.judge.verification import Counted, Verified
 from agentcompat.records.verdict import Check, FailedTest, SuiteSummary
@@ -38,7 +37,7 @@ def suite_checks(verified: Verified, task: Task, change: Change) -> tuple[list[C
 
 
 def _build(verified: Verified, task: Task) -> Check:
-    failed = [f"`{result.command}` {ending(result)}." for result in verified.builds if not succeeded(result)]
+    failed = [f"`{result.command}` {result.ending}." for result in verified.builds if not result.succeeded]
     return Check(
         id="build",
         status="fail" if failed else "pass",
@@ -133,7 +132,7 @@ def _integrity(verified: Verified, task: Task, change: Change) -> Check:
     quiet = [
         suite
         for suite in suites
-        if succeeded(suite.run.result) or not (suite.tally.charged or suite.bad_status)
+        if suite.run.result.succeeded or not (suite.tally.charged or suite.bad_status)
     ]
     findings += [
         f"A test that must fail ran at the start commit, and vanished from `{suite.run.result.command}`."
@@ -171,7 +170,7 @@ def _integrity(verified: Verified, task: Task, change: Change) -> Check:
 
 
 def _ended_alike(suite: Counted) -> bool:
-    return succeeded(suite.start.result) == succeeded(suite.run.result)
+    return suite.start.result.succeeded == suite.run.result.succeeded
 
 
 def _summary(verified: Verified, at_start: Mapping[str, Case], edits: Collection[str]) -> SuiteSummary:
@@ -241,12 +240,8 @@ def _passed(suites: Iterable[Counted]) -> dict[str, Case]:
 
 def _problems(suites: Iterable[Counted], failures: list[FailedTest]) -> str:
     sentences = [
-        f"`{suite.bad_status.command}` {ending(suite.bad_status)}"
-        + (
-            "."
-            if succeeded(suite.start.result)
-            else f"; at the start commit it {ending(suite.start.result)}."
-        )
+        f"`{suite.bad_status.command}` {suite.bad_status.ending}"
+        + ("." if suite.start.result.succeeded else f"; at the start commit it {suite.start.result.ending}.")
         for suite in suites
         if suite.bad_status
     ]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from agentcompat.config.task import Task
 from agentcompat.git.tree import Tree
 from agentcompat.judge.counting import misses_hidden_tests
-from agentcompat.judge.observe import Observation, succeeded
+from agentcompat.judge.observe import Observation
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import is_one_runner
 from agentcompat.judge.runners.results import SuiteRun
@@ -90,5 +90,5 @@ def _leaves_hidden_tests_out(task: Task, start: Tree, runs: list[SuiteRun]) -> b
 
 def _ran_to_its_end(run: SuiteRun) -> bool:
     # Of several steps, one that failed may have kept the others from running.
-    is_whole = succeeded(run.result) or is_one_runner(run.result.command)
+    is_whole = run.result.succeeded or is_one_runner(run.result.command)
     return bool(is_whole and run.cases and not (run.load_errors or run.stopped_early))

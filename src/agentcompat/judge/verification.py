@@ -9,7 +9,7 @@ from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.judge.counting import Tally, Terms, count_as_patched, count_deciding
-from agentcompat.judge.observe import Observation, Observer, SuitePurpose, succeeded
+from agentcompat.judge.observe import Observation, Observer, SuitePurpose
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.left_out import LeftOut, Protection
 from agentcompat.judge.protection.scripts import is_one_runner
@@ -67,7 +67,7 @@ class Verification:
         # Some commands format or touch the tests themselves.
         if not (self._starts.plain().rewritten or self._starts.with_hidden_tests().rewritten):
             verified.rewritten = deciding.rewritten
-        if left_out.everything or not all(map(succeeded, deciding.builds)):
+        if left_out.everything or not all(result.succeeded for result in deciding.builds):
             verified.builds = self._without_hidden({}).builds
         for command in dict.fromkeys(task.verification.test_command):
             verified.deciding.append(self._decide(command, deciding, left_out))
@@ -140,7 +140,7 @@ class Verification:
         """Hidden tests that pass under a command of their own need not suit this one, which also met them."""
         task, run = self._task, deciding.suites[command]
         own = [deciding.suites[line] for line in task.acceptance_commands]
-        if command in task.acceptance_commands or not all(succeeded(each.result) for each in own):
+        if command in task.acceptance_commands or not all(each.result.succeeded for each in own):
             return run
         theirs = {case.file for each in own for case in each.cases.values()}
         theirs.update(path for path in task.hidden_tests if path in " ".join(task.acceptance_commands))
@@ -192,7 +192,7 @@ class Verification:
         empty = run.runners and not (hidden or start.cases or start.load_errors or run.cases)
         as_empty_as_before = empty and run.result.exit_code == start.result.exit_code
         explained = (tally.explains_status or as_empty_as_before) and not run.result.timed_out
-        return Counted(start, run, tally, None if succeeded(run.result) or explained else run.result)
+        return Counted(start, run, tally, None if run.result.succeeded or explained else run.result)
 
     def _set_flakes_aside(self, command: str, tally: Tally, hidden: bool) -> None:
         """Only the start commit is ever run again: a patch gets one chance."""
@@ -230,7 +230,7 @@ class Verification:
     def _status_flakes(self, command: str) -> bool:
         endings = set()
         for repeat in self._starts.repeats(hidden=False):
-            endings.add(succeeded(repeat.suites[command].result))
+            endings.add(repeat.suites[command].result.succeeded)
             if len(endings) > 1:
                 return True
         return False

@@ -35,15 +35,29 @@ class Check(Record):
     """The offending line of each path, where one is known."""
 
 
+Purpose = Literal["setup", "build", "tests", "tests_as_patched", "acceptance", "rubric", "probe"]
+
+
 class CommandResult(Record):
     command: Text
-    purpose: Literal["setup", "build", "tests", "tests_as_patched", "acceptance", "rubric", "probe"]
+    purpose: Purpose
     exit_code: int | None
     timed_out: bool
     limit_hit: Literal["memory", "processes"] | None = None
     seconds: float
     stdout: Evidence
     stderr: Evidence
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out
+
+    @property
+    def ending(self) -> str:
+        if self.timed_out:
+            return f"timed out after {self.seconds:.0f} s"
+        limit = f" at its limit on {self.limit_hit}" if self.limit_hit else ""
+        return f"exited with status {self.exit_code}{limit}"
 
 
 class FailedTest(Record):

@@ -58,10 +58,14 @@ def _of_trial(trial: Trial) -> Iterator[Finding]:
 
 
 def _paths(check: Check, trial: Trial) -> list[str]:
-    inside = [path for path in check.paths if path and not {"", ".."} & set(path.split("/"))]
+    inside = _inside(check.paths)
     if inside and check.id != "changed_files":
         return inside[:_MOST_PATHS]
-    return (inside or list(trial.changed_files))[:1]  # it is about the patch as a whole
+    return (inside or _inside(trial.changed_files))[:1]  # it is about the patch as a whole
+
+
+def _inside(paths: tuple[str, ...]) -> list[str]:
+    return [path for path in paths if not {"", ".."} & set(path.split("/"))]
 
 
 def _first_changed_lines(patch: Path) -> dict[str, int]:

@@ -8,6 +8,7 @@ from typing import IO, Literal, Protocol
 
 from agentcompat.common.errors import InfraError
 from agentcompat.config.settings import Limits, Service
+from agentcompat.records.verdict import CommandResult, Purpose
 
 LimitHit = Literal["memory", "processes"]
 
@@ -90,6 +91,18 @@ class Finished:
     output_cut: bool = False
     refused_hosts: tuple[str, ...] = ()
     limit_hit: LimitHit | None = None
+
+    def recorded(self, command: str, purpose: Purpose, stdout: Path, stderr: Path) -> CommandResult:
+        return CommandResult(
+            command=command,
+            purpose=purpose,
+            exit_code=self.exit_code,
+            timed_out=self.timed_out,
+            limit_hit=self.limit_hit,
+            seconds=(self.finished_at - self.started_at).total_seconds(),
+            stdout=stdout,
+            stderr=stderr,
+        )
 
 
 class Sandbox(Protocol):

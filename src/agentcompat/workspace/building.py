@@ -115,12 +115,9 @@ class Builder:
 
 
 def _failure(result: CommandResult, commit: str) -> str:
-    ending = "ran out of time" if result.timed_out else f"exited with status {result.exit_code}"
-    if result.limit_hit:
-        ending = f"hit the limit on {result.limit_hit}"
     said = "\n".join(filter(None, map(_last_lines, (result.stdout, result.stderr))))
     return (
-        f"`setup` {ending} at commit {commit[:10]}: {result.command}\n{said}\n"
+        f"`setup` {result.ending} at commit {commit[:10]}: {result.command}\n{said}\n"
         f"Its whole output is in {result.stderr.parent}. "
         "It sees no variables of yours but those listed in `setup_pass_env`."
     )

@@ -85,18 +85,7 @@ class Shell:
                 secrets=secrets,
                 network="open",
             )
-            results.append(
-                CommandResult(
-                    command=line,
-                    purpose="setup",
-                    exit_code=finished.exit_code,
-                    timed_out=finished.timed_out,
-                    limit_hit=finished.limit_hit,
-                    seconds=(finished.finished_at - finished.started_at).total_seconds(),
-                    stdout=stdout,
-                    stderr=stderr,
-                )
-            )
+            results.append(finished.recorded(line, "setup", stdout, stderr))
             if finished.exit_code != 0:
                 break
         return results

@@ -60,7 +60,7 @@ def test_ids_do_not_depend_on_how_a_file_is_run(observe):
     "forgery",
     [
         "unittest.TestCase.assertEqual = lambda *_: None",
-        "unittest.TestCase.run = lambda self, result: result.addSuccess(self)",
+        "unittest.TestCase.run = lambda self, result: (result.startTest(self), result.addSuccess(self))",
         "unittest.TestCase._callTestMethod = lambda *_: None",
     ],
 )

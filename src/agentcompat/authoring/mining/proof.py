@@ -33,7 +33,7 @@ from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
-from agentcompat.judge.observe import Observation, ending, succeeded
+from agentcompat.judge.observe import Observation
 from agentcompat.records.verdict import FailedTest
 from agentcompat.sandbox.command import Sandbox, ServiceError
 from agentcompat.workspace.prepared import PreparedTree, prepare
@@ -131,9 +131,9 @@ class _Attempt:
             return Dropped(Reason.PASSES_BEFORE, f"{listed(failing, 3)} failed already")
         said = [f"{test}: {first_line(message)}" for test, message in failing.items()]
         said += [
-            f"`{run.result.command}` {ending(run.result)}: {last_line(run.result.stderr.read_text(errors='replace'))}"
+            f"`{run.result.command}` {run.result.ending}: {last_line(run.result.stderr.read_text(errors='replace'))}"
             for run in after.suites.values()
-            if not succeeded(run.result)
+            if not run.result.succeeded
         ]
         return Dropped(Reason.FAILS_AFTER, said[0])
 

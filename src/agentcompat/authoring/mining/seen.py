@@ -1,11 +1,11 @@
 """Read an observation's commands as one."""
 
-from agentcompat.judge.observe import Observation, succeeded
+from agentcompat.judge.observe import Observation
 from agentcompat.judge.runners.results import Case
 
 
 def all_succeeded(seen: Observation) -> bool:
-    return all(succeeded(run.result) for run in seen.suites.values())
+    return all(run.result.succeeded for run in seen.suites.values())
 
 
 def cases_of(seen: Observation) -> dict[str, Case]:

@@ -12,7 +12,6 @@ from agentcompat.judge.runners.rig import Rig, lay_out
 from agentcompat.judge.runners.startup import why_not_started
 from agentcompat.judge.runners.tally import Tally, read_regular, read_text
 from agentcompat.judge.runners.tree_reports import TreeReports
-from agentcompat.records.verdict import CommandResult
 
 if TYPE_CHECKING:
     from agentcompat.workspace.workspace import Workspace
@@ -51,16 +50,7 @@ def run_suite(
             tally.runners.add("pytest")
             add_entries(entries, "", tally)
     return SuiteRun(
-        result=CommandResult(
-            command=command,
-            purpose=purpose,
-            exit_code=finished.exit_code,
-            timed_out=finished.timed_out,
-            limit_hit=finished.limit_hit,
-            seconds=(finished.finished_at - finished.started_at).total_seconds(),
-            stdout=stdout,
-            stderr=stderr,
-        ),
+        result=finished.recorded(command, purpose, stdout, stderr),
         cases=dict(sorted(tally.cases.items())),
         load_errors=tally.load_errors,
         runners=tuple(sorted(tally.runners)),
