@@ -89,7 +89,7 @@ def each_command(folder: Path, scale: int) -> Iterator[tuple[str, float]]:
     yield "history", timed("history")
     patch = next(runs[0].rglob("patch.diff"))
     yield "check with tests", timed("check", "--task", "fix-0", "--patch", patch)
-    yield "init", timed("init", "--contract", fresh)
+    yield "init", timed("init", "--repo", ".", "--contract", fresh)
     yield "clean", timed("clean", repeats=1)
 
 

@@ -46,8 +46,9 @@ class Slot:
         return True
 
     def release(self) -> None:
-        fcntl.flock(self._lock, fcntl.LOCK_UN)  # a child between fork and exec shares the descriptor
-        os.close(self._lock)
+        lock = self._lock  # once it is unlocked, another thread may take the slot and put its own here
+        fcntl.flock(lock, fcntl.LOCK_UN)  # a child between fork and exec shares the descriptor
+        os.close(lock)
 
     def holds(self, key: str) -> bool:
         return self._key.partition("-")[0] == key
