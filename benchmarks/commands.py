@@ -89,6 +89,9 @@ def each_command(folder: Path, scale: int) -> Iterator[tuple[str, float]]:
     yield "history", timed("history")
     patch = next(runs[0].rglob("patch.diff"))
     yield "check with tests", timed("check", "--task", "fix-0", "--patch", patch)
+    predictions = next(fresh).with_suffix(".jsonl")
+    yield "export predictions", timed("export", "predictions", runs[0], "--out", predictions, repeats=1)
+    yield "import predictions", timed("import", predictions, repeats=1)
     yield "init", timed("init", "--repo", ".", "--contract", fresh)
     yield "clean", timed("clean", repeats=1)
 

@@ -20,4 +20,6 @@ def component(relative):
 def corpus(relative):
     """Other projects' files, which are kept beside the checkout and are optional."""
     path = CHECKOUT.parent / "shared" / "corpus" / relative
-    return sorted(path.iterdir()) if path.is_dir() else []
+    if not path.is_dir():
+        pytest.skip(f"{path} is optional, and is not there")
+    return sorted(path.iterdir())

@@ -60,6 +60,19 @@ with prepared({str(repo)!r}).lease() as workspace:
         assert everything(workspace.root) == new
 
 
+def test_a_folder_left_by_a_killed_process_does_not_reach_another_commit(repo, monkeypatch):
+    monkeypatch.setattr("agentcompat.workspace.pool._SPARE_SLOTS", 1)
+    first = prepared(repo)
+    commit(repo, {"new/kept": ""})
+    second = prepared(repo)
+    with monkeypatch.context() as killed:
+        killed.setattr("agentcompat.workspace.workspace.Workspace.restore", lambda _: None)
+        with first.lease() as workspace:
+            shell(workspace, "mkdir new; touch new/stray")
+    with second.lease() as workspace:
+        assert shell(workspace, "ls new") == "kept"
+
+
 def test_many_commits_take_turns_in_a_few_directories(repo):
     trees = []
     for number in range(7):

@@ -162,3 +162,5 @@ def test_an_installed_copy_of_the_project_is_refused(tmp_path, package):
         prepared(repo, verification=Verification(test_command=("pytest",)))
     if package == "shop":  # `python -m` finds the sources before the copy
         assert prepared(repo, verification=Verification(test_command=("python -m pytest",))).key
+        with pytest.raises(ConfigError, match="pip install -e"):  # the cached tree is no way round it
+            prepared(repo, verification=Verification(test_command=("pytest",)))

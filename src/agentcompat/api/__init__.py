@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from agentcompat.api.checking import check
     from agentcompat.api.reading import compare, history, report
     from agentcompat.api.running import RunOptions, regrade, run
-    from agentcompat.api.scenarios import load_scenario, seed, verify_deterministic
+    from agentcompat.api.scenarios import load_scenario, reset, seed, verify_deterministic
     from agentcompat.common.errors import AgentcompatError, ConfigError, ScenarioError
     from agentcompat.config.contract import Contract
     from agentcompat.config.load import load_contract
@@ -35,6 +35,7 @@ __all__ = [
     "load_scenario",
     "regrade",
     "report",
+    "reset",
     "run",
     "seed",
     "verify_deterministic",
@@ -45,7 +46,7 @@ _HOMES = {
     "api.checking": ("check",),
     "api.reading": ("compare", "history", "report"),
     "api.running": ("RunOptions", "regrade", "run"),
-    "api.scenarios": ("load_scenario", "seed", "verify_deterministic"),
+    "api.scenarios": ("load_scenario", "reset", "seed", "verify_deterministic"),
     "common.errors": ("AgentcompatError", "ConfigError", "ScenarioError"),
     "config.contract": ("Contract",),
     "config.load": ("load_contract",),

@@ -1,8 +1,10 @@
 """Judge a change that already exists, by anyone."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcompat.api.committed import CommittedSources
 from agentcompat.common import limits
@@ -17,11 +19,9 @@ from agentcompat.config.sources import DISK, Sources
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change, change_from_commit, change_from_patch, change_from_working_tree
 from agentcompat.git.start import Start, capture, merge_base
-from agentcompat.judge.judge import Judge
-from agentcompat.records.run import Run
-from agentcompat.runs.external import record_change
-from agentcompat.runs.store import Store
-from agentcompat.sandbox.choose import choose_sandbox
+
+if TYPE_CHECKING:
+    from agentcompat.records.run import Run
 
 
 def check(
@@ -34,7 +34,7 @@ def check(
     patch: Path | bytes | None = None,
     editable_tests: Sequence[str] = (),
     sandbox: str = "auto",
-) -> Run:
+) -> "Run":
     """Judge the working tree, the commits up to `head`, or a patch, and store the verdict as a run of one trial.
 
     `base` defaults to the task's commit, or HEAD. A contract that is committed there is read from there.
@@ -43,11 +43,23 @@ def check(
         raise ConfigError("--head and --patch each name the change to judge; keep one of them")
     loaded, chosen, notices = _load(contract, repo, task, base, from_disk=patch is not None)
     chosen = replace(chosen, editable_tests=added_up(chosen.editable_tests, _globs(editable_tests)))
-    start, change = _change(chosen, base, head, patch)
+    # On a large tree, git needs about as long as these imports do.
+    with ThreadPoolExecutor(1) as beside:
+        reading = beside.submit(_change, chosen, base, head, patch)
+        from agentcompat.judge.judge import Judge
+        from agentcompat.runs.external import record_change
+        from agentcompat.runs.store import Store
+        from agentcompat.sandbox.choose import choose_sandbox
+
+        start, change = reading.result()
     judge = Judge(chosen, start, choose_sandbox(sandbox))
     judge.preflight()
     if not judge.runs_commands and not chosen.rubric and not chosen.rules.model_dump(exclude_defaults=True):
         notices += ("The contract has no rules and no commands, so any change passes.",)
+    if chosen.rules.changed_files.include_ignored:
+        notices += (
+            "`include_ignored` counts nothing here: only in an agent's workspace are ignored changes known.",
+        )
     project = loaded.settings.project.name if loaded.settings.project else None
     return record_change(Store(loaded.store), judge, change, kind="check", project=project, notices=notices)
 

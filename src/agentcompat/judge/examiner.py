@@ -66,12 +66,22 @@ class Examiner:
                 self._refuse_unfair(verified, checks, allowed, observer.results)
             self._run_rubric_commands(change, observer)
         except ServiceError as error:
+            with self.tree.lease() as workspace:  # the start's runs may be cached, so see that it still does
+                Observer(self.tree, evidence / "start").run(workspace, "true", "probe")
             message = f"A service that starts at the start commit does not with the patch: {error}"
             first, *rest = self._configured()
             unrun = [
                 Check(id=name, status="not_run", message="A service did not start.") for name in rest[:-1]
             ]
-            checks, summary = [Check(id=first, status="fail", message=message), *unrun], None
+            # Hidden tests and rubrics always block, and they could not run either.
+            optional = {"tests": self._task.rules.tests_must_pass, "build": self._task.rules.build_must_pass}
+            blocking = bool(self._task.rubric) or any(
+                optional.get(name) is not False for name in (first, *rest[:-1])
+            )
+            checks, summary = (
+                [Check(id=first, status="fail", blocking=blocking, message=message), *unrun],
+                None,
+            )
         except InfraError as error:
             if not (already_failed and error.cause == "setup"):
                 raise

@@ -1,6 +1,7 @@
 """Build a tree and run commands in it. Nothing here decides anything."""
 
 import itertools
+import signal
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -27,6 +28,18 @@ class Observation(Record):
     """By command."""
     rewritten: tuple[Text, ...] = ()
     """Test files that something wrote to while the commands ran."""
+
+    @property
+    def results(self) -> list[CommandResult]:
+        return [*self.builds, *(run.result for run in self.suites.values())]
+
+    @property
+    def was_killed(self) -> bool:
+        """By the clock or for want of memory, so that it says little about the tests that it did not reach."""
+        return any(
+            each.timed_out or each.limit_hit or each.exit_code == 128 + signal.SIGKILL
+            for each in self.results
+        )
 
     def collected(self) -> set[str]:
         """The files in which a runner found tests, and the test files that it could not load."""

@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from agentcompat import __version__
 from agentcompat.common.digest import digest
-from agentcompat.common.errors import ConfigError
+from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import write_atomically
 from agentcompat.judge.observe import Observation, Observer, SuitePurpose
 from agentcompat.judge.policy import JUDGE_VERSION
 from agentcompat.judge.usability import problems
+from agentcompat.sandbox.command import ServiceError
 from agentcompat.workspace.prepared import PreparedTree
 
 # Ten repeats miss a test that fails every other time once in a thousand. Slow suites get fewer.
@@ -37,12 +38,14 @@ class StartRuns:
         """The first observation, then further ones of the same tree, each made only when it is asked for."""
         first = self._observation(hidden, 0)
         yield first
-        results = [*first.builds, *(run.result for run in first.suites.values())]
-        if any(result.timed_out for result in results):
+        if first.was_killed:
             return
-        affordable = int(REPEAT_SECONDS / max(sum(result.seconds for result in results), 0.001))
+        affordable = int(REPEAT_SECONDS / max(sum(result.seconds for result in first.results), 0.001))
         for repeat in range(1, 1 + min(MOST_REPEATS, max(FEWEST_REPEATS, affordable))):
-            yield self._observation(hidden, repeat)
+            try:
+                yield self._observation(hidden, repeat)
+            except ServiceError as error:  # no patch had a hand in it
+                raise InfraError(error.cause, error.message) from None
 
     def _observation(self, hidden: bool, repeat: int) -> Observation:
         with self._lock:
@@ -78,7 +81,7 @@ class StartRuns:
             where = f"task {task.name!r}: " if task.prompt else ""
             raise ConfigError(f"{where}at the start commit {self._tree.start.commit[:10]}, {problem}")
         # What a missing program or a slow machine caused may be cured by the next run.
-        if fresh and not any(run.result.timed_out or run.could_not_start for run in seen.suites.values()):
+        if fresh and not seen.was_killed and not any(run.could_not_start for run in seen.suites.values()):
             write_atomically(folder / f"{repeat}.json", seen.to_stored(folder))
         return seen
 

@@ -214,6 +214,8 @@ class Verification:
         statuses: dict[str, set[str]] = {failure.id: set() for failure in suspects}
         flaky: set[str] = set()
         for repeat in self._starts.repeats(hidden=hidden):
+            if repeat.was_killed:
+                continue
             runs = [repeat.suites[command]] if command in repeat.suites else repeat.suites.values()
             cases = {case.id: case for run in runs for case in run.cases.values()}
             for failure in suspects:

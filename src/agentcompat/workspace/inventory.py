@@ -7,9 +7,11 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 from urllib.parse import unquote
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.config.task import Task
 from agentcompat.workspace.shell import Shell
 from agentcompat.workspace.snapshot import TREE
 
@@ -24,6 +26,8 @@ _TOOLS = {
     "ruby": ((".rb",), "ruby --version"),
 }
 _PROGRAMS = (*_TOOLS, "python3", "npm", "rustc", "mvn", "make", "cc")
+# With any of these, pytest puts the root first on the path.
+_ROOT_MARKS = ("conftest.py", "tests/__init__.py", "test/__init__.py")
 _SITES = ("lib/python3*/site-packages", "lib/python3*/dist-packages")
 
 
@@ -87,8 +91,7 @@ def package_versions(root: Path, sites: Iterable[Path]) -> dict[str, str]:
 
 def refuse_installed_copy(shell: Shell, sites: Iterable[Path]) -> None:
     """After a plain `pip install .`, tests import the installed copy wherever the sources are out of reach."""
-    verification = shell.task.verification
-    if verification.build_command or "PYTHONPATH" in f"{verification.env} {verification.test_command}":
+    if (way := way_to_the_sources(shell.task)) == "its own":
         return
     for origin in (each for site in sites for each in site.glob("*.dist-info/direct_url.json")):
         text = origin.read_text(errors="replace")
@@ -98,17 +101,20 @@ def refuse_installed_copy(shell: Shell, sites: Iterable[Path]) -> None:
             r"^(\w[^,]*\.py),", origin.with_name("RECORD").read_text(errors="replace"), re.MULTILINE
         )
         at_root = any((shell.folder / TREE / module).exists() for module in modules)
-        if modules and not (at_root and _imports_from_the_root(shell)):
+        if modules and not (
+            at_root
+            and (way == "the root" or any((shell.folder / TREE / mark).exists() for mark in _ROOT_MARKS))
+        ):
             raise ConfigError(
                 f"{origin.parent.stem} is installed as a copy of the start commit, so the tests might never see "
                 "a patch. Install it with `pip install -e .`, or install it again in `build_command`."
             )
 
 
-def _imports_from_the_root(shell: Shell) -> bool:
-    """`python -m` puts the root first on the path. So does pytest, for a conftest.py there or a package of tests."""
-    commands = shell.task.verification.test_command + shell.task.acceptance_commands
-    marks = ("conftest.py", "tests/__init__.py", "test/__init__.py")
-    return all(re.search(r"python[\d.]* -[mc] ", command) for command in commands) or any(
-        (shell.folder / TREE / mark).exists() for mark in marks
-    )
+def way_to_the_sources(task: Task) -> Literal["its own", "the root", "none"]:
+    """How the task's commands get past an installed copy. `python -m` puts the root first on the path."""
+    verification = task.verification
+    if verification.build_command or "PYTHONPATH" in f"{verification.env} {verification.test_command}":
+        return "its own"
+    commands = verification.test_command + task.acceptance_commands
+    return "the root" if all(re.search(r"python[\d.]* -[mc] ", command) for command in commands) else "none"

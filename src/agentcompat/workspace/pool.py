@@ -80,9 +80,9 @@ class Slot:
             return
         former = self._store.load(self._key) if self._key else None
         if former and former.identity == self._identity:
-            stale = set() if self.untouched else self.stale(TREE, former) | self.stale(HOME, former)
+            self.become(self._key, former)  # or a stray folder could pass for one of the new snapshot's
             self._forget()
-            stale |= former.nodes.keys() ^ snapshot.nodes.keys()
+            stale = former.nodes.keys() ^ snapshot.nodes.keys()
             for path in former.nodes.keys() - stale:
                 old, new = former.nodes[path], snapshot.nodes[path]
                 if (old.mode, old.content) != (new.mode, new.content):

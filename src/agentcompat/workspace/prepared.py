@@ -17,7 +17,7 @@ from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.borrowing import Borrowed, find_borrowed, refuse_editable
 from agentcompat.workspace.building import Builder
 from agentcompat.workspace.history import shared_folder, tags_of
-from agentcompat.workspace.inventory import host_fingerprint
+from agentcompat.workspace.inventory import host_fingerprint, way_to_the_sources
 from agentcompat.workspace.pool import Slot, pool_in
 from agentcompat.workspace.shell import Shell, setup_variables
 from agentcompat.workspace.snapshot import DamagedError, Snapshot
@@ -48,7 +48,14 @@ class PreparedTree:
         self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
         self._hidden = hidden_from(task, start)
         surroundings = digest(
-            (sandbox.name, image, start.checkout, task.limits, task.verification.env),
+            (
+                sandbox.name,
+                image,
+                start.checkout,
+                task.limits,
+                task.verification.env,
+                way_to_the_sources(task),
+            ),
             (task.setup, setup_variables(task) if task.setup else None, share_setup),
             self._borrowed.fingerprint(),
             host_fingerprint(self._borrowed.environment_folders) if on_host else None,

@@ -173,6 +173,25 @@ def test_a_report_decides_where_the_status_does_not_and_a_committed_one_never(ju
     assert judged(project, forged).trial["tests"]["lost"] == ["Greet::hi"]
 
 
+def test_a_service_that_broke_by_itself_is_not_charged_to_a_patch(judged, tmp_path):
+    service = {"command": f"test ! -e {tmp_path}/broken && touch up && sleep 60", "ready": "test -e up"}
+    project = replace(SCRIPTED, contract={"services": [service]})
+    assert judged(project, project.fix, "--sandbox", "none").status == 0
+    (tmp_path / "broken").touch()
+    assert judged(project, project.fix, "--sandbox", "none").trial["outcome"] == "INFRA_ERROR"
+
+
+def test_a_start_run_that_was_killed_is_not_kept(judged, tmp_path):
+    project = UNITTEST.run_by(
+        f"python -m unittest; s=$?; echo >> {tmp_path}/runs; test -e {tmp_path}/fine && exit $s; exit 137"
+    )
+    judged(project, project.fix, "--sandbox", "none")
+    (tmp_path / "fine").touch()
+    (tmp_path / "runs").write_text("")
+    assert judged(project, project.fix, "--sandbox", "none").status == 0
+    assert (tmp_path / "runs").read_text() == "\n\n"  # the start commit again, then the patch
+
+
 def test_a_service_that_the_patch_breaks_fails_it_and_discloses_nothing(judged):
     service = {"command": "sh serve.sh", "ready": "test -e /tmp/up"}
     project = SCRIPTED.with_files({"serve.sh": "touch /tmp/up; exec sleep 300\n"}).hiding(
