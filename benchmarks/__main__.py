@@ -10,13 +10,17 @@ import benchmarks
 from benchmarks.harness import Row
 
 
+def shown(figure: float) -> str:
+    return f"{figure:,.0f}" if figure >= 100 else f"{figure:.3g}"
+
+
 def line(row: Row) -> str:
     figure, peer, ratio = row.ours, "", ""
     if row.theirs is not None:
         figure = row.ours / row.theirs
-        peer, ratio = f"{row.peer}: {row.theirs:,.4g} {row.unit}", f"{figure:.2f}"
+        peer, ratio = f"{row.peer}: {shown(row.theirs)} {row.unit}", f"{figure:.2f}"
     target = "" if row.target is None else f"{row.target:.3g} ({'met' if figure <= row.target else 'MISSED'})"
-    return f"| {row.what} | {row.ours:,.3g} {row.unit} | {peer} | {ratio} | {target} |"
+    return f"| {row.what} | {shown(row.ours)} {row.unit} | {peer} | {ratio} | {target} |"
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """A bump in a 5 MB lockfile of each kind, against merely parsing both versions."""
 
+import gc
 import hashlib
 import json
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ import rtoml
 import yaml
 from pydantic_core import from_json
 
+from agentcompat.cli.main import COLLECT_AFTER_OBJECTS
 from agentcompat.common.files import File
 from agentcompat.config.rules import Rules
 from agentcompat.judge.dependencies.survey import survey_dependencies
@@ -140,4 +142,5 @@ def _lockfile(path: str, outline: str, package: Callable[[str, str], str], peer:
 
 
 def measure() -> list[Row]:
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)  # as the commands do; it serves the bare parsers too
     return [_lockfile(*kind) for kind in KINDS]

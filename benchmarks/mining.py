@@ -18,7 +18,7 @@ from benchmarks.harness import AGENTCOMPAT, Row, call, peer_program, real_reposi
 SINCE, LAST_COMMIT = (
     ("2026-01-01", "2c8cd3ac") if os.environ.get("AGENTCOMPAT_MINE_ALL") else ("2026-04-27", "831c8f09")
 )
-TEST_COMMAND = "python -m pytest -q -o pythonpath=src"
+TEST_COMMAND = "env PYTHONPATH=src python -m pytest -q"
 
 
 def measure() -> list[Row]:

@@ -18,6 +18,7 @@ from agentcompat.common.errors import AgentcompatError
 from agentcompat.common.text import log_safe
 
 SCENARIO_COMMANDS = ("validate", "seed", "reset", "version")
+COLLECT_AFTER_OBJECTS = 250_000
 
 
 def agentcompat(arguments: Sequence[str] | None = None) -> int:
@@ -62,7 +63,7 @@ def _prepare_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a locale may lack a name's letters
     # Start-up makes many objects that live to the end. Collecting them, then or at exit, is wasted time.
-    gc.set_threshold(250_000)
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
 
