@@ -29,7 +29,9 @@ def measure() -> list[Row]:
         folder = Path(name)
         contract = scenario_project(folder / "project")
         variables = {"AGENTCOMPAT_CACHE_DIR": str(folder / "cache")}
-        return [*_webhook(folder, contract, variables), *asyncio.run(_mcp(contract, variables))]
+        rows = _webhook(folder, contract, variables)
+        tools = asyncio.run(mcp_seconds(contract, variables, "shop", {"shop.py": FIXED}))
+    return rows + [Row(f"MCP over stdio: {tool}", taken * 1000, "ms") for tool, taken in tools.items()]
 
 
 def _webhook(folder: Path, contract: Path, variables: dict[str, str]) -> list[Row]:
@@ -100,7 +102,9 @@ async def _load(url: str, shas: list[str]) -> list[float]:
         return await asyncio.gather(*deliveries)
 
 
-async def _mcp(contract: Path, variables: dict[str, str]) -> list[Row]:
+async def mcp_seconds(
+    contract: Path, variables: dict[str, str], task: str, fix: dict[str, str]
+) -> dict[str, float]:
     times = defaultdict(list)
     arguments = ["mcp", "--contract", str(contract)]
     server = StdioServerParameters(command=AGENTCOMPAT, args=arguments, env={**os.environ, **variables})
@@ -119,17 +123,15 @@ async def _mcp(contract: Path, variables: dict[str, str]) -> list[Row]:
         for _ in range(5):
             await timed("list_tasks")
             started, spare = (
-                await timed("start_attempt", task="shop"),
-                await timed("start_attempt", task="shop"),
+                await timed("start_attempt", task=task),
+                await timed("start_attempt", task=task),
             )
             attempt = started["attempt_id"]
             await timed("list_files", attempt_id=attempt)
-            await timed("read_file", attempt_id=attempt, path="shop.py")
-            write(started["workspace"], {"shop.py": FIXED})
+            await timed("read_file", attempt_id=attempt, path=next(iter(fix)))
+            write(started["workspace"], fix)
             await timed("check_changes", attempt_id=attempt)
             if (outcome := (await timed("submit_attempt", attempt_id=attempt))["outcome"]) != "PASS":
                 raise RuntimeError(f"the fix was judged {outcome}")
             await timed("abandon_attempt", attempt_id=spare["attempt_id"])
-    return [
-        Row(f"MCP over stdio: {tool}", statistics.median(own) * 1000, "ms") for tool, own in times.items()
-    ]
+    return {tool: statistics.median(own) for tool, own in times.items()}
