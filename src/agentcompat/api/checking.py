@@ -11,7 +11,7 @@ from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.text import listed
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
-from agentcompat.config.globs import normal_glob
+from agentcompat.config.globs import option_globs
 from agentcompat.config.load import load_contract, load_task, matching_tasks, task_files
 from agentcompat.config.load_task import commands_lacking, repository_holding
 from agentcompat.config.rules import added_up
@@ -42,7 +42,10 @@ def check(
     if head and patch is not None:
         raise ConfigError("--head and --patch each name the change to judge; keep one of them")
     loaded, chosen, notices = _load(contract, repo, task, base, from_disk=patch is not None)
-    chosen = replace(chosen, editable_tests=added_up(chosen.editable_tests, _globs(editable_tests)))
+    chosen = replace(
+        chosen,
+        editable_tests=added_up(chosen.editable_tests, option_globs("--editable-tests", editable_tests)),
+    )
     # On a large tree, git needs about as long as these imports do.
     with ThreadPoolExecutor(1) as beside:
         reading = beside.submit(_change, chosen, base, head, patch)
@@ -104,13 +107,6 @@ def _contract_and_task(
         raise ConfigError(f"--task {task}: name one task, by its name or its file (there are: {known})")
     # --repo names the clone that holds the change, also for a task that comes with a repository of its own.
     return contract, replace(found[0], repo=contract.defaults.repo) if repo else found[0]
-
-
-def _globs(written: Sequence[str]) -> tuple[str, ...]:
-    try:
-        return tuple(map(normal_glob, written))
-    except ValueError as error:
-        raise ConfigError(f"--editable-tests: {error}") from None
 
 
 def _change(

@@ -13,7 +13,7 @@ from agentcompat.authoring.mining.linked import open_lookup
 from agentcompat.authoring.mining.miner import Harvest, Miner
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
-from agentcompat.config.globs import normal_glob
+from agentcompat.config.globs import option_globs
 from agentcompat.config.load_task import repository_holding
 from agentcompat.config.references import resolve_repo
 from agentcompat.git.start import capture
@@ -52,7 +52,7 @@ def mine(
     latest = None if until is None else read_date("--until", until, end=True)
     if earliest and latest and latest < earliest:
         raise ConfigError(f"--until {until} is before --since {since}; swap them")
-    globs = [_glob(path) for path in paths]
+    globs = option_globs("--path", paths)
     tips = [capture(defaults.repo, ref) for ref in branches or ["HEAD"]]
     repository = tips[0].repository
     if repository.shallow():
@@ -102,13 +102,6 @@ def audit(
 def _jobs(jobs: int | None, scheduler: str | None) -> int | None:
     """Tests keep a core busy, unlike agents, and more at once would make slow ones time out."""
     return jobs if jobs is not None or scheduler else min(8, os.cpu_count() or 1)
-
-
-def _glob(written: str) -> str:
-    try:
-        return normal_glob(written)
-    except ValueError as error:
-        raise ConfigError(f"--path: {error}") from None
 
 
 def _own_repo(contract: Contract) -> str:

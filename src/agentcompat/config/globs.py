@@ -7,6 +7,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
+from agentcompat.common.errors import ConfigError
+
 
 def normal_path(written: str) -> str:
     """A path within the workspace, as git spells it."""
@@ -34,6 +36,14 @@ def normal_glob(written: str) -> str:
     glob = re.sub(r"(^|/)\*\*(?=[^/*])", r"\1**/*", glob)  # "**.py" plainly crosses folders
     _pattern(glob)
     return glob
+
+
+def option_globs(option: str, written: Iterable[str]) -> tuple[str, ...]:
+    """Globs from the command line, where a mistake has no file and line to name."""
+    try:
+        return tuple(map(normal_glob, written))
+    except ValueError as error:
+        raise ConfigError(f"{option}: {error}") from None
 
 
 WorkspacePath = Annotated[str, AfterValidator(normal_path)]
