@@ -63,8 +63,9 @@ class Account:
         else:
             self._write("tool_call", "", tool, call_id, kept)
 
-    def result(self, call_id: str, text: str) -> None:
-        self._write("tool_result", text, None, call_id)
+    def result(self, call_id: str, text: str, failed: bool | None = None) -> None:
+        """`failed` is None where the CLI does not say. A command failed if its exit status was not 0."""
+        self._write("tool_result", text, None, call_id, failed=failed)
 
     def warn(self, message: str) -> None:
         self._write("error", message)
@@ -112,6 +113,7 @@ class Account:
         tool: str | None = None,
         call_id: str | None = None,
         arguments: dict[str, Any] | None = None,
+        failed: bool | None = None,
     ) -> None:
         if self._pieces:
             self.flush()
@@ -119,7 +121,9 @@ class Account:
             return
         mask = self._secrets.mask
         text, tool, call_id = mask(text)[:STEP_CHARACTERS], tool and mask(tool), call_id and mask(call_id)
-        step = Step(kind=kind, text=text, tool=tool, call_id=call_id or None, arguments=arguments)
+        step = Step(
+            kind=kind, text=text, tool=tool, call_id=call_id or None, arguments=arguments, failed=failed
+        )
         self._transcript.write(step.model_dump_json(exclude_none=True).encode() + b"\n")
         if self._transcript.tell() > OUTPUT_BYTES:
             notice = Step(kind="error", text="The transcript reached its size limit and ends here.")

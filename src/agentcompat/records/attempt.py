@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from agentcompat.common.errors import Cause
+from agentcompat.records.activity import Activity
 from agentcompat.records.base import Evidence, Record, Text
 
 
@@ -63,6 +64,8 @@ class Step(Record):
     tool: Text | None = None
     call_id: Text | None = None
     arguments: dict[str, JsonValue] | None = None
+    failed: bool | None = None
+    """Of a tool's result, where the CLI says. A command failed if its exit status was not 0."""
 
 
 class Work(Record):
@@ -79,6 +82,7 @@ class Work(Record):
     """Changes when the agent's program is upgraded or edited."""
     model: Text | None = None
     usage: Usage = Usage()
+    activity: Activity = Activity()
     cause: Cause | None = None
     message: Text | None = None
     """Why the work did not reach a verdict."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcompat import __version__
+from agentcompat.activity.counting import with_activity
 from agentcompat.common.errors import Cause
 from agentcompat.records.attempt import Attempt, Environment, Work
 from agentcompat.records.behaviour import Behaviour
@@ -94,4 +95,4 @@ def _work(record: Work) -> dict[str, Any]:
 
 def _trial(plan: Plan, slot: Slot, work: Work, **fields: Any) -> Trial:
     place = slot._asdict() | {"role": plan.role(slot.agent), "finished_at": datetime.now(UTC)}
-    return Trial(**_work(work) | place | fields)
+    return with_activity(Trial(**_work(work) | place | fields))

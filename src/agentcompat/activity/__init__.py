@@ -1,0 +1,1 @@
+"""What an agent did, counted from its transcript in the same way for every CLI. No model is asked."""

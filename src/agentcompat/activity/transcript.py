@@ -1,0 +1,15 @@
+"""Read a stored transcript."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentcompat.records.attempt import Step
+
+
+def read_steps(transcript: Path) -> Iterator[Step]:
+    """Skips a damaged line, such as the last one of a run that was killed."""
+    with transcript.open("rb") as lines:
+        for line in lines:
+            with suppress(ValueError):
+                yield Step.model_validate_json(line)

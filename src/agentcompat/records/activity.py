@@ -1,0 +1,26 @@
+"""What an agent did in one attempt, counted from its transcript. docs/experiments.md defines each field."""
+
+from agentcompat.records.base import Record, Text
+
+
+class Activity(Record):
+    """What is unknown is None, never 0. A `command` agent, for one, reports no tool calls."""
+
+    tool_calls: int | None = None
+    reads: int | None = None
+    searches: int | None = None
+    edits: int | None = None
+    commands: int | None = None
+    failed_commands: int | None = None
+    failures: dict[Text, int] | None = None
+    """How often each command failed, by its short form, such as `make lint`."""
+    ran_tests: bool | None = None
+    tested_after_last_edit: bool | None = None
+    """None too where nothing was edited."""
+    claimed_success: bool | None = None
+    claimed_success_but_failed: bool | None = None
+    stray_files: tuple[Text, ...] | None = None
+    skills: dict[Text, int] | None = None
+    mcp_tools: dict[Text, int] | None = None
+    """Calls, by `server/tool`."""
+    subagents: dict[Text, int] | None = None
