@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from agentcompat.common.errors import InfraError
 from agentcompat.sandbox.command import Mount, Program
+from tests.support.components import component
 from tests.support.sandboxes import Bench
 from tests.support.toolchains import toolchains  # noqa: F401
 
@@ -81,6 +83,19 @@ CASES = {
             "conda/bin/tool": "#!cat ~/conda/conda-meta/x",
             "conda/conda-meta/x": "works",
             "conda/.condarc": "private",
+        },
+    ),
+    "Codex's standalone installer": (
+        ".local/bin",
+        {
+            ".local/bin/tool": "->~/.codex/packages/standalone/current/bin/codex",
+            ".codex/packages/standalone/current": "->releases/1.2.3-linux",
+            ".codex/packages/standalone/releases/1.2.3-linux/codex-package.json": "{}",
+            ".codex/packages/standalone/releases/1.2.3-linux/codex-path/rg": "#!echo works",
+            ".codex/packages/standalone/releases/1.2.3-linux/bin/codex": (
+                "#!~/.codex/packages/standalone/releases/1.2.3-linux/codex-path/rg"
+            ),
+            ".codex/auth.json": "private",
         },
     ),
     "java behind a link": (
@@ -160,3 +175,24 @@ def test_real_toolchains(bench):
     (bench.work / "main.rs").write_text('fn main() { println!("rust") }')
     out = bench.output("node -p '\"node\"' && npm -v >&2 && go list fmt && rustc main.rs && ./main")
     assert out == "node\nfmt\nrust\n"
+
+
+@pytest.mark.heavy
+def test_mise_keeps_the_default_version_and_the_projects_own(bench, monkeypatch):
+    installs = ".local/share/mise/installs/node"
+    lay_out(
+        {
+            **{f"{installs}/{number}.1.0/bin/node": f"#!echo {number} $TOKEN" for number in (20, 22)},
+            ".config/mise/config.toml": '[tools]\nnode = "22"\n[env]\nTOKEN = "private"',
+            "system/node": "#!echo the system",
+        }
+    )
+    home = Path.home()
+    subprocess.run([component("mise/bin/mise"), "reshim"], cwd=home, check=True)
+    monkeypatch.setenv("PATH", f"{home}/.local/share/mise/shims:{home}/system:/usr/bin:/bin")
+    assert bench.output(f"node && ! grep -rs private {home}") == "22\n"
+    (bench.work / "mise.toml").write_text('[tools]\nnode = "20"\n')
+    assert bench.output("node") == "20\n"
+    lay_out({".config/mise/config.toml": "[tools"})
+    with pytest.raises(InfraError, match="mise ls --current"):
+        Bench("bubblewrap", bench.folder).run("node")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agentcompat.sandbox import mise
 from agentcompat.sandbox.command import Command
 from agentcompat.sandbox.host import host_path
 
@@ -13,13 +14,21 @@ SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32"
 _SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in SYSTEM)
 
 # A folder that holds one of these is a toolchain through and through.
-MARKS = ("pyvenv.cfg", "conda-meta", "Cellar", "pkg/tool", "lib/jvm.cfg", "bin/m2.conf", "libexec/pyenv")
+MARKS = (
+    "pyvenv.cfg",
+    "conda-meta",
+    "Cellar",
+    "pkg/tool",
+    "lib/jvm.cfg",
+    "bin/m2.conf",
+    "libexec/pyenv",
+    "codex-package.json",
+)
 # Any other folder with a `bin` may be somebody's project, so only these parts are shown.
 PARTS = ("lib", "lib64", "libexec", "include", "share", "pyvenv.cfg")
 CREDENTIALS = (".condarc", "etc/npmrc")
 HOME_VARIABLES = ("JAVA_HOME", "GOROOT", "CONDA_PREFIX", "VIRTUAL_ENV", "DOTNET_ROOT", "MAVEN_HOME")
 VERSION_VARIABLES = ("PYENV_VERSION", "RBENV_VERSION", "NODENV_VERSION", "RUSTUP_TOOLCHAIN")
-SHIM_VARIABLES = {"asdf": "ASDF_DATA_DIR", "mise": "MISE_DATA_DIR"}
 MOST_LINKS = 40
 
 
@@ -148,9 +157,7 @@ class Search:
     def _add_prefix(self, prefix: Path, programs: str) -> None:
         is_checkout = (prefix / "pyvenv.cfg").exists() and (prefix / ".git").exists()  # `python -m venv .`
         if programs == "shims":
-            manager = "pyenv" if (prefix / "libexec/pyenv").exists() else prefix.name.lstrip(".")
-            if manager.isascii() and manager.isidentifier():
-                self._add_home(SHIM_VARIABLES.get(manager, f"{manager.upper()}_ROOT"), prefix)
+            self._add_version_manager(prefix)
         elif not is_checkout and any((prefix / mark).exists() for mark in MARKS):
             self._show(prefix)
         elif programs in ("bin", "sbin", "libexec"):
@@ -159,6 +166,20 @@ class Search:
                     self._show(self._follow(prefix / part))
         self.needs.credentials |= {str(prefix / name) for name in CREDENTIALS if (prefix / name).exists()}
         self._add_environment(prefix)
+
+    def _add_version_manager(self, root: Path) -> None:
+        manager = "pyenv" if (root / "libexec/pyenv").exists() else root.name.lstrip(".")
+        shim = next((each.resolve() for each in (root / "shims").iterdir() if each.exists()), None)
+        if shim and shim.name == "mise":  # each of its shims is a link to itself
+            config = mise.global_config(shim).resolve()
+            self._show(config)
+            self._add_home("MISE_DATA_DIR", root)
+            # It refuses a repository's mise.toml until trusted, and keeps that trust in the user's home.
+            self.needs.variables |= {"MISE_GLOBAL_CONFIG_FILE": str(config), "MISE_TRUSTED_CONFIG_PATHS": "/"}
+        elif manager == "asdf":
+            self._add_home("ASDF_DATA_DIR", root)
+        elif manager.isascii() and manager.isidentifier():
+            self._add_home(f"{manager.upper()}_ROOT", root)
 
     def _add_environment(self, prefix: Path) -> None:
         """If it is a virtual environment: itself, and its base interpreter."""
