@@ -31,7 +31,9 @@ def global_config(mise: Path) -> Path:
             "mise's shims are on PATH, but `mise ls --current` fails in your home folder; "
             f"fix that first. It said: {inert(listing.stderr.strip()[:500])}",
         )
-    versions = {tool: [each["version"] for each in found] for tool, found in json.loads(listing.stdout).items()}
+    versions = {
+        tool: [each["version"] for each in found] for tool, found in json.loads(listing.stdout).items()
+    }
     path = cache_folder() / "mise" / f"{digest(versions)[:16]}.toml"
     if not path.exists():
         write_atomically(path, rtoml.dumps({"tools": versions}).encode())

@@ -25,6 +25,7 @@ _TOOLS = {
     "java": ((".java", ".kt"), "java --version"),
     "ruby": ((".rb",), "ruby --version"),
 }
+_DEFAULT_VERSION_FILES = (".pyenv/version", ".tool-versions", ".config/mise/config.toml")
 _PROGRAMS = (*_TOOLS, "python3", "npm", "rustc", "mvn", "make", "cc")
 # With any of these, pytest puts the root first on the path.
 _ROOT_MARKS = ("conftest.py", "tests/__init__.py", "test/__init__.py")
@@ -51,7 +52,7 @@ def host_fingerprint(environments: Iterable[Path]) -> object:
     programs = [os.path.realpath(found) for name in _PROGRAMS if (found := shutil.which(name))]
     rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
     folders = [*site_folders(environments), rustup, rustup / "toolchains"]
-    watched: list[str | Path] = [*programs, Path.home() / ".pyenv/version", Path.home() / ".tool-versions"]
+    watched: list[str | Path] = [*programs, *(Path.home() / name for name in _DEFAULT_VERSION_FILES)]
     for folder in folders:
         with suppress(OSError):
             watched += [f"{folder}/{name}" for name in sorted(os.listdir(folder)) if name != "__pycache__"]
