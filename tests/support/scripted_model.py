@@ -26,7 +26,7 @@ class Request:
 
 
 class ScriptedModel:
-    """Has the agent run each shell command in turn, and then says its last words.
+    """Has the agent run each shell command or `ToolCall` in turn, and then says its last words.
 
     With `then`, that happens in place of the last words: an HTTP status, "hang", or "break" for a reply that
     never ends properly. It keeps no state, so any number of agents can use it at once.

@@ -15,6 +15,20 @@ class Dialect:
     reply: Callable
 
 
+@dataclass
+class ToolCall:
+    """A step of a script that calls one of the CLI's own tools. Any other step is a shell command."""
+
+    name: str
+    arguments: dict
+    namespace: str | None = None
+    """Codex groups some tools, such as an MCP server's."""
+
+
+def _tool_call(step, shell, key="command", **more):
+    return step if isinstance(step, ToolCall) else ToolCall(shell, {key: step, **more})
+
+
 def server_sent(event):
     if event == "[DONE]":
         return "data: [DONE]\n\n"
@@ -25,12 +39,8 @@ def server_sent(event):
 def _responses(body, call=None, text=None):
     if not call:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
-    elif "tools" in body:
-        arguments = json.dumps({"cmd": call[1]})
-        item = {"type": "function_call", "call_id": call[0], "name": "exec_command", "arguments": arguments}
-    else:  # Codex's own models reach their tools through JavaScript
-        code = f"text(await tools.exec_command({json.dumps({'cmd': call[1]})}))"
-        item = {"type": "custom_tool_call", "call_id": call[0], "name": "exec", "input": code}
+    else:
+        item = {"call_id": call[0], **_responses_call(body, _tool_call(call[1], "exec_command", "cmd"))}
     usage = {
         "input_tokens": INPUT,
         "input_tokens_details": {"cached_tokens": CACHED},
@@ -44,10 +54,21 @@ def _responses(body, call=None, text=None):
     ]
 
 
+def _responses_call(body, tool):
+    arguments = json.dumps(tool.arguments)
+    if "tools" in body:
+        grouped = {"namespace": tool.namespace} if tool.namespace else {}
+        return {"type": "function_call", "name": tool.name, "arguments": arguments, **grouped}
+    # Codex's own models reach their tools through JavaScript.
+    name = "__".join(filter(None, (tool.namespace, tool.name)))
+    return {"type": "custom_tool_call", "name": "exec", "input": f"text(await tools.{name}({arguments}))"}
+
+
 def _messages(body, call=None, text=None):
     if call:
-        block = {"type": "tool_use", "id": call[0], "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": call[1]})}
+        tool = _tool_call(call[1], "Bash")
+        block = {"type": "tool_use", "id": call[0], "name": tool.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(tool.arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": text}
     usage = {"input_tokens": INPUT - CACHED, "cache_read_input_tokens": CACHED, "output_tokens": 1}
@@ -65,11 +86,8 @@ def _messages(body, call=None, text=None):
 
 
 def _gemini(body, call=None, text=None):
-    part = (
-        {"functionCall": {"name": "run_shell_command", "args": {"command": call[1]}}}
-        if call
-        else {"text": text}
-    )
+    tool = call and _tool_call(call[1], "run_shell_command")
+    part = {"functionCall": {"name": tool.name, "args": tool.arguments}} if tool else {"text": text}
     usage = {
         "promptTokenCount": INPUT,
         "cachedContentTokenCount": CACHED,
@@ -89,7 +107,8 @@ def _gemini(body, call=None, text=None):
 def _chat(body, call=None, text=None):
     delta = {"role": "assistant", "content": text}
     if call:
-        function = {"name": "bash", "arguments": json.dumps({"command": call[1], "description": "Scripted"})}
+        tool = _tool_call(call[1], "bash", description="Scripted")
+        function = {"name": tool.name, "arguments": json.dumps(tool.arguments)}
         delta["tool_calls"] = [{"index": 0, "id": call[0], "type": "function", "function": function}]
     usage = {
         "prompt_tokens": INPUT,

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from agentcompat.records.attempt import Step
 
+CUT_NOTICE = "The transcript reached its size limit and ends here."
+
 
 def read_steps(transcript: Path) -> Iterator[Step]:
     """Skips a damaged line, such as the last one of a run that was killed."""

@@ -1,8 +1,11 @@
 """An agent's own account of its attempt, gathered as it runs. It explains a patch and never decides one."""
 
 import json
+from collections.abc import Mapping
+from pathlib import Path
 from typing import IO, Any, Literal
 
+from agentcompat.activity.transcript import CUT_NOTICE, read_steps
 from agentcompat.agents.failures import Failure, classify
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
@@ -67,6 +70,19 @@ class Account:
         """`failed` is None where the CLI does not say. A command failed if its exit status was not 0."""
         self._write("tool_result", text, None, call_id, failed=failed)
 
+    def amend_results(self, failed: Mapping[str, bool]) -> None:
+        """For a CLI that tells only afterwards which calls failed."""
+        if not failed:
+            return
+        self._transcript.flush()
+        steps = list(read_steps(Path(self._transcript.name)))
+        self._transcript.seek(0)
+        self._transcript.truncate()
+        for step in steps:
+            if step.kind == "tool_result" and step.failed is None:
+                step = step.model_copy(update={"failed": failed.get(step.call_id or "")})
+            self._append(step)
+
     def warn(self, message: str) -> None:
         self._write("error", message)
 
@@ -124,7 +140,9 @@ class Account:
         step = Step(
             kind=kind, text=text, tool=tool, call_id=call_id or None, arguments=arguments, failed=failed
         )
-        self._transcript.write(step.model_dump_json(exclude_none=True).encode() + b"\n")
+        self._append(step)
         if self._transcript.tell() > OUTPUT_BYTES:
-            notice = Step(kind="error", text="The transcript reached its size limit and ends here.")
-            self._transcript.write(notice.model_dump_json(exclude_none=True).encode() + b"\n")
+            self._append(Step(kind="error", text=CUT_NOTICE))
+
+    def _append(self, step: Step) -> None:
+        self._transcript.write(step.model_dump_json(exclude_none=True).encode() + b"\n")

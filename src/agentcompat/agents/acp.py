@@ -51,7 +51,9 @@ class Updates:
             account.call(tool, call_id, update["rawInput"].fields or {"title": update["title"].text})
         if status in ("completed", "failed"):
             parts = update["content"].children
-            account.result(call_id, "\n".join(part["content"]["text"].text for part in parts))
+            # A command that exits with an error may still be "completed".
+            failed = True if status == "failed" else None
+            account.result(call_id, "\n".join(part["content"]["text"].text for part in parts), failed)
 
 
 def _usage(update: Event, before: Usage) -> Usage:

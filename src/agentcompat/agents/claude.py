@@ -125,7 +125,7 @@ def _read_block(block: Event, account: Account, *, by_model: bool) -> None:
         case "tool_use":
             account.call(block["name"].text, block["id"].text, block["input"].fields)
         case "tool_result":
-            account.result(block["tool_use_id"].text, _text(block["content"]))
+            account.result(block["tool_use_id"].text, _text(block["content"]), bool(block["is_error"]))
 
 
 def _text(content: Event) -> str:

@@ -122,7 +122,7 @@ class _Reader:
             account.call("shell", call_id, {"command": item["command"].text})
         if ended:
             self._running.remove(call_id)
-            account.result(call_id, item["aggregated_output"].text)
+            account.result(call_id, item["aggregated_output"].text, item["exit_code"].value != 0)
 
 
 def _read_item(item: Event, account: Account) -> None:
@@ -133,7 +133,7 @@ def _read_item(item: Event, account: Account) -> None:
             account.say(item["text"].text, "reasoning")
         case "error":
             account.warn(item["message"].text)
-        case "file_change" | "mcp_tool_call" | "web_search" | "todo_list":
+        case "file_change" | "mcp_tool_call" | "web_search" | "todo_list" | "collab_tool_call":
             details = {name: value for name, value in item.fields.items() if name not in ("id", "type")}
             account.call(kind, item["id"].text, details)
 

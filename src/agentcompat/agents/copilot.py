@@ -94,9 +94,9 @@ def _read(event: Event, account: Account) -> None:
         case "tool.execution_start":
             account.call(data["toolName"].text, data["toolCallId"].text, data["arguments"].fields)
         case "tool.execution_complete":
-            account.result(
-                data["toolCallId"].text, data["result"]["content"].text or data["error"]["message"].text
-            )
+            text = data["result"]["content"].text or data["error"]["message"].text
+            failed = data["success"].value is False or bool(data["shellExecution"]["exitCode"])
+            account.result(data["toolCallId"].text, text, failed)
         case "session.error":
             status = _STATUS_BY_ERROR_TYPE.get(data["errorType"].text) or data["statusCode"].count
             account.retrying(data["message"].text, status)

@@ -12,6 +12,8 @@ from agentcompat.agents.failures import Failure, classify
 from agentcompat.agents.session import Session
 from agentcompat.records.attempt import Usage
 
+_CHAT_LOGS = ".gemini/tmp/*/chats/*.jsonl"
+_COMMAND_FAILED = re.compile(r"^(Exit Code|Signal): ", re.MULTILINE)
 _NO_CREDENTIAL = 41
 # It exits with the HTTP status of the error that ended it, modulo 256.
 _STATUS_BY_EXIT_CODE = {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504)}
@@ -52,6 +54,7 @@ class Gemini(Adapter):
 
     def execute(self, session: Session) -> None:
         exit_code, account = session.run(_read).exit_code, session.account
+        account.amend_results(_logged_failures(session))
         if not account.usage.input_tokens:
             account.usage = _logged_usage(session)
         failure = account.failure
@@ -97,7 +100,8 @@ def _read(event: Event, account: Account) -> None:
         case "tool_use":
             account.call(event["tool_name"].text, event["tool_id"].text, event["parameters"].fields)
         case "tool_result":
-            account.result(event["tool_id"].text, event["output"].text or event["error"]["message"].text)
+            text = event["output"].text or event["error"]["message"].text
+            account.result(event["tool_id"].text, text, True if event["status"].text == "error" else None)
         case "error":
             account.retrying(event["message"].text)
         case "result":
@@ -112,7 +116,7 @@ def _read(event: Event, account: Account) -> None:
 
 def _logged_usage(session: Session) -> Usage:
     """For a turn that ended with no statistics. The log repeats a reply each time its tool calls move on."""
-    lines = (line for line in session.home_lines(".gemini/tmp/*/chats/*.jsonl") if b'"tokens"' in line)
+    lines = (line for line in session.home_lines(_CHAT_LOGS) if b'"tokens"' in line)
     replies = {entry["id"].text: entry["tokens"] for entry in map(Event.parse, lines)}.values()
 
     def count(*names: str) -> int | None:
@@ -123,6 +127,19 @@ def _logged_usage(session: Session) -> Usage:
         cached_input_tokens=count("cached"),
         output_tokens=count("output", "thoughts"),
     )
+
+
+def _logged_failures(session: Session) -> dict[str, bool]:
+    """Whether each call failed. The stream calls any command a success; only the log has its exit status."""
+    lines = (line for line in session.home_lines(_CHAT_LOGS) if b'"functionResponse"' in line)
+    return {
+        call["id"].text: bool(
+            _COMMAND_FAILED.search(part["functionResponse"]["response"]["output"].text[-300:])
+        )
+        for line in lines
+        for call in Event.parse(line)["toolCalls"].children
+        for part in call["result"].children[:1]
+    }
 
 
 def _read_stats(stats: Event, account: Account) -> None:

@@ -129,7 +129,8 @@ class _Reader:
             case "tool_use":
                 state, call_id = part["state"], part["callID"].text
                 account.call(part["tool"].text, call_id, state["input"].fields)
-                account.result(call_id, state["output"].text or state["error"].text)
+                failed = state["status"].text == "error" or state["metadata"].fields.get("exit", 0) != 0
+                account.result(call_id, state["output"].text or state["error"].text, failed)
             case "step_finish":
                 account.usage = _added(account.usage, part)
                 account.completed = part["reason"].text not in ("tool-calls", "unknown", "error")

@@ -84,3 +84,8 @@ class Agent:
     folder: Path
     """What the paths in `settings` are relative to."""
     files: Mapping[str, File] = field(default_factory=dict)
+
+    @property
+    def reports_tool_calls(self) -> bool:
+        """Whether a transcript with no tool call means that there was none. Some of Kiro's releases list none."""
+        return self.adapter in (*BUILT_IN_AGENTS, "acp") and self.adapter != "kiro"

@@ -68,7 +68,13 @@ class Judge:
             self.examiner.preflight()
 
     def judge(
-        self, change: Change, *, evidence: Path, final_message: str | None = None, by_agent: bool = True
+        self,
+        change: Change,
+        *,
+        evidence: Path,
+        final_message: str | None = None,
+        by_agent: bool = True,
+        transcript: Path | None = None,
     ) -> Verdict:
         """Raises InfraError where the patch had no fair chance."""
         rules = self.task.rules
@@ -83,7 +89,7 @@ class Judge:
             ran = self.examiner.examine(change, evidence, survey if allowed else None, already_failed)
             checks, tests, commands = checks + ran.checks, ran.summary, ran.commands
         if self.task.rubric:
-            rubric = _score(self.task.rubric, checks, change, final_message, commands)
+            rubric = _score(self.task.rubric, checks, change, final_message, transcript, commands)
         return Verdict(
             commit=self.start.commit,
             policy=self.policy,
@@ -103,6 +109,7 @@ def _score(
     checks: list[Check],
     change: Change,
     final_message: str | None,
+    transcript: Path | None,
     commands: Sequence[CommandResult],
 ) -> RubricResult | None:
     """Adds the rubric's own check to `checks`."""
@@ -113,7 +120,12 @@ def _score(
         checks.append(Check(id="rubric", status="not_run", message="Its commands could not be run."))
         return None
     scored = score_rubric(
-        rubric, checks=checks, change=change, final_message=final_message, run_command=results.__getitem__
+        rubric,
+        checks=checks,
+        change=change,
+        final_message=final_message,
+        run_command=results.__getitem__,
+        transcript=transcript,
     )
     checks.append(rubric_check(scored))
     return scored

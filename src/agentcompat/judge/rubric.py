@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from agentcompat.common.text import listed
 from agentcompat.config.rubric import Criterion, Diagnosis, FileAssertion, Rubric
@@ -26,6 +27,7 @@ def score_rubric(
     change: Change,
     final_message: str | None,
     run_command: Callable[[str], CommandResult],
+    transcript: Path | None = None,
 ) -> RubricResult:
     """`final_message` is None where nobody could give one, and blank where an agent said nothing.
 

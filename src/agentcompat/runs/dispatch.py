@@ -145,7 +145,7 @@ class Dispatcher:
         else:
             # To a rubric, an agent that said nothing differs from a change that came with no chance to.
             message = (attempt.final_message or "") if attempt.environment.launched else attempt.final_message
-            self._submit(then, steps.judge_attempt, *work, message, agent is not None)
+            self._submit(then, steps.judge_attempt, *work, message, agent is not None, attempt.transcript)
 
     def _attempted(self, job: Job, future: Future[Attempt]) -> None:
         agent = job.slot.agent

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from agentcompat.activity.counting import count_activity
 from agentcompat.agents.attempt import attempt
 from agentcompat.agents.preflight import preflight
 from agentcompat.agents.program import find_program
@@ -66,7 +67,8 @@ def make_attempt(assignment: Assignment, evidence: Path) -> Attempt:
     judge = assignment.judge
     evidence.mkdir(parents=True, exist_ok=True)
     made = attempt(judge.tree, assignment.agent, evidence, judge.task.prompt, files=assignment.files)
-    made = made.model_copy(update={"program_digest": assignment.program_digest})
+    activity = count_activity(made, judge.task.verification.test_command, assignment.agent.reports_tool_calls)
+    made = made.model_copy(update={"program_digest": assignment.program_digest, "activity": activity})
     if made.failure and (full := _full_disk(evidence)):
         return made.model_copy(
             update={"failure": "INFRA_ERROR", "cause": full.cause, "message": full.message}
@@ -75,12 +77,19 @@ def make_attempt(assignment: Assignment, evidence: Path) -> Attempt:
 
 
 def judge_attempt(
-    judge: Judge, patch: Path, ignored: tuple[str, ...], final_message: str | None, by_agent: bool
+    judge: Judge,
+    patch: Path,
+    ignored: tuple[str, ...],
+    final_message: str | None,
+    by_agent: bool,
+    transcript: Path | None,
 ) -> Verdict:
     evidence = patch.with_name("judge")
     shutil.rmtree(evidence, ignore_errors=True)  # an earlier judging may have been cut short
     change = change_from_patch(judge.start, patch.read_bytes(), ignored)
-    verdict = judge.judge(change, evidence=evidence, final_message=final_message, by_agent=by_agent)
+    verdict = judge.judge(
+        change, evidence=evidence, final_message=final_message, by_agent=by_agent, transcript=transcript
+    )
     if not verdict.passed and verdict.commands and (full := _full_disk(patch.parent)):
         raise full
     return verdict
