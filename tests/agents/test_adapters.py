@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from agentcompat.agents import acp, claude, codex, copilot, gemini, kiro, opencode
 from agentcompat.agents.account import Account
-from agentcompat.agents.events import Event
 from agentcompat.agents.secrets import Secrets
+from agentcompat.common.events import Event
 from agentcompat.records.attempt import Step
 from tests.support.agents import documented, steps
 from tests.support.repos import write

@@ -4,9 +4,9 @@ from importlib.util import find_spec
 
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
+from agentcompat.common.events import Event
 from agentcompat.records.attempt import Usage
 
 

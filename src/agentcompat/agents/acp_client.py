@@ -14,9 +14,9 @@ from acp.meta import AGENT_METHODS, CLIENT_METHODS
 from pydantic import BaseModel
 
 from agentcompat.agents.acp import Updates
-from agentcompat.agents.events import Event
 from agentcompat.agents.failures import Failure
 from agentcompat.agents.session import Session
+from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
 
 _AUTHENTICATION_REQUIRED = -32000

@@ -6,8 +6,8 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event, total
 from agentcompat.agents.session import Session
+from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.events import Event
 from agentcompat.records.attempt import Usage
 
 # In a file, because an option that another version lacks is fatal on the command line.

@@ -6,9 +6,9 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event, total
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _USAGE_FILE = "copilot-usage.json"

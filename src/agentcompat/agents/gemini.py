@@ -7,9 +7,9 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event, total
 from agentcompat.agents.failures import Failure, classify
 from agentcompat.agents.session import Session
+from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _CHAT_LOGS = ".gemini/tmp/*/chats/*.jsonl"

@@ -8,9 +8,9 @@ from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.acp import Updates
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event
 from agentcompat.agents.session import Session, tail
 from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.common.events import Event
 
 _HOSTS = ("*.kiro.dev", "q.us-east-1.amazonaws.com", "q.eu-central-1.amazonaws.com")
 _LOGIN = "kiro-cli/data.sqlite3"

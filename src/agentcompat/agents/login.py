@@ -11,8 +11,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from agentcompat.agents.events import Event
 from agentcompat.common.errors import InfraError
+from agentcompat.common.events import Event
 
 _REFRESH_TOKEN = re.compile(r"refresh(_?token)?", re.IGNORECASE)
 _SECRET_FIELD = re.compile(r"token|key|secret|access|refresh", re.IGNORECASE)

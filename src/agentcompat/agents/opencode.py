@@ -8,10 +8,10 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.events import Event, total
 from agentcompat.agents.failures import Failure
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 # The key's variable and the hosts of each provider that needs no `pass_env` and `allow_hosts`.

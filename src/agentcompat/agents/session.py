@@ -11,9 +11,9 @@ from typing import IO, TYPE_CHECKING
 
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Launch
-from agentcompat.agents.events import Event
 from agentcompat.agents.program import Found
 from agentcompat.agents.secrets import Secrets
+from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
 from agentcompat.config.agent import AgentSettings
 from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount

@@ -21,6 +21,7 @@ CheckId = Literal[
     "weak_tests",
 ]
 Status = Literal["pass", "fail", "not_run"]
+Fault = Literal["patch", "task", "machine"]
 
 
 class Check(Record):
@@ -67,6 +68,26 @@ class FailedTest(Record):
     file: Text | None = None
     line: int | None = None
     hidden: bool = False
+    reason: str = ""
+    """Which row of the judge's table counted it against the patch."""
+
+
+class SetAside(Record):
+    """A failure that is not counted against the patch."""
+
+    id: Text
+    """A test, a file that could not be loaded, or a whole command."""
+    reason: Literal["known_failure", "already_failing", "flaky", "superseded"]
+
+
+class ChangedExpectation(Record):
+    """What an existing test, or something that it relies on, said before the patch and says after it."""
+
+    file: Text
+    line: int | None = None
+    before: Text
+    after: Text
+    """Empty where it was removed."""
 
 
 class SuiteSummary(Record):
@@ -87,6 +108,10 @@ class SuiteSummary(Record):
     left_out: tuple[Text, ...] = ()
     """Paths whose changes the deciding run did not use."""
     failures: tuple[FailedTest, ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    changed_expectations: tuple[ChangedExpectation, ...] = ()
+    unopened: tuple[Text, ...] = ()
+    """Changed source files that no build or test opened, so that the verdict says nothing about them."""
 
 
 class CriterionResult(Record):
@@ -120,6 +145,10 @@ class Findings(Record):
     commands: tuple[CommandResult, ...] = ()
     tests: SuiteSummary | None = None
     rubric: RubricResult | None = None
+    needs_review: bool = False
+    """All that is wrong is that the patch changes what existing tests expect."""
+    fault: Fault | None = None
+    """Whose fault it is that the patch failed, or could not be judged."""
 
     @property
     def failed_checks(self) -> tuple[Check, ...]:

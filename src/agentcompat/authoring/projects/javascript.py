@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from agentcompat.agents.events import Event
 from agentcompat.authoring.projects.model import Folder, Project, outermost
 from agentcompat.authoring.projects.package_scripts import Step, steps_of
+from agentcompat.common.events import Event
 from agentcompat.common.text import listed
 
 _LOCKFILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}

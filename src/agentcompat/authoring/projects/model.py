@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from agentcompat.agents.events import Event
 from agentcompat.common.errors import ConfigError, Problem
+from agentcompat.common.events import Event
 from agentcompat.git.tree import Tree, parents
 from agentcompat.judge.dependencies.model import UnreadableError
 from agentcompat.judge.dependencies.readers.documents import load_json, load_toml

@@ -11,9 +11,9 @@ from functools import cache
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from agentcompat.agents.events import Event
 from agentcompat.authoring.projects.model import Folder, Project, is_aside, outermost
 from agentcompat.authoring.projects.python_needs import Needs, listed_packages, needs_of_tests
+from agentcompat.common.events import Event
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 _LOCKFILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}

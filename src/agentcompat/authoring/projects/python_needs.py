@@ -8,8 +8,8 @@ from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from agentcompat.agents.events import Event
 from agentcompat.authoring.projects.model import Folder
+from agentcompat.common.events import Event
 
 Kind = Literal["group", "extra", "poetry", "pdm", "uv", "file", "tool"]
 

@@ -1,4 +1,4 @@
-"""Read the JSON that agent CLIs print, whatever is missing from it or odd about it."""
+"""Read JSON from other programs, whatever is missing from it or odd about it."""
 
 import json
 import re
