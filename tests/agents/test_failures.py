@@ -1,7 +1,6 @@
 import pytest
 
 from agentcompat.agents.failures import classify
-from agentcompat.agents.secrets import Secrets, secret_values
 
 
 @pytest.mark.parametrize(
@@ -26,21 +25,3 @@ from agentcompat.agents.secrets import Secrets, secret_values
 def test_errors_are_classified_by_status_and_wording(message, cause, spent):
     failure = classify(message)
     assert (failure.cause, failure.quota_exhausted) == (cause, spent)
-
-
-@pytest.mark.parametrize(
-    ("name", "value", "secret"),
-    [
-        ("OUR_TOKEN", "hunter22", True),
-        ("OUR_TOKEN", "dummy", False),
-        ("DB_PASSWORD", "postgres", False),
-        ("MAX_TOKENS", "1000000", False),
-        ("ANYTHING", "f3a9c1d27b6e4085", True),
-        ("DATABASE_URL", "postgresql://app:hunter22@db.example/app", True),
-        ("ENDPOINT", "https://llm.example/v1", False),
-        ("LANG", "en_GB.UTF-8", False),
-        ("KEY_FILE", "/usr/bin/env", False),
-    ],
-)
-def test_which_passed_values_are_secret(name, value, secret):
-    assert (Secrets(secret_values({name: value}, {})).mask(value) == "[masked]") is secret

@@ -5,6 +5,7 @@ import pytest
 
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import cache_folder
+from agentcompat.config.references import resolve_repo
 from agentcompat.config.starter import starter_files
 from agentcompat.git.start import capture, merge_base
 from tests.support.repos import commit, git, make_repo, write
@@ -75,3 +76,11 @@ def test_what_cannot_be_captured(repo, tmp_path, folder, ref, message):
     git(tmp_path, "init", "-q", "empty")
     with pytest.raises(ConfigError, match=message):
         capture(str(tmp_path / folder), ref)
+
+
+@pytest.mark.parametrize(
+    ("repo", "is_address"),
+    [("work:team/shop", True), ("git@host.example:shop", True), ("./a:b", False), ("C:\\shop", False)],
+)
+def test_a_colon_before_any_slash_makes_a_git_address(tmp_path, repo, is_address):
+    assert (resolve_repo(tmp_path, repo) == repo) is is_address

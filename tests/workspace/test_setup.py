@@ -69,6 +69,32 @@ def test_only_the_first_setup_gets_secrets(tmp_path, monkeypatch):
     assert "dummy-token-value" not in str(raised.value)
 
 
+def test_a_token_that_setup_saves_is_in_no_workspace_and_nowhere_in_the_cache(tmp_path, monkeypatch):
+    token = "Zq81xT7pLm42Vw90Hs35"
+    monkeypatch.setenv("INDEX", f"https://ci:{token}@index.example/simple")
+    monkeypatch.setenv("TOKEN", token)
+    repo = make_repo(tmp_path / "repo", {".npmrc": "fund=false\n"})
+    setup = (
+        'echo "$INDEX" > ~/pip.conf; echo "token=$TOKEN" >> .npmrc; printf "me:$TOKEN" | base64 > ~/auth',
+        'mkdir -p a/b/c/$TOKEN; printf "\\0$TOKEN" > a/b/c/$TOKEN/f; chmod 400 a/b/c/*/f; ln -s a/b/c/$TOKEN link',
+    )
+    with prepared(repo, setup=setup, setup_pass_env=("INDEX", "TOKEN")).lease() as workspace:
+        erased = "x" * len(token)
+        assert shell(workspace, "cat ~/pip.conf") == f"https://ci:{erased}@index.example/simple"
+        assert shell(workspace, "cat link/f .npmrc") == f"\0{erased}fund=false\ntoken={erased}"
+        assert token[4:12] not in shell(workspace, "base64 -d ~/auth")
+        assert workspace.collect().paths == ()
+    assert token not in repr(everything(cache_folder()))
+
+
+def test_a_password_that_is_also_a_word_is_erased_from_settings_and_not_from_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("PASSWORD", "requests")
+    repo = make_repo(tmp_path / "repo", {"app.py": "import requests\n"})
+    setup = 'echo "$PASSWORD" > ~/.netrc; mkdir -p env/lib/site; cp app.py env/lib/site'
+    with prepared(repo, setup=(setup,), setup_pass_env=("PASSWORD",)).lease() as workspace:
+        assert shell(workspace, "cat ~/.netrc app.py env/lib/site/*") == "xxxxxxxx" + "\nimport requests" * 2
+
+
 def test_with_no_sandbox_each_directory_has_its_own_setup(tmp_path):
     tree = prepared(make_repo(tmp_path / "repo", {"a": "1"}), sandbox="none", setup=("pwd > ~/where",))
     with tree.lease() as first, tree.lease() as second:

@@ -12,8 +12,9 @@ from agentcompat.agents.instructions import instructions_read, variant_files
 from agentcompat.agents.outcome import ending
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_for
-from agentcompat.agents.secrets import Secrets, secret_values
+from agentcompat.agents.secrets import Secrets
 from agentcompat.agents.session import Session
+from agentcompat.common.credentials import secret_values
 from agentcompat.common.errors import InfraError, PatchError
 from agentcompat.common.files import File, write_atomically
 from agentcompat.config.agent import Agent

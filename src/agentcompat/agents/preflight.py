@@ -9,7 +9,7 @@ from agentcompat.agents.adapter import Adapter
 from agentcompat.agents.instructions import Variant, refuse_ignored_variant, variant_files
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_class, adapter_for
-from agentcompat.agents.secrets import is_named_like_a_key
+from agentcompat.common.credentials import is_named_like_a_key
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, plugin_agents
 from agentcompat.config.task import Task

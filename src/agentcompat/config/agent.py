@@ -49,6 +49,9 @@ def _host(host: str) -> str:
     return host.lower()
 
 
+Host = Annotated[Filled, AfterValidator(_host)]
+
+
 class AgentSettings(Model):
     use: Annotated[str, AfterValidator(_adapter)] | None = Field(None, description="The agent CLI, or acp.")
     command: tuple[str, ...] = Field((), description="Any program. The prompt arrives on standard input.")
@@ -59,8 +62,8 @@ class AgentSettings(Model):
     instructions: Filled | None = Field(None, description="Take instruction files from this git ref.")
     files: dict[WorkspacePath, Filled] = Field({}, description="Put in the workspace first: path, source.")
     env: dict[Variable, str] = {}
-    pass_env: Several[Variable] = Field((), description="Host variables to let in. They are kept secret.")
-    allow_hosts: Several[Annotated[Filled, AfterValidator(_host)]] = Field((), description="Extra hosts.")
+    pass_env: Several[Variable] = Field((), description="Host variables to let in. Secrets are masked.")
+    allow_hosts: Several[Host] = Field((), description="Extra hosts.")
     mounts: Several[Filled] = Field((), description="Host paths to let in, read-only.")
     timeout: Seconds = Field(900, description="Seconds for one attempt.")
 

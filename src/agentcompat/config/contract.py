@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from agentcompat.config.agent import Agent, AgentSettings
+from agentcompat.config.agent import Agent, AgentSettings, Host
 from agentcompat.config.globs import Glob
 from agentcompat.config.model import Filled, Model, Name, Several, Variable
 from agentcompat.config.rules import Rules
@@ -56,7 +56,8 @@ class ContractFile(Model):
     candidates: Several[Name] = ()
     agents: dict[Name, AgentSettings] = Field({}, description="Named configurations.")
     setup: Several[Filled] = Field((), description="Installs dependencies. Cached; has network.")
-    setup_pass_env: Several[Variable] = Field((), description="Host variables for the start commit's setup.")
+    setup_pass_env: Several[Variable] = Field((), description="Host variables for setup.")
+    setup_allow_hosts: Several[Host] = Field((), description="Extra hosts for a patch's setup.")
     services: tuple[Service, ...] = Field((), description="Started beside the agent and each test run.")
     image: Filled | None = Field(None, description="The image for --sandbox container.")
     limits: Limits | None = None

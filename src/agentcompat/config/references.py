@@ -9,7 +9,8 @@ from agentcompat.common.files import File
 from agentcompat.config.document import Document, Location, shown
 from agentcompat.config.sources import Sources
 
-_GIT_URL = re.compile(r"[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+:")
+# As for git, a colon before any slash makes an address: https://host/path, user@host:path or host:path.
+_GIT_URL = re.compile(r"(?![A-Za-z]:[\\/])[^/]+:")
 
 
 def resolve(folder: Path, written: str) -> Path:

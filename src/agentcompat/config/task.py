@@ -64,6 +64,7 @@ class Task:
     commit: str | None = None
     setup: tuple[str, ...] = ()
     setup_pass_env: tuple[str, ...] = ()
+    setup_allow_hosts: tuple[str, ...] = ()
     services: tuple[Service, ...] = ()
     image: str | None = None
     limits: Limits | None = None

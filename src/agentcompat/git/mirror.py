@@ -13,10 +13,6 @@ from agentcompat.git.repository import Repository, find_repository
 _REMOTE_HEAD = "refs/agentcompat/head"
 
 
-def is_url(source: str) -> bool:
-    return re.match(r"[^/]+:", source) is not None
-
-
 def without_credentials(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
 

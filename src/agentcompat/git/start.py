@@ -6,7 +6,8 @@ from pathlib import Path
 
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import counted, listed
-from agentcompat.git.mirror import is_url, mirror, scenario_repository, without_credentials
+from agentcompat.config.references import is_git_url
+from agentcompat.git.mirror import mirror, scenario_repository, without_credentials
 from agentcompat.git.repository import Repository, find_repository
 from agentcompat.git.tree import CommitTree
 from agentcompat.git.working import uncommitted_paths
@@ -64,7 +65,7 @@ def merge_base(repo: str, first: str, second: str) -> str:
 
 def _open(repo: str, ref: str | None) -> Repository:
     path = Path(repo)
-    if is_url(repo):
+    if is_git_url(repo):
         return mirror(repo, ref)
     if path.is_file():
         return scenario_repository(path)

@@ -89,18 +89,18 @@ class Routes:
 
 
 def plan_routes(allowlist: Allowlist) -> Routes:
-    allowed = [_entry(written) for written in (*allowlist.hosts, *allowlist.urls)]
+    allowed = [host_and_port(written) for written in (*allowlist.hosts, *allowlist.urls)]
     names = sorted({name for name, _ in allowed})
     direct = {}
     for name, port in allowed:
         if address := _address_inside(name, names.index(name)):
             for each in [port] if port else [80, 443]:
                 direct[Place(address, each)] = Place(name, each)
-    plain = [_entry(url) for url in allowlist.urls if url.lower().startswith("http:")]
+    plain = [host_and_port(url) for url in allowlist.urls if url.lower().startswith("http:")]
     return Routes(frozenset(allowed), direct, frozenset(Place(name, port or 80) for name, port in plain))
 
 
-def _entry(written: str) -> tuple[str, int | None]:
+def host_and_port(written: str) -> tuple[str, int | None]:
     try:
         parts = urlsplit(written if "://" in written else f"//{written}")
         name = plain_host((parts.hostname or "").encode("idna").decode())

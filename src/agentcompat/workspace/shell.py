@@ -4,15 +4,18 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from agentcompat.common.credentials import is_placeholder, secret_values
+from agentcompat.common.text import listed
 from agentcompat.config.task import Task
 from agentcompat.records.verdict import CommandResult
-from agentcompat.sandbox.command import Command, Finished, Mount, Sandbox
+from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount, Sandbox
+from agentcompat.sandbox.network import host_proxy_variables
+from agentcompat.workspace.scrubbing import scrubbed
 from agentcompat.workspace.snapshot import HOME, TREE
 
 SETUP_SECONDS = 3600
-_SHORTEST_SECRET = 8  # masking "1" or "true" would garble the output
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,26 +72,38 @@ class Shell:
         )
         return self.sandbox.run(command)
 
-    def run_setup(self, evidence: Path, variables: Mapping[str, str]) -> list[CommandResult]:
-        """Stops at the first command that fails."""
+    def run_setup(
+        self, evidence: Path, variables: Mapping[str, str], network: Allowlist | Literal["open"] = "open"
+    ) -> list[CommandResult]:
+        """Stops at the first command that fails. No secret among `variables` is left in any file."""
         evidence.mkdir(parents=True, exist_ok=True)
-        secrets = tuple(value for value in variables.values() if len(value) >= _SHORTEST_SECRET)
+        given = {**variables, **(host_proxy_variables() if network == "open" else {})}
+        secrets = tuple(value for value in secret_values(given, {}) if not is_placeholder(value))
         results = []
-        for number, line in enumerate(self.task.setup, 1):
-            stdout, stderr = evidence / f"setup-{number}.stdout", evidence / f"setup-{number}.stderr"
-            finished = self.run(
-                line,
-                stdout=stdout,
-                stderr=stderr,
-                timeout=SETUP_SECONDS,
-                env=variables,
-                secrets=secrets,
-                network="open",
-            )
-            results.append(finished.recorded(line, "setup", stdout, stderr))
-            if finished.exit_code != 0:
-                break
+        with scrubbed(self.folder, secrets):
+            for number, line in enumerate(self.task.setup, 1):
+                stdout, stderr = evidence / f"setup-{number}.stdout", evidence / f"setup-{number}.stderr"
+                finished = self.run(
+                    line,
+                    stdout=stdout,
+                    stderr=stderr,
+                    timeout=SETUP_SECONDS,
+                    env=variables,
+                    secrets=secrets,
+                    network=network,
+                )
+                results.append(finished.recorded(line, "setup", stdout, stderr))
+                if finished.exit_code != 0:
+                    _note_refusals(stderr, finished)
+                    break
         return results
+
+
+def _note_refusals(log: Path, finished: Finished) -> None:
+    if finished.refused_hosts:
+        with log.open("a") as stream:
+            hosts = listed(finished.refused_hosts)
+            stream.write(f"\nagentcompat: `setup` was refused {hosts}; see `setup_allow_hosts`.\n")
 
 
 def setup_variables(task: Task) -> dict[str, str]:
