@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.sandbox.addresses import is_local, is_public
 from agentcompat.sandbox.command import Allowlist
 from agentcompat.sandbox.network import PROXY, Place, plan_routes
 from agentcompat.sandbox.proxy import Proxy
@@ -69,3 +70,48 @@ def test_empty_allowlist_refuses_whatever_is_asked(method, target):
     proxy = Proxy(plan_routes(Allowlist()), ())
     assert ask(proxy, method + target + b" HTTP/1.1\r\n\r\n")[:12] in (b"HTTP/1.1 403", b"")
     assert all(host.isprintable() for host in proxy.refused_hosts)
+
+
+@pytest.mark.parametrize(
+    ("address", "public"),
+    [
+        *((address, True) for address in ("198.51.100.7", "2001:db8::1", "64:ff9b::198.51.100.7")),
+        *((address, False) for address in ("127.0.0.9", "0.0.0.0", "10.1.2.3", "169.254.1.1", "100.64.0.1")),
+        *((address, False) for address in ("::1", "fd00::1", "::ffff:127.0.0.1", "64:ff9b::10.1.2.3")),
+    ],
+)
+def test_which_addresses_are_public(address, public):
+    assert is_public(address) is public
+
+
+def test_the_machines_own_address_is_local():
+    assert is_local("127.0.0.1")
+
+
+@pytest.mark.parametrize(
+    ("target", "addresses", "opened"),
+    [
+        ("index.example:443", ["198.51.100.7"], [Place("198.51.100.7", 443)]),
+        ("index.example:22", ["198.51.100.7"], []),
+        ("index.example:443", ["198.51.100.7", "127.0.0.1"], []),
+        ("index.example:443", ["198.51.100.8"], []),
+        ("intranet:443", ["198.51.100.7"], []),
+    ],
+)
+def test_a_public_host_is_reached_at_the_address_that_was_checked(
+    monkeypatch, web, target, addresses, opened
+):
+    tried = []
+
+    def connect(place):
+        tried.append(place)
+        raise ConnectionRefusedError
+
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", (each, 0)) for each in addresses]
+    )
+    monkeypatch.setattr("agentcompat.sandbox.proxy.is_local", lambda address: address == "198.51.100.8")
+    monkeypatch.setattr("agentcompat.sandbox.proxy._open", connect)
+    proxy = Proxy(plan_routes(Allowlist(public=True)), ())
+    answer = ask(proxy, f"CONNECT {target} HTTP/1.1\r\n\r\n".encode())
+    assert (tried, answer[9:12]) == (opened, b"502" if opened else b"403")

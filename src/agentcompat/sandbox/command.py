@@ -41,6 +41,8 @@ class Allowlist:
     """Each `name`, `*.name` or `name:port`."""
     urls: tuple[str, ...] = ()
     """Reachable as written, even on the host's loopback."""
+    public: bool = False
+    """Also ports 80 and 443 of the public internet, but nothing of the host's own networks."""
 
 
 @dataclass(frozen=True, kw_only=True)

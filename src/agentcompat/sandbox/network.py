@@ -58,6 +58,7 @@ class Routes:
     """For programs that ignore proxy variables: an address inside, and the place that it stands for."""
     unencrypted: frozenset[Place]
     """Those named by an http:// URL, which the host would reach by HTTP_PROXY and not HTTPS_PROXY."""
+    public: bool
 
     def allows(self, place: Place) -> bool:
         return any(
@@ -85,7 +86,20 @@ class Routes:
         private = ",".join(name for name in LOOPBACK_NAMES if (name, None) not in self.allowed)
         url = f"http://{PROXY.host}:{PROXY.port}"
         upper = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": private}
-        return upper | {name.lower(): value for name, value in upper.items()}
+        usual = upper | {name.lower(): value for name, value in upper.items()}
+        if not self.public:
+            return usual
+        # Hosts that are not named have no direct route, so each installer must be told in its own way.
+        java = [
+            f"-D{scheme}.proxyHost={PROXY.host} -D{scheme}.proxyPort={PROXY.port}"
+            for scheme in ("http", "https")
+        ]
+        return usual | {
+            "JAVA_TOOL_OPTIONS": " ".join([*java, "-Daether.connector.http.useSystemProperties=true"]),
+            "NODE_USE_ENV_PROXY": "1",
+            "YARN_HTTP_PROXY": url,
+            "YARN_HTTPS_PROXY": url,
+        }
 
 
 def plan_routes(allowlist: Allowlist) -> Routes:
@@ -97,7 +111,8 @@ def plan_routes(allowlist: Allowlist) -> Routes:
             for each in [port] if port else [80, 443]:
                 direct[Place(address, each)] = Place(name, each)
     plain = [host_and_port(url) for url in allowlist.urls if url.lower().startswith("http:")]
-    return Routes(frozenset(allowed), direct, frozenset(Place(name, port or 80) for name, port in plain))
+    unencrypted = frozenset(Place(name, port or 80) for name, port in plain)
+    return Routes(frozenset(allowed), direct, unencrypted, allowlist.public)
 
 
 def host_and_port(written: str) -> tuple[str, int | None]:

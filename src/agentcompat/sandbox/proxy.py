@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from urllib.parse import unquote, urlsplit
 
 from agentcompat.common.text import inert
+from agentcompat.sandbox.addresses import is_local, is_public
 from agentcompat.sandbox.command import Allowlist, Command
 from agentcompat.sandbox.network import LOOPBACK_NAMES, PROXY, Place, Routes, plain_host, plan_routes
 from agentcompat.sandbox.output import masked
@@ -19,6 +20,10 @@ CONNECT_SECONDS = 30
 MOST_CONNECTIONS = 256  # of one command, so that it cannot use up the descriptors of all
 MOST_REFUSALS = 100
 _PROXY_HEADER = re.compile(rb"proxy-|connection:\s*keep-alive", re.IGNORECASE)
+
+
+class _NotAllowedError(ConnectionError):
+    pass
 
 
 class Proxy:
@@ -95,13 +100,14 @@ class Proxy:
         tunnel = method == "CONNECT"
         url = urlsplit(f"//{target}" if tunnel else target)
         place = Place(plain_host(url.hostname or ""), url.port or (443 if tunnel else 80))
-        if not self.routes.allows(place):
-            if place.host and len(self._refused) < MOST_REFUSALS:
-                self._refused.add(inert(masked(place.host, self._secrets)[:253]))
-            _refuse(client, "403 Forbidden", f"{place.host}:{place.port} is not in `allow_hosts`.")
-            return None
         try:
             server = self._hold(_connect(place, self.routes), stack)
+        except _NotAllowedError:
+            if place.host and len(self._refused) < MOST_REFUSALS:
+                self._refused.add(inert(masked(place.host, self._secrets)[:253]))
+            setting = "setup_allow_hosts" if self.routes.public else "allow_hosts"
+            _refuse(client, "403 Forbidden", f"{place.host}:{place.port} is not in `{setting}`.")
+            return None
         except OSError as error:
             _refuse(client, "502 Bad Gateway", f"{place.host}:{place.port} cannot be reached: {error}")
             return None
@@ -163,6 +169,7 @@ def _connect(place: Place, routes: Routes) -> socket.socket:
     """Straight there, or through the proxy that the host itself is told to use."""
     from urllib.request import getproxies, proxy_bypass
 
+    addresses = [place.host] if routes.allows(place) else _public_addresses(place, routes)
     authority = f"[{place.host}]:{place.port}" if ":" in place.host else f"{place.host}:{place.port}"
     upstream = getproxies().get("http" if place.port == 80 or place in routes.unencrypted else "https")
     if (
@@ -171,7 +178,7 @@ def _connect(place: Place, routes: Routes) -> socket.socket:
         or place.host.startswith("127.")
         or proxy_bypass(authority)
     ):
-        return _open(place)
+        return _open_any(addresses, place)
     url = urlsplit(upstream if "://" in upstream else f"http://{upstream}")
     if url.scheme != "http":
         raise ConnectionError(f"the host's proxy is {url.scheme}://, and only http:// proxies are supported")
@@ -185,6 +192,31 @@ def _connect(place: Place, routes: Routes) -> socket.socket:
         if status.split()[1:2] != ["200"]:
             raise ConnectionError(f"the host's proxy answered {status}")
         return server.dup()
+
+
+def _public_addresses(place: Place, routes: Routes) -> list[str]:
+    """Looked up once, so that the name cannot lead elsewhere when we connect.
+
+    Empty for a name that only the host's proxy may be able to look up.
+    """
+    if not routes.public or place.port not in (80, 443) or "." not in place.host:
+        raise _NotAllowedError
+    try:
+        found = [str(entry[4][0]) for entry in socket.getaddrinfo(*place, type=socket.SOCK_STREAM)]
+    except socket.gaierror:
+        return []
+    if not all(map(is_public, found)) or any(map(is_local, found)):
+        raise _NotAllowedError
+    return found
+
+
+def _open_any(addresses: list[str], place: Place) -> socket.socket:
+    if not addresses:
+        raise ConnectionError("the name is not known")
+    for address in addresses[:-1]:
+        with contextlib.suppress(OSError):
+            return _open(place._replace(host=address))
+    return _open(place._replace(host=addresses[-1]))
 
 
 def _open(place: Place) -> socket.socket:

@@ -23,7 +23,8 @@ from agentcompat.sandbox.command import Finished
 from agentcompat.workspace.checkout import check_out
 from agentcompat.workspace.merging import carried_over
 from agentcompat.workspace.pool import Slot
-from agentcompat.workspace.shell import Shell
+from agentcompat.workspace.registries import mirror_settings, package_sources
+from agentcompat.workspace.shell import Shell, setup_variables
 from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, Store, hash_of, readable
 from agentcompat.workspace.withholding import Plan
 
@@ -113,9 +114,11 @@ class Workspace:
         return self._shell.run(argv, **fields)
 
     def run_setup(self, evidence: Path) -> list[CommandResult]:
-        """Again, for a patch that changes dependencies. It gets none of `setup_pass_env`."""
+        """Again, for a patch that changes dependencies. It gets no secret, and no private host but mirrors."""
         self._stale, self.ran = None, True
-        return self._shell.run_setup(evidence, {})
+        variables = setup_variables(self.task)
+        sources = package_sources(self.task, self._start.tree, variables)
+        return self._shell.run_setup(evidence, mirror_settings(variables), sources)
 
     def collect(self) -> Change:
         """What differs from the prepared tree, as a change to the start commit. Its .git is never read."""

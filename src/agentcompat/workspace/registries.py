@@ -1,0 +1,75 @@
+"""Where `setup` may fetch from when it runs again for a patch, and so runs the patch's code.
+
+Public registries are reached as any public address is. A mirror may lie in the host's own networks, so it has
+to be named. Only the contract, the host and the start commit name a mirror, so a patch cannot add one.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from fnmatch import translate
+from pathlib import Path
+
+from agentcompat.common.credentials import secret_values
+from agentcompat.common.errors import ConfigError
+from agentcompat.config.task import Task
+from agentcompat.git.tree import Tree
+from agentcompat.sandbox.command import Allowlist
+from agentcompat.sandbox.network import host_and_port
+
+# Other variables hold addresses too, such as DATABASE_URL, and those must stay out of reach.
+_MIRROR_VARIABLE = re.compile(
+    r"INDEX|REGISTR|MIRROR|REPOSITOR|REPOURL|PYPI|FIND_LINKS|TRUSTED_HOST|^GO(NO)?(PROXY|SUMDB)$|^GOPRIVATE$",
+    re.IGNORECASE,
+)
+_HOST_FILES = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/etc/gemrc")
+_PROJECT_FILES = (
+    *(".npmrc", ".yarnrc*", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "*.lock"),
+    *("pip.conf", "*requirements*.txt", "requirements/*", "pyproject.toml", "uv.toml", "Pipfile"),
+    *(".cargo/config*", "Cargo.toml", "Gemfile", ".bundle/config", "composer.json"),
+    *("pom.xml", ".mvn/*", "*.gradle", "*.gradle.kts", "gradle-wrapper.properties"),
+)
+# A URL counts where it follows one of these words, which leaves out home pages and issue trackers.
+_SOURCE = re.compile(
+    r"(?:index|registry|mirror|find-links|resolved|tarball|remote|source|git\b|@ |url\b|^-[if] )"
+    r"[^\n/]{0,40}?(https?://[^\s\"'<>]+)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MAVEN_REPOSITORY = re.compile(r"<(repository|pluginRepository|mirror)>.*?</\1>", re.DOTALL)
+_URL = re.compile(r"https?://[^\s\"'<>,|;]+")
+
+
+def mirror_settings(variables: Mapping[str, str]) -> dict[str, str]:
+    """Those that choose a mirror and hold no secret."""
+    return {
+        name: value
+        for name, value in variables.items()
+        if _MIRROR_VARIABLE.search(name) and not any(secret_values({name: value}, {}))
+    }
+
+
+def package_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Allowlist:
+    settings = [
+        value
+        for name, value in {**task.verification.env, **variables}.items()
+        if _MIRROR_VARIABLE.search(name)
+    ]
+    urls = [url for text in (*settings, *task.setup) for url in _URL.findall(text)]
+    urls += [url for text in _configuration(start) for url in _SOURCE.findall(text)]
+    origins = set()
+    for url in {"/".join(url.split("/", 3)[:3]) for url in urls}:
+        with suppress(ConfigError):  # a template, such as https://${HOST}
+            host_and_port(url)
+            origins.add(re.sub(r"(?<=://).*@", "", url))
+    return Allowlist(hosts=task.setup_allow_hosts, urls=tuple(sorted(origins)), public=True)
+
+
+def _configuration(start: Tree) -> Iterator[str]:
+    for path in map(Path, _HOST_FILES):
+        with suppress(OSError):
+            yield path.read_text(errors="replace")
+    named = re.compile("|".join(rf"(.*/)?{translate(glob)}" for glob in _PROJECT_FILES))
+    for path, file in start.files(filter(named.match, start.paths())).items():
+        text = file.content.decode(errors="replace") if file else ""
+        is_xml = path.endswith(".xml")
+        yield "\n".join(found[0] for found in _MAVEN_REPOSITORY.finditer(text)) if is_xml else text
