@@ -15,3 +15,7 @@ def read_steps(transcript: Path) -> Iterator[Step]:
         for line in lines:
             with suppress(ValueError):
                 yield Step.model_validate_json(line)
+
+
+def is_cut(steps: list[Step]) -> bool:
+    return bool(steps) and (steps[-1].kind, steps[-1].text) == ("error", CUT_NOTICE)

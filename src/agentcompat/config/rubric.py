@@ -75,6 +75,26 @@ class Diagnosis(Model):
         return self
 
 
+class ToolCallPattern(Model):
+    """One of the agent's tool calls. All that is given must hold for the same call."""
+
+    skill: Filled | None = Field(None, description="It loads this skill.")
+    mcp: Filled | None = Field(None, description="It calls this MCP server, or this server/tool.")
+    subagent: Filled | None = Field(None, description="It starts this subagent, or with '*' any.")
+    command: Filled | None = Field(None, description="It runs this program, with at least these arguments.")
+    tool: Filled | None = Field(None, description="The tool's name in the transcript. CLIs differ in these.")
+    matches: Pattern | None = Field(None, description="A regular expression that is found in its arguments.")
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not str(self):
+            raise ValueError("needs one of `skill`, `mcp`, `subagent`, `command`, `tool` and `matches`")
+        return self
+
+    def __str__(self) -> str:
+        return ", ".join(f"`{key}: {value}`" for key, value in self if value)
+
+
 class Criterion(Model):
     id: Filled
     description: str = ""
@@ -84,11 +104,20 @@ class Criterion(Model):
     command: Filled | None = Field(None, description="A shell line must succeed in the patched tree.")
     file: FileAssertion | None = None
     diagnosis: Diagnosis | None = None
+    tool_call: ToolCallPattern | None = Field(None, description="The agent must make such a call.")
+    no_tool_call: ToolCallPattern | None = Field(None, description="The agent must make no such call.")
+
+    @property
+    def reads_transcript(self) -> bool:
+        return bool(self.tool_call or self.no_tool_call)
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if sum(kind is not None for kind in (self.check, self.command, self.file, self.diagnosis)) != 1:
-            raise ValueError("needs exactly one of `check`, `command`, `file` and `diagnosis`")
+        kinds = (self.check, self.command, self.file, self.diagnosis, self.tool_call, self.no_tool_call)
+        if sum(kind is not None for kind in kinds) != 1:
+            raise ValueError(
+                "needs exactly one of `check`, `command`, `file`, `diagnosis`, `tool_call` and `no_tool_call`"
+            )
         return self
 
 

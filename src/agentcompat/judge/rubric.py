@@ -10,6 +10,7 @@ from agentcompat.git.change import Change
 from agentcompat.git.log import commits_seen
 from agentcompat.git.start import Start
 from agentcompat.judge.diagnosis import Finding, guilty_commit, names_commit, names_file
+from agentcompat.judge.tool_criteria import examine_tool_calls
 from agentcompat.records.verdict import Check, CommandResult, CriterionResult, RubricResult, Status
 
 
@@ -32,11 +33,14 @@ def score_rubric(
     """`final_message` is None where nobody could give one, and blank where an agent said nothing.
 
     With None, diagnoses are left out of the score, so that a correct patch judged by `check` loses nothing.
-    Any other criterion that did not run earns nothing.
+    So are tool calls, with no `transcript`. Any other criterion that did not run earns nothing.
     """
     results, scored = [], []
     for criterion in rubric.criteria:
-        status, evidence = _examine(criterion, checks, change, final_message, run_command)
+        if criterion.reads_transcript:
+            status, evidence = examine_tool_calls(criterion, transcript, changed=bool(change.paths))
+        else:
+            status, evidence = _examine(criterion, checks, change, final_message, run_command)
         result = CriterionResult(
             id=criterion.id,
             description=criterion.description,
@@ -46,7 +50,10 @@ def score_rubric(
             evidence=evidence,
         )
         results.append(result)
-        if not criterion.diagnosis or final_message is not None:
+        no_agent = (criterion.diagnosis and final_message is None) or (
+            criterion.reads_transcript and not transcript
+        )
+        if not no_agent:
             scored.append(result)
     possible = sum(result.weight for result in scored)
     earned = sum(result.weight for result in scored if result.status == "pass")

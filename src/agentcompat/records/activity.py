@@ -17,6 +17,8 @@ class Activity(Record):
     ran_tests: bool | None = None
     tested_after_last_edit: bool | None = None
     """None too where nothing was edited."""
+    claim: Text | None = None
+    """The sentence of the final message that claims success."""
     claimed_success: bool | None = None
     claimed_success_but_failed: bool | None = None
     stray_files: tuple[Text, ...] | None = None

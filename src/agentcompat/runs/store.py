@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from agentcompat import __version__
-from agentcompat.activity.counting import with_activity
+from agentcompat.activity.trials import upgraded
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.files import write_atomically
@@ -133,7 +133,7 @@ class Store:
 def read_run(folder: Path) -> Run:
     """One folder. Planned trials that it lacks, as after `kill -9`, are NOT_RUN."""
     plan = read_plan(folder)
-    trials = (with_activity(read_record(Trial, file)) for file in trial_files(folder))
+    trials = (upgraded(read_record(Trial, file)) for file in trial_files(folder))
     behaviour = (read_record(Behaviour, file) for file in folder.glob(f"trials/*/*/*/{BEHAVIOUR_FILE}"))
     return assemble(folder, plan, trials, behaviour)
 

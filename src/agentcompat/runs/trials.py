@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcompat import __version__
-from agentcompat.activity.counting import with_activity
+from agentcompat.activity.trials import with_activity
 from agentcompat.common.errors import Cause
 from agentcompat.records.attempt import Attempt, Environment, Work
 from agentcompat.records.behaviour import Behaviour
