@@ -65,9 +65,9 @@ def package_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Al
 
 
 def _configuration(start: Tree) -> Iterator[str]:
-    for path in map(Path, _HOST_FILES):
+    for host_file in _HOST_FILES:
         with suppress(OSError):
-            yield path.read_text(errors="replace")
+            yield Path(host_file).read_text(errors="replace")
     named = re.compile("|".join(rf"(.*/)?{translate(glob)}" for glob in _PROJECT_FILES))
     for path, file in start.files(filter(named.match, start.paths())).items():
         text = file.content.decode(errors="replace") if file else ""
