@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentcompat.common import limits
+from agentcompat.common.files import File
 from agentcompat.config.settings import Service, Verification
 from agentcompat.sandbox.choose import choose_sandbox
 from tests.support.agents import steps
@@ -44,10 +45,20 @@ def test_the_patch_is_kept_however_the_agent_ends(rig, ending, failure, said):
     assert rig.changed(result) == {"app.txt": b"half\n"}
 
 
-def test_a_patch_over_the_limit_is_the_agents_error(rig):
-    result = rig.run(rig.shell(f"truncate -s {limits.PATCH_BYTES + 1} huge.bin"))
-    assert (result.failure, result.patch) == ("AGENT_ERROR", None)
-    assert "could not be collected" in result.message
+@pytest.mark.parametrize(
+    ("excess", "named"),
+    [
+        (f"truncate -s {limits.PATCH_BYTES + 1} core", "its largest file is core"),
+        ("mkdir -p $(printf 'd/%.0s' $(seq 1500))", "nested deeper"),
+        ("mkdir out; cd out; seq 9 | xargs touch", "10 files, most of them in out"),
+    ],
+)
+def test_a_patch_over_a_limit_is_the_agents_error_and_the_rest_of_it_is_kept(rig, monkeypatch, excess, named):
+    monkeypatch.setattr("agentcompat.git.disk.PATCH_FILES", 5)
+    result = rig.run(rig.shell(f"echo fixed > app.txt; {excess}"))
+    assert (result.failure, named in result.message) == ("AGENT_ERROR", True)
+    assert rig.changed(result)["app.txt"] == b"fixed\n"
+    assert rig.changed(rig.run(rig.shell("ls > app.txt"))) == {"app.txt": b"app.txt\n"}
 
 
 def test_every_setting_reaches_a_command(rig, monkeypatch):
@@ -109,6 +120,7 @@ def test_a_secret_is_in_nothing_stored_and_the_patch_still_applies(rig, monkeypa
         "link": b"[masked]",
     }
     assert result.ignored_files == ("[masked].log",)
+    assert set(result.masked_files) == set(rig.changed(result))
     git(rig.repo, "apply", "--check", result.patch)
 
 
@@ -125,6 +137,15 @@ def test_plain_settings_and_committed_fixtures_are_not_masked_in_the_patch(rig, 
     commit(rig.repo, {"app.txt": "test-key-1\n"})
     result = rig.run(rig.shell("echo $CI $DEBUG $STAGE $REGION >> app.txt", pass_env=tuple(passed)))
     assert rig.changed(result) == {"app.txt": b"test-key-1\ntrue 1 production ap-southeast-2\n"}
+
+
+@pytest.mark.parametrize("source", ["another file", "the prompt", "a hidden test"])
+def test_a_key_that_the_task_spells_out_is_not_masked_in_the_patch(rig, monkeypatch, source):
+    monkeypatch.setenv("OUR_KEY", SECRET)
+    commit(rig.repo, {"fixtures/keys": SECRET if source == "another file" else ""})
+    task = {"the prompt": {"prompt": SECRET}, "a hidden test": {"hidden_tests": {"t": File(SECRET.encode())}}}
+    result = rig.run(rig.shell("printf $OUR_KEY > new.txt", pass_env="OUR_KEY"), **task.get(source, {}))
+    assert (rig.changed(result), result.masked_files) == ({"new.txt": SECRET.encode()}, ())
 
 
 def test_memory_and_the_transcript_stay_small_when_an_agent_floods(rig, monkeypatch):

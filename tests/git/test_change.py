@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agentcompat.common.errors import PatchError
 from agentcompat.common.files import File
-from agentcompat.git.change import Change, change_from_commit, change_from_patch
+from agentcompat.git.change import Change, change_from_commit, change_from_patch, change_from_working_tree
 from agentcompat.git.start import capture
 from agentcompat.git.tree import is_safe
 from tests.support.repos import commit, make_repo
@@ -85,3 +85,21 @@ def test_any_bytes_are_a_safe_change_or_an_error(start, lines):
         assert all(map(is_safe, change_from_patch(start, adding("m") + b"\n".join([*lines, b""])).paths))
     except PatchError as error:
         assert "patch" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("paths", "complaint"),
+    [("xyz", "has 3 files"), (["e/" * 101 + "f"], "nested deeper")],
+    ids=["many", "deep"],
+)
+def test_too_many_or_too_deep_files_are_refused_in_every_form(start, monkeypatch, paths, complaint):
+    monkeypatch.setattr("agentcompat.git.disk.PATCH_FILES", 2)
+    patch = Change(start, dict.fromkeys(paths, File(b"1"))).patch()
+    commit(start.checkout, dict.fromkeys(paths, "1"))
+    for read in (
+        lambda: change_from_patch(start, patch),
+        lambda: change_from_commit(start, "HEAD"),
+        lambda: change_from_working_tree(start),
+    ):
+        with pytest.raises(PatchError, match=complaint):
+            read()

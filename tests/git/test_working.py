@@ -34,10 +34,17 @@ def test_nothing_hides_a_change_and_no_filter_runs(repo):
     git(repo, "update-index", "--skip-worktree", "b")
     for setting in ("filter.x.clean", "core.fsmonitor"):
         git(repo, "config", setting, f"touch {repo}/ran")
-    hiding = {".git/info/exclude": "x\n", ".git/info/attributes": "* filter=x\n", ".gitignore": "y\n"}
-    write(repo, {"a": "2\n", "b": "3\n", "x": "", "y": "", **hiding})
-    assert changed(repo).paths == (".gitignore", "a", "b", "x", "y")
+    write(repo, {"a": "2\n", "b": "3\n", "x": "", ".git/info/attributes": "* filter=x\n"})
+    assert changed(repo).paths == ("a", "b", "x")
     assert not (repo / "ran").exists()
+
+
+@pytest.mark.parametrize("rules", [".git/info/exclude", ".gitignore", "new/.gitignore"])
+def test_a_file_that_git_ignores_by_an_uncommitted_rule_is_left_out_unless_it_is_staged(repo, rules):
+    write(repo, {rules: "*.env\n", "new/secret.env": "", "new/staged.env": "", "new/plain": ""})
+    assert set(changed(repo).paths) - {rules} == {"new/plain"}
+    git(repo, "add", "--force", "new/staged.env")
+    assert set(changed(repo).paths) - {rules} == {"new/plain", "new/staged.env"}
 
 
 def test_the_users_own_habits_are_no_change(repo):

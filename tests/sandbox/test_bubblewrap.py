@@ -89,3 +89,8 @@ def test_64_commands_at_once_leave_nothing_open(bench):
 def test_unused_image_is_pointed_out(name, caplog):
     assert choose_sandbox(name).probe("unused.example/image") is None
     assert f"is not used, because the sandbox is {name}" in caplog.text
+
+
+def test_the_first_process_neither_heeds_nor_reports_the_commands_signals(bench):
+    ran = bench.run("trap '' INT TERM; kill -INT 0; kill -TERM 0; sleep 0.1; echo alive; kill -SEGV $$")
+    assert (ran.out, ran.err, ran.finished.exit_code) == ("alive\n", "", 139)

@@ -1,8 +1,11 @@
 import errno
 import gc
+import mmap
+import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +14,8 @@ import pytest
 from agentcompat.common.cache import entries
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import File, cache_folder
+from agentcompat.common.machine import uptime
+from agentcompat.workspace import pool
 from tests.support.components import CHECKOUT
 from tests.support.repos import commit, make_repo, write
 from tests.support.workspaces import as_git_sees, everything, prepared, shell
@@ -29,8 +34,8 @@ def test_threads_never_share_a_workspace(repo):
             workspace.put({str(number): File(b"")})
             return workspace.collect().paths
 
-    with ThreadPoolExecutor(16) as pool:
-        assert list(pool.map(work, range(48))) == [(str(number),) for number in range(48)]
+    with ThreadPoolExecutor(16) as threads:
+        assert list(threads.map(work, range(48))) == [(str(number),) for number in range(48)]
 
 
 def test_home_and_scratch_are_wiped_when_the_lease_ends(repo):
@@ -144,3 +149,41 @@ def test_clean_frees_all_but_what_is_in_use(repo, tmp_path, cli):
     assert cli("clean").status == 0
     assert entries() == []
     assert (cache_folder() / "somebody's/file").exists()
+
+
+def test_a_folders_attributes_do_not_outlive_the_lease(repo):
+    tree = prepared(repo)
+    with tree.lease() as workspace:
+        before = shell(workspace, "lsattr -d . d")
+        shell(workspace, "chattr +d . d")
+        for folder in (workspace.root, workspace.root / "d", workspace.home):
+            os.setxattr(folder, "user.note", b"x")
+    with tree.lease() as later:
+        assert later.root == workspace.root and shell(later, "lsattr -d . d") == before
+        assert not any(
+            "user.note" in os.listxattr(each) for each in (later.root, later.root / "d", later.home)
+        )
+
+
+def test_a_write_through_mmap_is_found_on_tmpfs(repo, monkeypatch):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as cache:
+        monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", cache)
+        tree = prepared(repo)
+        with tree.lease() as workspace:
+            with (workspace.root / "d/b").open("r+b") as file, mmap.mmap(file.fileno(), 0) as page:
+                page[0] += 1
+            assert workspace.collect().files() == {"d/b": File(b"3")}
+        with tree.lease() as workspace:
+            assert (workspace.root / "d/b").read_text() == "2"
+
+
+def test_file_times_are_not_trusted_after_a_reboot_or_a_change_of_the_clock(repo, monkeypatch):
+    with prepared(repo).lease() as workspace:
+        (workspace.root / "d/b").write_text("")
+        # As after either, the change now looks older than the stamp.
+        workspace._slot._touch()
+        assert workspace.collect().paths == ()
+        monkeypatch.setattr(pool, "uptime", lambda: uptime() - 60)
+        assert workspace.collect().paths == ("d/b",)
+    with prepared(repo).lease() as workspace:
+        assert (workspace.root / "d/b").read_text() == "2"

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter
+from agentcompat.agents.evidence import TranscriptFile, reserved_space, store_patch
 from agentcompat.agents.instructions import instructions_read, variant_files
 from agentcompat.agents.outcome import ending
 from agentcompat.agents.program import find_program, mounted_paths
@@ -15,11 +16,13 @@ from agentcompat.agents.registry import adapter_for
 from agentcompat.agents.secrets import Secrets
 from agentcompat.agents.session import Session
 from agentcompat.common.credentials import secret_values
-from agentcompat.common.errors import InfraError, PatchError
+from agentcompat.common.errors import CancelledError, InfraError
 from agentcompat.common.files import File, write_atomically
+from agentcompat.common.machine import is_full, is_out_of_space
 from agentcompat.config.agent import Agent
-from agentcompat.records.attempt import Attempt, Environment, Execution
+from agentcompat.records.attempt import Attempt, Environment, Execution, Usage
 from agentcompat.sandbox.command import Finished, Mount
+from agentcompat.sandbox.health import EXPLANATIONS
 
 if TYPE_CHECKING:
     from agentcompat.workspace.prepared import PreparedTree
@@ -32,8 +35,12 @@ def attempt(
     evidence: Path,
     prompt: str,
     files: Mapping[str, File | None] | None = None,
+    checkpoint: Callable[[Attempt], None] = lambda _: None,
 ) -> Attempt:
-    """Failures are reported in the result, not raised. `files` is `variant_files`, if already worked out."""
+    """Failures are reported in the result, not raised. `files` is `variant_files`, if already worked out.
+
+    `checkpoint` gets the attempt as soon as its cost is known, and again as soon as its patch is stored.
+    """
     adapter = adapter_for(agent)
     files = variant_files(agent, tree.task, tree.start) if files is None else files
     described = {
@@ -43,11 +50,9 @@ def attempt(
     environment = tree.environment().model_copy(update=described)
     evidence.mkdir(parents=True, exist_ok=True)
     try:
-        return _attempt(tree, adapter, evidence, prompt, files, environment)
-    except InfraError as error:
-        return Attempt(
-            environment=environment, failure="INFRA_ERROR", cause=error.cause, message=error.message
-        )
+        return _attempt(tree, adapter, evidence, prompt, files, environment, checkpoint)
+    except (InfraError, CancelledError) as error:
+        return Attempt(environment=environment, **_no_fair_chance(error))
 
 
 def _attempt(
@@ -57,13 +62,14 @@ def _attempt(
     prompt: str,
     files: Mapping[str, File | None],
     environment: Environment,
+    checkpoint: Callable[[Attempt], None],
 ) -> Attempt:
     settings = adapter.settings
     program, launch = find_program(adapter), adapter.prepare()
     passed = {name: os.environ[name] for name in settings.pass_env if name in os.environ}
     secrets = Secrets((*launch.secrets, *secret_values(passed, settings.env)))
     transcript = evidence / "transcript.jsonl"
-    with tree.lease() as workspace, transcript.open("wb") as steps:
+    with tree.lease() as workspace, TranscriptFile(transcript, "wb") as steps:
         mounts = _mounts(
             [*mounted_paths(adapter.agent), *program.paths_to_mount(workspace.inside_root)], workspace
         )
@@ -91,29 +97,69 @@ def _attempt(
         account.prompt(prompt)
         # A `command` need not know the option, and might set to work instead.
         version = None if settings.command else _version(session.ask("--version"))
-        try:
-            adapter.execute(session)
-        except InfraError as error:  # it may quote a service's output
-            raise InfraError(error.cause, secrets.mask(error.message)) from None
-        account.flush()
-        if (finished := session.finished) is None:
-            raise TypeError("an adapter's `execute` must call `session.run`")
-        outcome = ending(session, finished)
-        try:
-            outcome |= _collect(workspace, secrets, evidence / "patch.diff")
-        except PatchError as error:
-            reason = secrets.mask(f"its patch could not be collected: {error}")
-            outcome = outcome or {"failure": "AGENT_ERROR", "message": reason}
-    return Attempt(
-        environment=environment,
-        execution=_execution(session, finished),
-        transcript=transcript,
-        final_message=account.final_message,
-        agent_version=secrets.mask(account.version or version or "") or None,
-        model=secrets.mask(account.model or settings.model or "") or None,
-        usage=account.usage.model_copy(update={"subscription": launch.subscription}),
-        **outcome,
+        if is_full(workspace.root):
+            raise InfraError("sandbox", EXPLANATIONS["full_disk"])
+        with reserved_space(evidence):
+            outcome = _execute(adapter, session)
+        made = Attempt(
+            environment=environment,
+            execution=session.finished and _execution(session, session.finished),
+            transcript=transcript,
+            final_message=account.final_message,
+            agent_version=secrets.mask(account.version or version or "") or None,
+            model=secrets.mask(account.model or settings.model or "") or None,
+            usage=_usage(session, outcome),
+            **outcome,
+        )
+        checkpoint(made if made.failure else made.lost("agentcompat was ended before it stored the patch."))
+        made = _with_patch(made, session, evidence / "patch.diff")
+        checkpoint(made)  # before the lease ends, since restoring a workspace can take long
+    return made
+
+
+def _execute(adapter: Adapter, session: Session) -> dict[str, Any]:
+    """The fields of an `Attempt` that say what went wrong."""
+    try:
+        adapter.execute(session)
+    except (InfraError, CancelledError, OSError) as error:  # it may quote a service's output
+        return _no_fair_chance(error) | {"message": session.secrets.mask(str(error))}
+    session.account.flush()
+    if (finished := session.finished) is None:
+        raise TypeError("an adapter's `execute` must call `session.run`")
+    outcome = ending(session, finished)
+    if outcome and finished.machine_fault:
+        outcome = {
+            "failure": "INFRA_ERROR",
+            "cause": "sandbox",
+            "message": EXPLANATIONS[finished.machine_fault],
+        }
+    return outcome | {"machine_fault": finished.machine_fault}
+
+
+def _no_fair_chance(error: Exception) -> dict[str, Any]:
+    cause = error.cause if isinstance(error, InfraError) else "sandbox"
+    return {"failure": "INFRA_ERROR", "cause": cause, "message": str(error)}
+
+
+def _usage(session: Session, outcome: Mapping[str, Any]) -> Usage:
+    account = session.account
+    may_have_spent = account.model_spoke or outcome.get("machine_fault") is not None
+    unmetered = outcome.get("failure") == "INFRA_ERROR" and may_have_spent
+    return account.usage.model_copy(
+        update={"subscription": session.launch.subscription, "unmetered_tries": int(unmetered)}
     )
+
+
+def _with_patch(made: Attempt, session: Session, patch: Path) -> Attempt:
+    try:
+        fields = store_patch(session.workspace, session.secrets, patch)
+    except (InfraError, OSError) as error:
+        if is_out_of_space(error) or is_full(patch.parent):
+            made = made.model_copy(update={"machine_fault": "full_disk"})
+        return made if made.failure else made.lost(session.secrets.mask(f"Its patch was not stored: {error}"))
+    # The first thing that went wrong is the one to tell.
+    first = {"failure": made.failure, "message": made.message} if made.failure else {}
+    return made.model_copy(update=fields | first)
 
 
 def _mounts(paths: list[Path], workspace: "Workspace") -> tuple[Mount, ...]:
@@ -140,16 +186,6 @@ def _version(printed: str) -> str | None:
     lines = [line for line in printed.splitlines() if not line.startswith("{")]
     number = re.search(r"\d+\.\d+(\.\d+)*([-+][\w.-]*\w)?", "\n".join(lines))
     return number[0] if number else lines[0][:100] if lines else None
-
-
-def _collect(workspace: "Workspace", secrets: Secrets, patch: Path) -> dict[str, Any]:
-    change = workspace.collect()
-    # Masked in the files rather than in the patch's text, so that it still applies and binary files count.
-    if replacements := secrets.replacements(change):
-        workspace.put(replacements)
-        change = workspace.collect()
-    write_atomically(patch, change.patch())
-    return {"patch": patch, "ignored_files": tuple(map(secrets.mask, change.ignored))}
 
 
 def _execution(session: Session, finished: Finished) -> Execution:

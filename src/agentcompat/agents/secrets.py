@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from agentcompat.common.credentials import is_placeholder
-from agentcompat.common.files import File
+from agentcompat.config.task import Task
 from agentcompat.sandbox.output import MASK
 
 if TYPE_CHECKING:
@@ -28,24 +28,44 @@ class Secrets:
             text = text.replace(value, MASK.decode())
         return text
 
-    def replacements(self, change: "Change") -> dict[str, File | None]:
-        """What to write and delete so that the change holds no secret that the start commit lacks."""
-        replacements: dict[str, File | None] = {}
-        for path, file in change.files().items() if self.values else ():
-            if file is None:
-                continue
-            content, name = self._masked_content(file.content, path, change), self.mask(path)
-            if name != path and path not in change.before:
-                replacements |= {path: None, name: replace(file, content=content)}
-            elif content != file.content:
-                replacements[path] = replace(file, content=content)
-        return replacements
+    def masked_change(self, change: "Change", task: Task) -> tuple["Change", tuple[str, ...]]:
+        """The change without our secrets, and the paths in which that made a difference.
 
-    def _masked_content(self, content: bytes, path: str, change: "Change") -> bytes:
-        for value in map(os.fsencode, self.values):
-            if value in content:
-                before = change.before.get(change.renames.get(path, path))
-                # A value that the repository spells out is a fixture, and masking it would rewrite the code.
-                if before is None or value not in before.content:
-                    content = content.replace(value, MASK)
-        return content
+        Files are masked, rather than the patch's text, so that it still applies and binary files count.
+        """
+        from agentcompat.git.change import Change
+
+        written = {path: file for path, file in change.files().items() if file}
+        leaked = [
+            value
+            for value in map(os.fsencode, self.values)
+            if any(value in file.content or value in os.fsencode(path) for path, file in written.items())
+            and not _is_fixture(value, change, task)
+        ]
+        if not leaked:
+            return change, ()
+
+        def masked(content: bytes) -> bytes:
+            for value in leaked:
+                content = content.replace(value, MASK)
+            return content
+
+        files, altered = change.files(), []
+        for path, file in written.items():
+            name = path if path in change.before else os.fsdecode(masked(os.fsencode(path)))
+            files[path] = None
+            files[name] = replace(file, content=masked(file.content))
+            if files[path] != file:
+                altered.append(name)
+        return Change(change.start, files, change.ignored), tuple(altered)
+
+
+def _is_fixture(value: bytes, change: "Change", task: Task) -> bool:
+    """A value that the task or the repository spells out is no secret, and a correct patch may need it."""
+    texts = [os.fsencode(text) for text in (task.prompt, *task.verification.env.values())]
+    files = [*task.hidden_tests.values(), *change.before.files(change.paths).values()]
+    if any(value in text for text in texts) or any(file and value in file.content for file in files):
+        return True
+    # Git would take each line for a pattern of its own. Standard input keeps the value out of `ps`.
+    search = ("grep", "--files-with-matches", "--fixed-strings", "-f", "-", change.start.commit)
+    return b"\n" not in value and bool(change.start.repository.git(*search, stdin=value, statuses=(0, 1)))

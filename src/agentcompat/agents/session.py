@@ -84,6 +84,7 @@ class Session:
             secrets=self.secrets.values,
             watch=watch if on_event else None,
             converse=converse,
+            paid=True,
         )
         return self.finished
 

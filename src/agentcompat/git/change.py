@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from agentcompat.common.files import File
-from agentcompat.git.disk import check_size
+from agentcompat.git.disk import check_paths, check_size
 from agentcompat.git.patches import apply_patch, write_patch
 from agentcompat.git.program import fields
 from agentcompat.git.start import Start, capture
@@ -70,6 +70,7 @@ def change_from_commit(start: Start, head: str) -> Change:
     commit = capture(repository.url or str(repository.git_dir), head).commit
     options = ("-z", "-r", "--name-only", "--ignore-submodules=none")
     paths = fields(repository.git("diff-tree", *options, start.commit, commit))
+    check_paths(paths)
     tree = CommitTree(repository, commit)
     asked = "".join(f"{entry.sha}\n" for entry in tree.entries(paths).values()).encode()
     sizes = repository.git("cat-file", "--batch-check=%(objectsize)", stdin=asked).split()

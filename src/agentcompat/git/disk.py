@@ -2,14 +2,17 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path
 
 from agentcompat.common.cache import remove
 from agentcompat.common.errors import PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File
-from agentcompat.common.limits import MIB, PATCH_BYTES
+from agentcompat.common.limits import MIB, PATCH_BYTES, PATCH_DEPTH, PATCH_FILES
 from agentcompat.git.tree import is_safe, parents
+
+_LONGEST_PATH = 3000  # with the workspace's own before it, still less than Linux can name
 
 
 def check_size(size: int, what: str) -> None:
@@ -18,6 +21,35 @@ def check_size(size: int, what: str) -> None:
             f"{what} is larger than the limit of {PATCH_BYTES // MIB} MiB for a patch; "
             "if it is build output, list it in the start commit's .gitignore"
         )
+
+
+def check_paths(paths: Collection[str]) -> None:
+    """Refuse a change that has too many, or too deep ones, before any work is spent on each."""
+    if len(paths) > PATCH_FILES:
+        busiest = Counter(path.partition("/")[0] for path in paths).most_common(1)[0][0]
+        raise PatchError(
+            f"the change has {len(paths):,} files, most of them in {busiest}, and the limit for a patch is "
+            f"{PATCH_FILES:,}; if they are build output, list them in the start commit's .gitignore"
+        )
+    if deep := next(filter(is_too_deep, paths), None):
+        raise PatchError(
+            f"{deep[:60]}... is nested deeper than the limit of {PATCH_DEPTH} folders for a patch"
+        )
+
+
+def is_too_deep(path: str) -> bool:
+    return path.count("/") > PATCH_DEPTH or len(path) > _LONGEST_PATH
+
+
+def what_fits(root: Path, paths: Iterable[str], first: Collection[str]) -> list[str]:
+    """As many of the paths as one patch can hold: those in `first`, then the shallowest."""
+    kept, room = [], PATCH_BYTES // 4  # a patch is larger than its files
+    for path in sorted(paths, key=lambda path: (path not in first, path.count("/"), path))[:PATCH_FILES]:
+        size = status.st_size if (status := status_of(root, path)) else 0
+        if size <= room and not is_too_deep(path):
+            kept.append(path)
+            room -= size
+    return kept
 
 
 def status_of(root: Path, path: str) -> os.stat_result | None:
@@ -29,8 +61,9 @@ def status_of(root: Path, path: str) -> os.stat_result | None:
         return None
 
 
-def read_from_disk(root: Path, paths: Iterable[str]) -> dict[str, File | None]:
+def read_from_disk(root: Path, paths: Collection[str]) -> dict[str, File | None]:
     """As git would: a folder, a pipe or a socket is no file. Refuses more than a patch may hold."""
+    check_paths(paths)
     found = {path: status_of(root, path) for path in paths}
     sizes = {
         path: status.st_size for path, status in found.items() if status and stat.S_ISREG(status.st_mode)
@@ -50,11 +83,14 @@ def read_from_disk(root: Path, paths: Iterable[str]) -> dict[str, File | None]:
 
 
 def walk(root: Path, top: str, enter: Callable[[str], bool]) -> Iterator[str]:
-    """The files and links at or under `top`, in those folders that `enter` allows."""
+    """The files and links at or under `top`, in those folders that `enter` allows.
+
+    A folder that is too deep to go into is given as if it were a file.
+    """
     pending = [(top, stat.S_IFMT(os.lstat(root / top).st_mode) == stat.S_IFDIR)]
     while pending:
         path, is_folder = pending.pop()
-        if not is_folder:
+        if not is_folder or is_too_deep(path):
             yield path
         elif enter(path):
             with os.scandir(f"{root}/{path}") as children:

@@ -1,7 +1,7 @@
 """What is ignored: the start commit's ignore files decide, so no change can hide behind its own."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from agentcompat.common.files import SYMLINK
@@ -28,8 +28,8 @@ def governing(tree: Tree, name: str, paths: Iterable[str]) -> dict[str, bytes]:
     }
 
 
-def ignored_among(tree: Tree, paths: Collection[str], personal: Path | None = None) -> set[str]:
-    """Of paths that the tree lacks. A folder's ends in a slash. `personal` is a user's own ignore file."""
+def ignored_among(tree: Tree, paths: Collection[str]) -> set[str]:
+    """Of paths that the tree lacks. A folder's ends in a slash."""
     if not paths:
         return set()
     with scratch_repository("sha1") as folder:
@@ -40,16 +40,22 @@ def ignored_among(tree: Tree, paths: Collection[str], personal: Path | None = No
             if path.endswith("/") and not os.path.lexists(folder / path.rstrip("/")):
                 (folder / path).mkdir(parents=True)
         defaults = folder / ".git/defaults"
-        own = personal.read_bytes() if personal and personal.is_file() else b""
-        defaults.write_bytes("\n".join([*ALWAYS_IGNORED, ""]).encode() + own)
-        asked = {f"./{path.rstrip('/')}": path for path in paths}  # a leading colon would be a pathspec's
-        answer = git(
-            *("-c", f"core.excludesFile={defaults}", "check-ignore", "--no-index", "--stdin", "-z"),
-            cwd=folder,
-            stdin=terminated(asked),
-            env={"GIT_LITERAL_PATHSPECS": "0", "GIT_FLUSH": "0"},
-            statuses=(0, 1),
-        )
+        defaults.write_text("\n".join([*ALWAYS_IGNORED, ""]))
+        return check_ignore(paths, defaults, cwd=folder, env={})
+
+
+def check_ignore(
+    paths: Iterable[str], excludes: Path, *, cwd: Path | None, env: Mapping[str, str]
+) -> set[str]:
+    """Ask git which of the paths it ignores in a working tree, with `excludes` as the user's own rules."""
+    asked = {f"./{path.rstrip('/')}": path for path in paths}  # a leading colon would be a pathspec's
+    answer = git(
+        *("-c", f"core.excludesFile={excludes}", "check-ignore", "--no-index", "--stdin", "-z"),
+        cwd=cwd,
+        stdin=terminated(asked),
+        env={**env, "GIT_LITERAL_PATHSPECS": "0", "GIT_FLUSH": "0"},
+        statuses=(0, 1),
+    )
     return {asked[path] for path in fields(answer)}
 
 

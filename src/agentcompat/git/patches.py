@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from agentcompat.common.errors import PatchError
 from agentcompat.common.files import File
 from agentcompat.git.attributes import fill_index, read_index
-from agentcompat.git.disk import check_size
+from agentcompat.git.disk import check_paths, check_size
 from agentcompat.git.program import GitError, fields, git, scratch_repository
 from agentcompat.git.tree import FOLDER, GITLINK, CommitTree, Entry, is_safe, parents, read_files
 
@@ -65,10 +65,10 @@ def apply_patch(tree: CommitTree, patch: bytes) -> dict[str, File | None]:
     with scratch_repository(tree.repository.object_format, tree.object_folders()) as folder:
         try:
             counts = fields(git("apply", "--numstat", "-z", cwd=folder, stdin=patch))
+            named = {line.split("\t", 2)[2] for line in counts}
+            check_paths(named)
             sources = re.findall(rb"\n(?:rename from|rename old|copy from) (.+)", patch)
-            before = _concerned(
-                tree, {line.split("\t", 2)[2] for line in counts} | set(map(_source, sources))
-            )
+            before = _concerned(tree, named | set(map(_source, sources)))
             fill_index(folder, before)
             git(
                 "-c",

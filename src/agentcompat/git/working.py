@@ -14,7 +14,7 @@ from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, cache_folder
 from agentcompat.git.attributes import as_committed
 from agentcompat.git.disk import read_from_disk, status_of, walk
-from agentcompat.git.ignoring import ignored_among, is_python_environment
+from agentcompat.git.ignoring import check_ignore, ignored_among, is_python_environment
 from agentcompat.git.lfs import LARGEST_POINTER, pointed_at
 from agentcompat.git.program import fields, git, scratch_repository
 from agentcompat.git.repository import Repository, find_repository
@@ -111,8 +111,12 @@ def _survey(tree: CommitTree) -> _Survey:
 def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[str]:
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     personal = Path(survey.settings.get("excludesfile") or home / "git/ignore")
-    tops = set(untracked) - ignored_among(tree, untracked, personal)
 
+    def unignored(paths: set[str]) -> set[str]:
+        paths = paths - ignored_among(tree, paths)
+        return paths - _ignored_locally(tree.repository, paths, personal)
+
+    tops = unignored(set(untracked))
     cache = cache_folder()
 
     def enter(folder: str) -> bool:
@@ -121,7 +125,18 @@ def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[s
         return is_safe(folder) and not (inside == cache or is_link or is_python_environment(inside))
 
     found = {path for top in tops for path in walk(survey.root, top.rstrip("/"), enter) if is_safe(path)}
-    return found - ignored_among(tree, found - tops, personal)
+    return (found & tops) | unignored(found - tops)
+
+
+def _ignored_locally(repository: Repository, paths: set[str], personal: Path) -> set[str]:
+    """What `git add` would leave out here and now. No commit will hold it, and it may well be a secret."""
+    if not paths:
+        return set()
+    with _reading_index(repository) as env:
+        if (exclude := repository.common_dir / "info/exclude").is_file():
+            Path(env["GIT_DIR"], "info").mkdir()
+            shutil.copyfile(exclude, Path(env["GIT_DIR"], "info/exclude"))
+        return check_ignore(paths, personal, cwd=repository.checkout, env=env)
 
 
 def _same_as_committed(tree: CommitTree, survey: _Survey) -> set[str]:

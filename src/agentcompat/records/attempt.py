@@ -9,6 +9,8 @@ from agentcompat.common.errors import Cause
 from agentcompat.records.activity import Activity
 from agentcompat.records.base import Evidence, Record, Text
 
+MachineFault = Literal["full_disk", "suspended", "stopped"]
+
 
 class Usage(Record):
     """What is unknown is None, never 0."""
@@ -23,6 +25,8 @@ class Usage(Record):
     cost_source: Literal["agent", "contract", "genai-prices"] | None = None
     subscription: bool = False
     """The agent ran on a login, so the cost is the API's equivalent."""
+    unmetered_tries: int = 0
+    """Tries that were cut short before their cost was known. The figures above leave them out."""
 
 
 class Execution(Record):
@@ -72,6 +76,8 @@ class Work(Record):
     """The part of an attempt that a trial repeats."""
 
     patch: Evidence | None = None
+    masked_files: tuple[Text, ...] = ()
+    """Where the patch has [masked] in place of a secret that the agent wrote."""
     final_message: Text | None = None
     transcript: Evidence | None = None
     """JSON Lines of `Step`."""
@@ -93,3 +99,13 @@ class Attempt(Work):
     ignored_files: tuple[Text, ...] = ()
     quota_exhausted: bool = False
     """A rate limit that waiting a little will not cure."""
+    machine_fault: MachineFault | None = None
+    """What went wrong around the agent. Its patch may still pass, but a failure is not its own."""
+
+    def lost(self, message: str) -> "Attempt":
+        """The same attempt, as one that the machine spoiled. What it cost stays on the record."""
+        unmetered = self.usage.unmetered_tries + (self.usage.cost_usd is None)
+        usage = self.usage.model_copy(update={"unmetered_tries": unmetered})
+        return self.model_copy(
+            update={"failure": "INFRA_ERROR", "cause": "sandbox", "message": message, "usage": usage}
+        )

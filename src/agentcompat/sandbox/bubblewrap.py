@@ -26,7 +26,7 @@ from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import Layer, arrange
 from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables
 from agentcompat.sandbox.proxy import open_proxy
-from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn
+from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn, streams
 from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, in_system
 
 OTHER_WAYS = "Or pass --sandbox container, or --sandbox none to run with no confinement."
@@ -36,6 +36,10 @@ NAMESPACE_CURE = (
     "inside Docker, start the container with --privileged."
 )
 NOT_ROOT = 1000  # who root is inside, since PostgreSQL and Claude Code refuse to run as root
+# Bubblewrap does not wait for its own first process, which stays a zombie where there is no init to reap it.
+# It does wait for ours: a shell that reaps orphans, and is silent about the signal that ends the command.
+_INIT = ("/bin/sh", "-c", 'trap : INT; exec 3>&2 2>/dev/null; ("$@" 2>&3 3>&-); exit', "init")
+_LAUNCHER_EXIT_SECONDS = 5
 
 
 class Bubblewrap:
@@ -74,15 +78,14 @@ class Bubblewrap:
             )
         with contextlib.ExitStack() as ours:
             inherited, services_path, services_output = host.services_pipe(command, ours)
-            report, reporting = os.pipe()
-            stack.callback(os.close, report)
-            ours.callback(os.close, reporting)
-            arguments = ["--info-fd", str(reporting), *_confinement(command, needs)]
+            # Not a pipe: were we killed now, bubblewrap would die of writing to it and leave its child waiting.
+            report = stack.enter_context(_nameless_file(""))
+            arguments = ["--info-fd", str(report), *_confinement(command, needs)]
             for target, text in identity.files(command, _user(), host.shell(), proxy).items():
                 inherited.append(ours.enter_context(_nameless_file(text)))
                 arguments += ["--ro-bind-data", str(inherited[-1]), os.path.realpath(target)]
-            argv = [program, *arguments, "--", *launcher_argv(command, services_path)]
-            inside = _Inside(spawn(argv, {}, [reporting, *inherited]), report, stack)
+            argv = [program, *arguments, "--as-pid-1", "--", *_INIT, *launcher_argv(command, services_path)]
+            inside = _Inside(spawn(argv, {}, [report, *inherited]), report, stack)
 
         def attach() -> None:
             inside.find()
@@ -112,7 +115,7 @@ class _Inside:
         self._handle: int | None = None
 
     def find(self) -> None:
-        self.pid = json.loads(b"".join(iter(partial(os.read, self._report, 4096), b"")))["child-pid"]
+        self.pid = json.loads(os.pread(self._report, 4096, 0))["child-pid"]
         self._handle = pidfd.open_handle(self.pid)
         self._stack.callback(os.close, self._handle)
 
@@ -124,8 +127,12 @@ class _Inside:
     def end(self) -> None:
         if self._handle is not None:
             pidfd.kill_and_wait(self._handle)
-        elif self.process.returncode is None:
-            # Until the sandbox stands, it is in bubblewrap's own process group.
+            return
+        # The sandbox does not stand yet. Once it does, the launcher finds its input closed, and all exit in order.
+        streams(self.process)[0].close()
+        try:
+            self.process.wait(_LAUNCHER_EXIT_SECONDS)
+        except subprocess.TimeoutExpired:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
 

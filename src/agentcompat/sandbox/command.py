@@ -8,6 +8,7 @@ from typing import IO, Literal, Protocol
 
 from agentcompat.common.errors import InfraError
 from agentcompat.config.settings import Limits, Service
+from agentcompat.records.attempt import MachineFault
 from agentcompat.records.verdict import CommandResult, Purpose
 
 LimitHit = Literal["memory", "processes"]
@@ -75,6 +76,8 @@ class Command:
     """Sees each line of standard output, secrets masked, also past the cap. True ends the command."""
     converse: Callable[[IO[bytes], IO[bytes]], None] | None = None
     """Given the command's standard input and output, in place of `stdin`. Returning ends the command."""
+    paid: bool = False
+    """Its work costs money. So once it has begun, `stop` and the machine's faults are told, not raised."""
 
     @property
     def services_log(self) -> Path:
@@ -90,9 +93,12 @@ class Finished:
     timed_out: bool
     started_at: datetime
     finished_at: datetime
+    """Less any time for which we were suspended."""
     output_cut: bool = False
     refused_hosts: tuple[str, ...] = ()
     limit_hit: LimitHit | None = None
+    machine_fault: MachineFault | None = None
+    """Only for a command that is `paid`."""
 
     def recorded(self, command: str, purpose: Purpose, stdout: Path, stderr: Path) -> CommandResult:
         return CommandResult(
@@ -117,7 +123,11 @@ class Sandbox(Protocol):
         """Raise `InfraError`, with the cure, unless commands can run. Gives the image's digest, if any."""
 
     def run(self, command: Command) -> Finished:
-        """Raises `InfraError` when the sandbox or a service cannot start, `CancelledError` after `stop`."""
+        """Raises `CancelledError` after `stop`, and `InfraError` when the command had no fair chance.
+
+        That is when the sandbox or a service cannot start, when a disk that the command writes to is
+        full, and when the command fails after we were suspended.
+        """
 
     def stop(self) -> None:
         """End every running command, and refuse new ones."""

@@ -10,16 +10,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO
 
 from agentcompat.common.errors import CancelledError, InfraError
+from agentcompat.common.machine import is_out_of_space
 from agentcompat.common.text import inert
 from agentcompat.config.settings import Service
+from agentcompat.records.attempt import MachineFault
 from agentcompat.sandbox.command import Command, Finished, LimitHit, ServiceError
+from agentcompat.sandbox.health import CHECK_SECONDS, EXPLANATIONS, Health
 from agentcompat.sandbox.launcher import MARK, variables_line
 from agentcompat.sandbox.output import Recording, masked
 from agentcompat.sandbox.proxy import Proxy
@@ -60,6 +63,8 @@ class Launch:
     aftermath: Callable[[], LimitHit | None] = lambda: None
     """Asked after `end`, where it does. Raises if the sandbox broke down under the command."""
     proxy: Proxy | None = None
+    host_folders: tuple[Path, ...] = ()
+    """Where the command writes beside its mounts."""
 
 
 def spawn(argv: list[str], env: Mapping[str, str] | None, fds: Iterable[int] = ()) -> subprocess.Popen[bytes]:
@@ -110,7 +115,7 @@ class Supervisor:
         self._listening.add(events)
         try:
             if self._stopped:
-                raise CancelledError("The run was stopped.")
+                raise CancelledError(EXPLANATIONS["stopped"])
             with contextlib.ExitStack() as stack:
                 return _Execution(command, start(stack), events).finish()
         except OSError as error:
@@ -141,6 +146,8 @@ class _Execution:
         self._seen_enough = False
         self._complaint = b""
         self._limit_hit: LimitHit | None = None
+        written = [mount.source for mount in command.mounts if mount.writable]
+        self._health = Health([*written, *launch.host_folders])
 
     def finish(self) -> Finished:
         unready = None
@@ -150,33 +157,50 @@ class _Execution:
             event = self._next_event(START_SECONDS)
             if stood := event is Event.STEP_DONE:
                 unready, event = self._start_services()
-            started_at = datetime.now(UTC)
-            if event is Event.STEP_DONE:
+            started_at, began = datetime.now(UTC), self._health.clock()
+            if ran := event is Event.STEP_DONE:
                 event = self._run()
-            finished_at = datetime.now(UTC)
+            finished_at = started_at + timedelta(seconds=self._health.clock() - began)
         finally:
             self._end()
-        if event is Event.STOPPED:
-            raise CancelledError("The run was stopped.")
-        for job in self._jobs:
-            if job.done():
-                job.result()
+        status = self._launch.process.returncode
+        exit_code = None if event is not Event.EXITED else status if status >= 0 else 128 - status
+        fault = self._machine_fault(event, tolerated=ran and self._command.paid, failed=exit_code != 0)
         if not stood:
             said = self._readable(self._complaint) or "it printed nothing"
             raise InfraError("sandbox", self._launch.explain(said))
         self._limit_hit = self._limit_hit or self._launch.aftermath()
         if unready:
             raise self._service_error(unready, event)
-        status = self._launch.process.returncode
         return Finished(
-            exit_code=None if event is not Event.EXITED else status if status >= 0 else 128 - status,
+            exit_code=exit_code,
             timed_out=event is Event.TIMED_OUT,
             started_at=started_at,
             finished_at=finished_at,
             output_cut=any(recording.left_out for recording in self._recordings),
             refused_hosts=self._launch.proxy.refused_hosts if self._launch.proxy else (),
             limit_hit=self._limit_hit,
+            machine_fault=fault,
         )
+
+    def _machine_fault(self, event: Event, *, tolerated: bool, failed: bool) -> MachineFault | None:
+        """Raises it, unless it is `tolerated`."""
+        if event is Event.STOPPED:
+            if tolerated:
+                return "stopped"
+            raise CancelledError(EXPLANATIONS["stopped"])
+        for error in (job.exception() for job in self._jobs if job.done()):
+            if tolerated and is_out_of_space(error):
+                return "full_disk"
+            if error:
+                raise error
+        fault = self._health.fault
+        if tolerated:
+            return fault
+        # On a full disk even a success is suspect, since a report or a build may have been cut short.
+        if fault and (failed or fault == "full_disk"):
+            raise InfraError("sandbox", f"A command had no fair chance. {EXPLANATIONS[fault]}")
+        return None
 
     def _start_services(self) -> tuple[Service | None, Event]:
         """The first service that did not become ready, and why."""
@@ -223,19 +247,22 @@ class _Execution:
                     stream.close()
 
     def _next_event(self, seconds: float) -> Event:
-        deadline = time.monotonic() + seconds
-        measure = self._launch.measure
+        health, measure = self._health, self._launch.measure
+        deadline, measure_at = health.clock() + seconds, 0.0
         least, most = MEASURE_SECONDS
-        pause = least if measure else seconds
-        while (left := deadline - time.monotonic()) > 0:
-            with contextlib.suppress(Empty):
-                return self._events.get(timeout=min(left, pause))
-            if measure:
-                began = time.monotonic()
+        pause = least if measure else CHECK_SECONDS
+        while (left := deadline - health.clock()) > 0:
+            try:
+                with contextlib.suppress(Empty):
+                    return self._events.get(timeout=min(left, pause))
+            finally:
+                health.check()
+            if measure and (began := time.monotonic()) >= measure_at:
                 if hit := measure():
                     self._limit_hit = hit
                     return Event.ENOUGH
-                pause = min(least + 10 * (time.monotonic() - began), most)  # leave the CPU to the commands
+                # Leave the CPU to the commands.
+                measure_at = began + min(least + 10 * (time.monotonic() - began), most)
         return Event.TIMED_OUT
 
     def _telling(self, event: Event) -> Callable[[object], None]:

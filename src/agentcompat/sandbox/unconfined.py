@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from agentcompat.common.errors import ConfigError
@@ -60,5 +61,6 @@ class Unconfined:
             end=lifeline.close,
             explain=lambda said: f"The command could not be started: {said}",
             services_output=services_output,
+            host_folders=(Path(variables.get("TMPDIR", "/tmp")),),
             measure=partial(usage.limit_hit, command.limits, process.pid) if command.limits else None,
         )

@@ -14,11 +14,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, remove, write_sealed
-from agentcompat.workspace.scan import stale_paths
+from agentcompat.common.machine import uptime
+from agentcompat.workspace.file_system import clear_attributes, times_follow_mapped_writes
+from agentcompat.workspace.scan import all_under, rewritten_files, stale_paths
 from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, Store
 
 # Up to here a tree gets a slot of its own. Beyond, it takes over an idle one, which costs time but no disk.
 _SPARE_SLOTS = 4
+_CLOCK_JITTER_MS = 50  # two clocks cannot be read at the same moment
 
 
 class Slot:
@@ -96,7 +99,12 @@ class Slot:
         self.adopt(key, snapshot)
 
     def stale(self, top: str, snapshot: Snapshot) -> set[str]:
-        return stale_paths(self.folder, top, snapshot, self._inodes, self._stamp)
+        if not self._is_stamped():
+            return set(all_under(self.folder, top, snapshot))
+        stale = stale_paths(self.folder, top, snapshot, self._inodes, self._stamp)
+        if not times_follow_mapped_writes(self._store.cached.folder):
+            stale |= rewritten_files(self.folder, top, snapshot, stale)
+        return stale
 
     def restore(self, snapshot: Snapshot, stale: set[str]) -> None:
         try:
@@ -130,6 +138,7 @@ class Slot:
         node, full = snapshot.nodes.get(path), f"{self.folder}/{path}"
         if path in snapshot.children and os.path.isdir(full) and not os.path.islink(full):
             os.chmod(full, 0o700)
+            clear_attributes(full)
             return
         if os.path.lexists(full):
             remove(Path(full))
@@ -146,20 +155,32 @@ class Slot:
         write_sealed(self.folder / "state", (self._key, self._identity, self._inodes))
 
     def _is_stamped(self) -> bool:
-        """A stamp holds its own time, so one that was touched or copied is not believed."""
-        return self._stamp.exists() and self._stamp.read_bytes() == b"%d" % self._stamp.stat().st_mtime_ns
+        """A stamp holds its own time, so one that was touched or copied is not believed.
+
+        Nor is one from before a reboot, since a power cut may have emptied files without moving their
+        times, or one from before the clock was set, since later changes may then look older than it.
+        """
+        try:
+            stamped, booted = map(int, self._stamp.read_bytes().split())
+        except (FileNotFoundError, ValueError):
+            return False
+        return stamped == self._stamp.stat().st_mtime_ns and abs(booted - _boot_time_ms()) <= _CLOCK_JITTER_MS
 
     def _touch(self) -> None:
         """File times move in ticks, so wait until whatever comes next is later than the stamp."""
         os.utime(self._lock)
         stamped = os.fstat(self._lock).st_ctime_ns
-        self._stamp.write_text(str(stamped))
+        self._stamp.write_text(f"{stamped} {_boot_time_ms()}")
         os.utime(self._stamp, ns=(stamped, stamped))
         os.utime(self._lock)
         while os.fstat(self._lock).st_ctime_ns == stamped:
             time.sleep(0.001)
             os.utime(self._lock)
         self.untouched = True
+
+
+def _boot_time_ms() -> int:
+    return round((time.time() - uptime()) * 1000)
 
 
 class Pool:

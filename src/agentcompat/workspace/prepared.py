@@ -1,6 +1,5 @@
 """Pay once for what every trial of a task has in common: the checkout and the project's `setup`."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from agentcompat.common.cache import locked, remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
+from agentcompat.common.machine import is_out_of_space
 from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start
@@ -85,7 +85,7 @@ class PreparedTree:
             try:
                 yield workspace
             except OSError as error:
-                if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                if is_out_of_space(error):
                     raise _unusable(error) from error
                 raise
             finally:

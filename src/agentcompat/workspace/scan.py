@@ -1,4 +1,4 @@
-"""Find what was touched in a slot. Nothing can be changed without moving its ctime, or set it back."""
+"""Find what was touched in a slot. A change moves a file's ctime, and no program can set that back."""
 
 import os
 import stat
@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from agentcompat.git.tree import parents
-from agentcompat.workspace.snapshot import Snapshot, readable
+from agentcompat.workspace.snapshot import Snapshot, hash_of, readable
 
 _FEW = 5_000
 _PER_PROCESS = 5_000
@@ -32,11 +32,21 @@ def stale_paths(
             else:
                 suspects = [path]
             for suspect in suspects:
-                stale.update(_all_under(folder, suspect, snapshot))
+                stale.update(all_under(folder, suspect, snapshot))
                 if suspect in snapshot.children:
                     replaced.add(suspect)
     # Only a folder that was replaced or closed excuses a failure of `find`.
-    return stale if complete or replaced else set(_all_under(folder, top, snapshot))
+    return stale if complete or replaced else set(all_under(folder, top, snapshot))
+
+
+def rewritten_files(folder: Path, top: str, snapshot: Snapshot, known: set[str]) -> set[str]:
+    """The other files whose content has changed. It reads them all, for when their times cannot be trusted."""
+    return {
+        path
+        for path, node in snapshot.nodes.items()
+        if path.startswith(top) and stat.S_ISREG(node.mode) and path not in known
+        if hash_of(f"{folder}/{path}") != node.content
+    }
 
 
 def _is_same_folder(path: str, inode: int | None) -> bool:
@@ -48,7 +58,7 @@ def _is_same_folder(path: str, inode: int | None) -> bool:
     return stat.S_ISDIR(status.st_mode) and status.st_ino == inode and status.st_mode & 0o500 == 0o500
 
 
-def _all_under(folder: Path, top: str, snapshot: Snapshot) -> Iterator[str]:
+def all_under(folder: Path, top: str, snapshot: Snapshot) -> Iterator[str]:
     pending = [(top, True)]
     while pending:
         path, reachable = pending.pop()

@@ -14,7 +14,15 @@ from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
 from agentcompat.git.change import Change
-from agentcompat.git.disk import make_way, read_from_disk, status_of, walk, write_to_disk
+from agentcompat.git.disk import (
+    is_too_deep,
+    make_way,
+    read_from_disk,
+    status_of,
+    walk,
+    what_fits,
+    write_to_disk,
+)
 from agentcompat.git.ignoring import ignored_among, is_python_environment
 from agentcompat.git.start import Start
 from agentcompat.git.tree import FOLDER, GITLINK, is_safe, parents
@@ -120,21 +128,19 @@ class Workspace:
         sources = package_sources(self.task, self._start.tree, variables)
         return self._shell.run_setup(evidence, mirror_settings(variables), sources)
 
-    def collect(self) -> Change:
-        """What differs from the prepared tree, as a change to the start commit. Its .git is never read."""
+    def collect(self, *, partial: bool = False) -> Change:
+        """What differs from the prepared tree, as a change to the start commit. Its .git is never read.
+
+        More than a patch may hold is refused or, with `partial`, left out.
+        """
         stale = self._slot.stale(TREE, self._snapshot)
-        try:
-            change = self._change(stale)
-        except OSError as error:
-            if error.errno != errno.ENAMETOOLONG:
-                raise
-            raise PatchError("the change has folders nested deeper than a path can name") from None
+        change = self._change(stale, partial)
         self._stale = stale
         return change
 
-    def _change(self, stale: set[str]) -> Change:
+    def _change(self, stale: set[str], partial: bool) -> Change:
         tree = self._start.tree
-        changed = {path for path in self._candidates(stale) if self._differs(path)}
+        changed = {path for path in self._candidates(stale) if is_too_deep(path) or self._differs(path)}
         tracked = {
             path for path, entry in tree.entries(changed).items() if entry.mode not in (FOLDER, GITLINK)
         }
@@ -143,7 +149,8 @@ class Workspace:
         environments = {folder for folder in folders if self._is_environment(folder)}
         ignored = {path for path in new if not is_safe(path) or not environments.isdisjoint(parents(path))}
         ignored |= ignored_among(tree, new - ignored)
-        files = as_committed(tree, read_from_disk(self.root, changed - ignored))
+        paths = what_fits(self.root, changed - ignored, tracked) if partial else changed - ignored
+        files = as_committed(tree, read_from_disk(self.root, paths))
         not_its_own = {
             path: self._prepared(path) for path in files if path in self._by_setup or path in self._marked
         }

@@ -1,0 +1,46 @@
+"""Ways to change a slot that ordinary file times and modes do not show."""
+
+import fcntl
+import mmap
+import os
+import struct
+import sys
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+_GET_FLAGS, _SET_FLAGS = 0x80086601, 0x40086602  # FS_IOC_GETFLAGS and FS_IOC_SETFLAGS
+_OWNER_FLAGS = 0x300CF  # what `chattr` lets an owner set: s, u, c, S, d, A, D and T
+
+
+@cache
+def times_follow_mapped_writes(folder: Path) -> bool:
+    """On tmpfs, a page that is read and then written through `mmap` leaves the file's times as they were."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"0")
+        os.utime(file.fileno(), (0, 0))
+        try:
+            with mmap.mmap(file.fileno(), 1) as page:
+                page[0] += 1
+        except OSError:  # where files cannot be mapped, nobody can write to them that way
+            return True
+        return os.fstat(file.fileno()).st_mtime != 0
+
+
+def clear_attributes(folder: str) -> None:
+    """Remove extended attributes, ACLs and flags. Files need none of this, since they are written anew."""
+    if sys.platform != "linux":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # not every file system has them
+            for name in os.listxattr(descriptor):
+                if name.startswith(("user.", "system.posix_acl")):
+                    os.removexattr(descriptor, name)
+        with suppress(OSError):
+            [flags] = struct.unpack("i", fcntl.ioctl(descriptor, _GET_FLAGS, bytes(4)))
+            if flags & _OWNER_FLAGS:
+                fcntl.ioctl(descriptor, _SET_FLAGS, struct.pack("i", flags & ~_OWNER_FLAGS))
+    finally:
+        os.close(descriptor)
