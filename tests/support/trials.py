@@ -1,9 +1,10 @@
 """Records built by hand, for testing what is made of them."""
 
+import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from agentcompat.records.attempt import Environment, Execution
+from agentcompat.records.attempt import Environment, Execution, Usage
 from agentcompat.records.run import Plan, PlannedTask, Run
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check
@@ -17,7 +18,9 @@ LETTERS = {
     "T": "TIMEOUT",
     "I": "INFRA_ERROR",
     "N": "NOT_RUN",
+    "U": "INFRA_ERROR",
 }
+UNJUDGED = {"cause": "setup", "patch": Path("/absent/patch.diff")}
 
 
 def trial(outcome="PASS", **fields):
@@ -48,14 +51,29 @@ def execution(seconds=10, **fields):
 def matrix(agent, outcomes, **fields):
     """An agent's trials from "PF PP": a word for each task, a letter of LETTERS for each attempt.
 
-    The agent called "old" is the baseline.
+    The agent called "old" is the baseline. U is a patch that could not be judged.
     """
     fields = {"agent": agent, "role": "baseline" if agent == "old" else "candidate"} | fields
     return [
-        trial(LETTERS[letter], task=f"task-{task}", attempt=attempt, **fields)
+        trial(
+            LETTERS[letter],
+            task=f"task-{task}",
+            attempt=attempt,
+            **fields | (UNJUDGED if letter == "U" else {}),
+        )
         for task, word in enumerate(outcomes.split())
         for attempt, letter in enumerate(word, 1)
     ]
+
+
+def priced(agent, outcomes, cost, **fields):
+    """`matrix`, where a trial costs about `cost`, or `cost(trial)`, give or take 20%."""
+    lottery = random.Random(agent)
+
+    def usage(made):
+        return Usage(cost_usd=(cost(made) if callable(cost) else cost) * lottery.uniform(0.8, 1.2))
+
+    return [made.model_copy(update={"usage": usage(made)}) for made in matrix(agent, outcomes, **fields)]
 
 
 def run_of(made, *, behaviour=(), day=0, **plan):

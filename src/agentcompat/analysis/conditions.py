@@ -41,7 +41,8 @@ def conditions_of(trials: Iterable[Trial]) -> Conditions:
     tasks: dict[str, TaskConditions] = {}
     last = None
     for trial in trials:
-        if not trial.valid:
+        # An unjudged trial lacks the parts of its policy, so it speaks only where no other does.
+        if not trial.rated or (trial.unjudged and trial.task in tasks):
             continue
         values[VERSION].add(trial.agent_version)
         values[MODEL].add(trial.model)

@@ -37,6 +37,8 @@ class Level:
     """A digest of the tasks and their policies. Rates under different ones are not comparable."""
     passed: int
     valid: int
+    unjudged: int
+    """Valid trials whose patch could not be judged. They count as not passed."""
     unfair: int
     """Trials that had no fair chance."""
     pass_rate: float | None
@@ -122,7 +124,8 @@ def _history(index: Index, folders: Sequence[Path], wanted: Collection[str], las
     distinct: dict[tuple[str, str, str], Sample] = {}
     for sample in samples:
         key = sample.agent, sample.origin, sample.policy
-        if key not in distinct or sample.valid >= distinct[key].valid:
+        kept = distinct.get(key)
+        if kept is None or sample.valid - sample.unjudged >= kept.valid - kept.unjudged:
             distinct.pop(key, None)
             distinct[key] = sample._replace(started_at=started.get(sample.origin, sample.started_at))
     by_agent = defaultdict(list)
@@ -188,6 +191,7 @@ def _level(samples: Sequence[Sample]) -> dict[str, Any]:
         "policy": samples[0].policy,
         "passed": passed,
         "valid": valid,
+        "unjudged": sum(sample.unjudged for sample in samples),
         "unfair": sum(sample.unfair for sample in samples),
         "pass_rate": passed / valid if valid else None,
         "interval": wilson_interval(passed, valid) if valid else None,
@@ -239,6 +243,10 @@ def _regression(
 ) -> Regression:
     differed = words.what_differed(changes) or "nothing that is recorded"
     explanation = f"{sample.agent} regressed in run {sample.run_id}: {finding}. What differed: {differed}."
+    if sample.unjudged:
+        explanation += (
+            f" {words.unjudged(sample.unjudged)}; `agentcompat regrade {sample.run_id}` tries again."
+        )
     return Regression(
         run_id=sample.run_id,
         baseline=baseline,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from agentcompat import __version__
 from agentcompat.analysis.conditions import INSTRUCTIONS, MODEL, VERSION, Conditions, conditions_of
-from agentcompat.analysis.result import analyse
+from agentcompat.analysis.result import compare_with_baseline, trials_by_agent
 from agentcompat.analysis.summary import scores_by_task, total
 from agentcompat.common.digest import digest
 from agentcompat.records.run import Run
@@ -43,6 +43,7 @@ class Sample(NamedTuple):
     """Of all the run's tasks together."""
     passed: int
     valid: int
+    unjudged: int
     unfair: int
     cost_usd: float | None
     scores: Scores
@@ -114,11 +115,11 @@ class Index:
                 groups[trial.agent, trial.reused_from or plan.run_id].append(trial)
         behind = {
             each.candidate: (each.baseline, each.difference or 0.0)
-            for each in analyse(run).comparisons
+            for each in compare_with_baseline(plan, trials_by_agent(run.trials), metrics=())
             if each.conclusion == "worse"
         }
         for (agent, origin), trials in groups.items():
-            valid = [trial for trial in trials if trial.valid]
+            valid = [trial for trial in trials if trial.rated]
             conditions = conditions_of(valid)
             facts = conditions["facts"]
             instructions = {name: value for name, value in facts.items() if name.startswith(INSTRUCTIONS)}
@@ -135,6 +136,7 @@ class Index:
                 policy=digest(policies)[:12],
                 passed=sum(trial.outcome == "PASS" for trial in valid),
                 valid=len(valid),
+                unjudged=sum(trial.unjudged for trial in valid),
                 unfair=len(trials) - len(valid),
                 cost_usd=total([trial.usage.cost_usd for trial in valid]),
                 scores={

@@ -1,16 +1,18 @@
 """What a run comes to: the one object that every report shows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import Comparison, compare
+from agentcompat.analysis.metrics import METRICS
+from agentcompat.analysis.recommendation import Recommendation, recommend
 from agentcompat.analysis.summary import AgentSummary, summarise
 from agentcompat.records.run import Plan, Run
 from agentcompat.records.trial import Outcome, Role, Trial
-from agentcompat.stats.sequential import trial_order
+from agentcompat.stats.sequential import Slot, trial_order
 
 ExitStatus = Literal[0, 1, 2]
 
@@ -20,7 +22,8 @@ class Result:
     run: Run
     status: ExitStatus
     headline: str
-    """The decision, in a sentence or a few."""
+    """The decision, in a sentence or a few: why the status is what it is, and the recommendation."""
+    recommendation: Recommendation = field(default_factory=Recommendation)
     agents: tuple[AgentSummary, ...]
     comparisons: tuple[Comparison, ...]
     notices: tuple[str, ...]
@@ -37,13 +40,8 @@ def analyse(run: Run) -> Result:
     roles: dict[str | None, Role] = {agent: plan.role(agent) for agent in plan.agents}
     roles |= {agent: own[0].role for agent, own in trials.items() if agent not in roles}
     agents = tuple(summarise(agent, role, trials[agent]) for agent, role in roles.items())
-    comparisons: tuple[Comparison, ...] = ()
-    if plan.baseline and not plan.shard:
-        order = trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else None
-        comparisons = tuple(
-            compare(plan.baseline, name, trials, candidates=len(plan.candidates), order=order)
-            for name in plan.candidates
-        )
+    comparisons = compare_with_baseline(plan, trials)
+    advice = Recommendation() if plan.shard else recommend(agents, trials, comparisons, _order(plan))
 
     headline = words.trials_headline(agents)
     outcomes = {(agent.role, outcome) for agent in agents for outcome in agent.outcomes}
@@ -51,18 +49,46 @@ def analyse(run: Run) -> Result:
         status = _status_of_shard(outcomes, plan.gate)
         headline += f" This is shard {plan.shard[0]} of {plan.shard[1]}: `report` on them all decides."
     elif plan.gate == "regression" and comparisons:
-        status, headline = regression_status(comparisons), words.regression_headline(comparisons)
+        status, headline = (
+            regression_status(comparisons),
+            words.regression_headline(comparisons, advice.about),
+        )
     else:
         candidates = [agent for agent in agents if agent.role == "candidate"]
         status = _status_of_all(outcomes) if candidates and all(each.valid for each in candidates) else 2
     return Result(
         run=run,
         status=status,
-        headline=headline,
+        headline=f"{headline} {advice.text}".strip(),
+        recommendation=advice,
         agents=agents,
         comparisons=comparisons,
         notices=(*plan.notices, *words.not_sandboxed(outsiders(run.trials))),
     )
+
+
+def compare_with_baseline(
+    plan: Plan, trials: Mapping[str | None, Sequence[Trial]], metrics: Collection[str] = METRICS
+) -> tuple[Comparison, ...]:
+    if not plan.baseline or plan.shard:
+        return ()
+    order = _order(plan)
+    return tuple(
+        compare(
+            plan.baseline,
+            name,
+            trials,
+            candidates=len(plan.candidates),
+            order=order,
+            metrics=metrics,
+            max_increase=plan.max_increase,
+        )
+        for name in plan.candidates
+    )
+
+
+def _order(plan: Plan) -> list[Slot] | None:
+    return trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else None
 
 
 def trials_by_agent(trials: Iterable[Trial]) -> defaultdict[str | None, list[Trial]]:
@@ -77,9 +103,9 @@ def outsiders(trials: Iterable[Trial]) -> list[str | None]:
 
 
 def regression_status(comparisons: Sequence[Comparison]) -> ExitStatus:
-    if not all(comparison.enough_trials for comparison in comparisons):
+    if any(not each.enough_trials or each.limits("unknown") for each in comparisons):
         return 2
-    return 1 if any(comparison.conclusion == "worse" for comparison in comparisons) else 0
+    return 1 if any(each.conclusion == "worse" or each.limits("exceeded") for each in comparisons) else 0
 
 
 def _status_of_all(outcomes: set[tuple[Role, Outcome]]) -> ExitStatus:

@@ -9,9 +9,11 @@ from agentcompat.records.trial import Outcome, Role, Trial
 from agentcompat.stats.rates import (
     Interval,
     Score,
+    cost_per_success_interval,
     interval_beyond_these_tasks,
     pass_all_k,
     pass_at_k,
+    tally,
     wilson_interval,
 )
 
@@ -28,6 +30,9 @@ class AgentSummary:
     role: Role
     passed: int
     valid: int
+    """The trials that enter rates."""
+    unjudged: int
+    """Those of them whose patch could not be judged. They count as not passed."""
     pass_rate: float | None
     interval: Interval | None
     interval_beyond_these_tasks: Interval | None
@@ -44,8 +49,11 @@ class AgentSummary:
     cached_input_tokens: int | None
     output_tokens: int | None
     cost_usd: float | None
+    mean_cost_usd: float | None
+    """Of a valid trial."""
     cost_per_success_usd: float | None
     """The cost of all valid trials, failed ones included, for each that passed."""
+    cost_per_success_interval: Interval | None
     unpriced: int
     """Valid trials whose cost is unknown."""
     cost_sources: tuple[str, ...]
@@ -54,12 +62,7 @@ class AgentSummary:
 
 
 def scores_by_task(trials: Iterable[Trial]) -> dict[str, Score]:
-    scores: dict[str, Score] = {}
-    for trial in trials:
-        if trial.valid:
-            passed, valid = scores.get(trial.task, (0, 0))
-            scores[trial.task] = Score(passed + (trial.outcome == "PASS"), valid + 1)
-    return scores
+    return tally((trial.task, trial.outcome == "PASS") for trial in trials if trial.rated)
 
 
 def total(amounts: Sequence[Amount | None]) -> Amount | None:
@@ -69,7 +72,7 @@ def total(amounts: Sequence[Amount | None]) -> Amount | None:
 
 
 def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSummary:
-    valid = [trial for trial in trials if trial.valid]
+    valid = [trial for trial in trials if trial.rated]
     outcomes = Counter(trial.outcome for trial in trials if trial.stopped != "decided")
     passed = outcomes["PASS"]
     scores = list(scores_by_task(valid).values())
@@ -77,13 +80,14 @@ def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSu
     ks = sorted(k for k in {*_USUAL_K, fewest} if 0 < k <= fewest)
     seconds = [trial.execution.seconds for trial in valid if trial.execution]
     # A trial with no fair chance enters no rate, but what it is known to have used was paid for.
-    usages = [trial.usage for trial in trials if trial.valid or trial.usage.cost_usd is not None]
+    usages = [trial.usage for trial in trials if trial.rated or trial.usage.cost_usd is not None]
     valid_cost = total([trial.usage.cost_usd for trial in valid])
     return AgentSummary(
         agent=agent,
         role=role,
         passed=passed,
         valid=len(valid),
+        unjudged=sum(trial.unjudged for trial in valid),
         pass_rate=passed / len(valid) if valid else None,
         interval=wilson_interval(passed, len(valid)) if valid else None,
         interval_beyond_these_tasks=interval_beyond_these_tasks(scores) if valid else None,
@@ -91,20 +95,31 @@ def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSu
         pass_all_k={k: pass_all_k(scores, k) for k in ks},
         outcomes=dict(outcomes),
         spared=len(trials) - outcomes.total(),
-        failed_checks=_tally(name for trial in valid for name in {check.id for check in trial.failed_checks}),
-        causes=_tally(trial.cause for trial in trials if trial.cause and trial.outcome == "INFRA_ERROR"),
+        failed_checks=_most_common(
+            name for trial in valid for name in {check.id for check in trial.failed_checks}
+        ),
+        causes=_most_common(
+            trial.cause for trial in trials if trial.cause and trial.outcome == "INFRA_ERROR"
+        ),
         retries=sum(trial.retries for trial in trials),
         mean_seconds=sum(seconds) / len(seconds) if seconds else None,
         input_tokens=total([usage.input_tokens for usage in usages]),
         cached_input_tokens=total([usage.cached_input_tokens for usage in usages]),
         output_tokens=total([usage.output_tokens for usage in usages]),
         cost_usd=total([usage.cost_usd for usage in usages]),
+        mean_cost_usd=None if valid_cost is None else valid_cost / len(valid),
         cost_per_success_usd=valid_cost / passed if passed and valid_cost is not None else None,
+        cost_per_success_interval=None if valid_cost is None else _cost_interval(valid),
         unpriced=sum(trial.usage.cost_usd is None for trial in valid),
         cost_sources=tuple(sorted({usage.cost_source for usage in usages if usage.cost_source})),
         subscription=any(usage.subscription for usage in usages),
     )
 
 
-def _tally(names: Iterable[str]) -> dict[str, int]:
+def _cost_interval(priced: Sequence[Trial]) -> Interval | None:
+    costs = [trial.usage.cost_usd or 0.0 for trial in priced]
+    return cost_per_success_interval(costs, [trial.outcome == "PASS" for trial in priced])
+
+
+def _most_common(names: Iterable[str]) -> dict[str, int]:
     return dict(Counter(sorted(names)).most_common())

@@ -2,6 +2,7 @@
 
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import compare
+from agentcompat.analysis.recommendation import Recommendation, recommend
 from agentcompat.analysis.result import Result, outsiders, regression_status, trials_by_agent
 from agentcompat.analysis.summary import summarise
 from agentcompat.common.errors import ConfigError
@@ -27,7 +28,15 @@ def compare_runs(
     # Where a run stopped because of its own results, only the test that allows for that is valid.
     early = any(trial.stopped == "decided" for trial in trials)
     order = trial_order(tasks, max(trial.attempt for trial in trials)) if early else None
-    comparisons = tuple(compare(old, new, grouped, candidates=len(names), order=order) for old, new in names)
+    limits = second.plan.max_increase
+    comparisons = tuple(
+        compare(old, new, grouped, candidates=len(names), order=order, max_increase=limits)
+        for old, new in names
+    )
+    agents = tuple(summarise(name, own[0].role, own) for name, own in grouped.items())
+    # An agent's own past is nothing that one could choose.
+    rivals = len(matches) == 1 and matches[0][0] != matches[0][1]
+    advice = recommend(agents, grouped, comparisons, order) if rivals else Recommendation()
 
     notices = []
     for run, other, used in zip((first, second), (second, first), zip(*matches, strict=True), strict=True):
@@ -46,8 +55,9 @@ def compare_runs(
     return Result(
         run=Run(second.folder, second.plan.model_copy(update=plan), tuple(trials)),
         status=regression_status(comparisons),
-        headline=words.regression_headline(comparisons),
-        agents=tuple(summarise(name, own[0].role, own) for name, own in grouped.items()),
+        headline=f"{words.regression_headline(comparisons, advice.about)} {advice.text}".strip(),
+        recommendation=advice,
+        agents=agents,
         comparisons=comparisons,
         notices=(*notices, *words.not_sandboxed(outsiders(trials))),
         compared=(first.plan, second.plan),

@@ -1,9 +1,12 @@
 """Findings as sentences and figures, worded once so that all reports agree."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import ceil
 
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.conditions import Changes
+from agentcompat.analysis.metrics import MetricComparison
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
@@ -19,6 +22,17 @@ OUTCOMES: dict[Outcome, str] = {
     "INFRA_ERROR": "had no fair chance",
     "NOT_RUN": "did not run",
 }
+# Each metric's name, and how to say that an agent uses less or more of it.
+METRIC_WORDS = {
+    "cost_usd": ("cost", "costs {} less", "costs {} more"),
+    "seconds": ("time", "takes {} less time", "takes {} more time"),
+    "output_tokens": ("output tokens", "writes {} fewer tokens", "writes {} more tokens"),
+    "tool_calls": ("tool calls", "makes {} fewer tool calls", "makes {} more tool calls"),
+    "changed_lines": ("changed lines", "changes {} fewer lines", "changes {} more lines"),
+}
+SAVINGS = ("cost_usd", "seconds")
+"""The metrics that a recommendation can rest on, in order."""
+_MOST_CLAUSES = 2
 COST_SOURCES = {
     "agent": "the agent's own figure",
     "contract": "the contract's prices",
@@ -51,6 +65,22 @@ def dollars(amount: float | None) -> str:
     if 0 < amount < 0.0001:
         return "<$0.0001"
     return f"${amount:.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def dollar_range(interval: Interval | None) -> str:
+    return " to ".join(map(dollars, interval)) if interval else "-"
+
+
+def signed_change(ratio: float) -> str:
+    return f"{round((ratio - 1) * 100):+,}%"
+
+
+def change_range(interval: Interval | None) -> str:
+    return " to ".join(map(signed_change, interval)) if interval else "too few trials"
+
+
+def unjudged(patches: int) -> str:
+    return f"{counted(patches, 'patch', 'patches')} could not be judged, counted as not passed"
 
 
 def duration(seconds: float | None) -> str:
@@ -97,14 +127,80 @@ def behaviour_differences(behaviour: Behaviour) -> list[str]:
 
 def explain(comparison: Comparison) -> list[str]:
     """A comparison in full. The first sentence can stand alone."""
-    sentences = [_finding(comparison)]
+    sentences = [finding(comparison)]
     if comparison.difference is not None:
-        sentences += _limits(comparison)
+        sentences += [*_limits(comparison), *metric_sentences(comparison)]
     if comparison.changes.environment:
         sentences.append(f"What differed: {what_differed(comparison.changes)}.")
     if comparison.changes.policy:
         sentences.append(policy_advice(comparison.changes))
     return sentences
+
+
+def metric_change(name: str, ratio: float, interval: Interval) -> str:
+    """Such as "costs 42% less (31 to 51)". The interval lies to one side of 1."""
+    _, less, more = METRIC_WORDS[name]
+    near, far = sorted(abs(end - 1) for end in interval)
+    return (less if ratio < 1 else more).format(
+        f"{abs(ratio - 1):,.0%}"
+    ) + f" ({near * 100:,.0f} to {far * 100:,.0f})"
+
+
+def metric_changes(comparison: Comparison, names: Iterable[str] = METRIC_WORDS) -> dict[str, str]:
+    """Those that are beyond chance."""
+    return {
+        name: metric_change(name, metric.ratio, metric.interval)
+        for name in names
+        if (metric := comparison.metrics[name]).conclusion != "undecided" and metric.ratio and metric.interval
+    }
+
+
+def metric_sentences(comparison: Comparison) -> list[str]:
+    changes = metric_changes(comparison)
+    sentences = [f"It {', '.join(changes.values())}."] if changes else []
+    if unsettled := [
+        f"{METRIC_WORDS[name][0]} {change_range(metric.interval)}"
+        for name, metric in comparison.metrics.items()
+        if metric.interval and name not in changes
+    ]:
+        sentences.append(f"Undecided: {', '.join(unsettled)}.")
+    return sentences
+
+
+def limit_finding(comparison: Comparison, name: str) -> str:
+    """How a candidate stands against one `max_increase`."""
+    metric, label = comparison.metrics[name], METRIC_WORDS[name][0]
+    limit = f"`max_increase` of {(metric.max_increase or 0) * 100:g}%"
+    if metric.limit == "exceeded":
+        return (
+            f"{comparison.candidate} is over the {limit}: {_excess(name, metric)} than {comparison.baseline}."
+        )
+    if metric.limit == "unknown":
+        pair = f"{comparison.candidate} and {comparison.baseline}"
+        return f"The {limit} cannot be checked: too few trials of {pair} report their {label}."
+    return f"{comparison.candidate} is not shown to be over the {limit}: {label} {change_range(metric.interval)}."
+
+
+def _excess(name: str, metric: MetricComparison) -> str:
+    if metric.ratio and metric.interval and metric.interval[0] > 1 + (metric.max_increase or 0):
+        return f"it {metric_change(name, metric.ratio, metric.interval)}"
+    assert metric.passing_ratio and metric.passing_interval
+    return f"where both pass, it {metric_change(name, metric.passing_ratio, metric.passing_interval)}"
+
+
+def trade_off(comparison: Comparison) -> str:
+    """Pass rate and cost in one sentence, with time where cost does not tell the two apart."""
+    metric, change = next(iter(metric_changes(comparison, SAVINGS).items()), (None, None))
+    if comparison.conclusion != "undecided":
+        return finding(comparison).removesuffix(".") + (f", and {change}." if change else ".")
+    fewer, more = (counted(ceil(round(abs(end) * 100, 6)), "point") for end in comparison.interval)
+    subject = f"Against {comparison.baseline}, {comparison.candidate}"
+    if metric:
+        bound = f"{fewer} fewer" if comparison.direction(metric) == "lower" else f"{more} more"
+        return f"{subject} {change}, and passes at most {bound}."
+    cost = comparison.metrics["cost_usd"].interval
+    costs = f", and costs between {1 - cost[0]:.0%} less and {cost[1] - 1:,.0%} more" if cost else ""
+    return f"{subject} passes between {fewer} fewer and {more} more{costs}."
 
 
 def what_differed(changes: Changes, most: int = 8) -> str:
@@ -122,7 +218,7 @@ def policy_advice(changes: Changes, run: str = "RUN") -> str:
     return " ".join(advice)
 
 
-def _finding(comparison: Comparison) -> str:
+def finding(comparison: Comparison) -> str:
     baseline, candidate, difference = comparison.baseline, comparison.candidate, comparison.difference
     if difference is None:
         return f"{candidate} and {baseline} cannot be compared: no task has comparable trials of both."
@@ -145,6 +241,9 @@ def _limits(comparison: Comparison) -> list[str]:
         sentences = [
             "The run could stop early, which tends to overstate a gap; the interval allows for that."
         ]
+    if comparison.unjudged:
+        patches = counted(comparison.unjudged, "patch", "patches")
+        sentences.append(f"{patches} could not be judged; the interval allows for any verdict on them.")
     if comparison.more_trials:
         more = counted(comparison.more_trials, "more trial")
         sentences.append(f"If the gap is real, about {more} of each task would show it.")
@@ -165,33 +264,67 @@ def detectable(drop: float | None) -> str:
     return f"The smallest drop that these trials can detect is about {points(drop)}."
 
 
-def regression_headline(comparisons: Sequence[Comparison]) -> str:
-    worse = [_finding(comparison) for comparison in comparisons if comparison.conclusion == "worse"]
-    if starved := [comparison.candidate for comparison in comparisons if not comparison.enough_trials]:
-        return " ".join([f"Too few trials were valid and comparable to judge {listed(starved)}.", *worse])
-    if worse:
-        return " ".join(worse)
-    if drops := [each.detectable_drop or 1 for each in comparisons if each.conclusion == "undecided"]:
-        return f"Undecided: a drop of less than about {points(max(drops))} could have gone unseen."
-    return " ".join(map(_finding, comparisons))
+def regression_headline(comparisons: Sequence[Comparison], told: tuple[str, str] | None = None) -> str:
+    """Why the gate decides as it does. The pass rates of the pair `told` are left to the recommendation."""
+    untold = [each for each in comparisons if (each.baseline, each.candidate) != told]
+    sentences = []
+    if starved := [
+        each.candidate for each in comparisons if not (each.enough_trials or each.hinges_on_unjudged)
+    ]:
+        sentences.append(f"Too few trials were valid and comparable to judge {listed(starved)}.")
+    if hinging := [each.candidate for each in comparisons if each.hinges_on_unjudged]:
+        sentences.append(
+            f"Whether {listed(hinging)} got worse depends on patches that could not be judged; "
+            "`agentcompat regrade` tries them again."
+        )
+    for each in comparisons:
+        unknown = each.limits("unknown") if each.enough_trials else ()
+        sentences += [limit_finding(each, name) for name in (*unknown, *each.limits("exceeded"))]
+    sentences += [finding(each) for each in untold if each.conclusion == "worse"]
+    if sentences or any(each.conclusion == "worse" for each in comparisons):
+        return " ".join(sentences)
+    if drops := [each.detectable_drop or 1 for each in untold if each.conclusion == "undecided"]:
+        sentences.append(f"Undecided: a drop of less than about {points(max(drops))} could have gone unseen.")
+    elif not told:
+        sentences += map(finding, untold)
+    if not told:
+        for each in untold[:_MOST_CLAUSES]:
+            if changes := metric_changes(each, SAVINGS):
+                sentences.append(f"{each.candidate} {' and '.join(changes.values())}.")
+    return " ".join(sentences)
 
 
 def trials_headline(agents: Sequence[AgentSummary]) -> str:
-    clauses = []
-    for agent in agents:
-        counts = {outcome: agent.outcomes[outcome] for outcome in OUTCOMES if outcome in agent.outcomes}
-        if agent.role == "baseline" and counts.keys() <= {"PASS", "CONTRACT_FAIL"}:
-            continue
-        who = "The change" if agent.agent is None else agent.agent
-        if counts == {"CONTRACT_FAIL": 1}:
-            clauses.append(f"{who} failed {listed(agent.failed_checks) or 'a check'}.")
-        elif len(counts) == 1:
-            ((outcome, times),) = counts.items()
-            clauses.append(f"{who} {OUTCOMES[outcome]}{f' in all {times:,} trials' if times > 1 else ''}.")
-        elif counts:
-            parts = ", ".join(f"{times:,} {OUTCOMES[outcome]}" for outcome, times in counts.items())
-            clauses.append(f"Of {who}'s {sum(counts.values()):,} trials, {parts}.")
-    return " ".join(clauses) or "No candidate has a trial."
+    """How the trials ended, for all agents but a baseline that only passed or failed."""
+    told = [
+        agent
+        for agent in agents
+        if agent.outcomes and (agent.role != "baseline" or agent.outcomes.keys() - {"PASS", "CONTRACT_FAIL"})
+    ]
+    if len(told) <= _MOST_CLAUSES:
+        return " ".join(map(_endings, told)) or "No candidate has a trial."
+    flawless = [name(agent.agent) for agent in told if agent.outcomes.keys() == {"PASS"}]
+    if len(flawless) == len(told):
+        return "Every trial of every candidate passed."
+    rest = sum((Counter(agent.outcomes) for agent in told if agent.agent not in flawless), Counter[Outcome]())
+    if flawless:
+        return f"Only {listed(flawless)} passed every trial. Of the others' {_parts(rest)}."
+    return f"Of {len(told)} agents' {_parts(rest)}."
+
+
+def _endings(agent: AgentSummary) -> str:
+    who = "The change" if agent.agent is None else agent.agent
+    if agent.outcomes == {"CONTRACT_FAIL": 1}:
+        return f"{who} failed {listed(agent.failed_checks) or 'a check'}."
+    if len(agent.outcomes) == 1:
+        ((outcome, times),) = agent.outcomes.items()
+        return f"{who} {OUTCOMES[outcome]}{f' in all {times:,} trials' if times > 1 else ''}."
+    return f"Of {who}'s {_parts(Counter(agent.outcomes))}."
+
+
+def _parts(counts: Counter[Outcome]) -> str:
+    parts = (f"{counts[outcome]:,} {phrase}" for outcome, phrase in OUTCOMES.items() if counts[outcome])
+    return f"{counted(counts.total(), 'trial')}, {', '.join(parts)}"
 
 
 def not_sandboxed(agents: Iterable[str | None]) -> tuple[str, ...]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from agentcompat.config.agent import Agent, AgentSettings, Host
 from agentcompat.config.globs import Glob
+from agentcompat.config.increases import MaxIncrease
 from agentcompat.config.model import Filled, Model, Name, Several, Variable
 from agentcompat.config.rules import Rules
 from agentcompat.config.settings import Limits, Service, Verification
@@ -66,10 +67,21 @@ class ContractFile(Model):
     editable_tests: Several[Glob] = Field((), description="Existing tests that a patch may change.")
     trials: int = Field(1, ge=1, le=100_000, description="Attempts by each agent at each task.")
     gate: Literal["all", "regression"] = "all"
+    max_increase: MaxIncrease = Field(
+        default_factory=MaxIncrease,
+        description="Over the baseline, such as cost_usd: 20%. For the regression gate.",
+    )
     prices: dict[Filled, Price] = Field({}, description="By model, in US dollars for a million tokens.")
     rules: Rules = Field(default_factory=Rules)
     tasks: Several[Filled] = Field((), description="Task files, scenario files, globs or builtin: names.")
     watch: Several[WatchOrName] = Field((), description="More repositories for `webhook` to judge.")
+
+    @field_validator("max_increase")
+    @classmethod
+    def _needs_its_gate(cls, limits: MaxIncrease, info: ValidationInfo) -> MaxIncrease:
+        if limits.by_metric() and info.data.get("gate") == "all":
+            raise ValueError("is read only by the regression gate; add `gate: regression`")
+        return limits
 
 
 @dataclass(frozen=True, kw_only=True)

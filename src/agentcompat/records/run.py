@@ -37,6 +37,8 @@ class Plan(Record):
     agentcompat_version: str
     project: Text | None = None
     gate: Literal["all", "regression"] = "all"
+    max_increase: dict[str, float] = {}
+    """By metric, how much more than the baseline a candidate may use: 0.2 is 20%."""
     baseline: Text | None = None
     candidates: tuple[Text, ...] = ()
     tasks: tuple[Text, ...] = ()

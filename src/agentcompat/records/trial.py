@@ -50,5 +50,17 @@ class Trial(Findings, Work):
 
     @property
     def valid(self) -> bool:
-        """Whether it had a fair chance, and so enters rates."""
+        """Whether it had a fair chance, and so is final."""
         return self.outcome not in ("INFRA_ERROR", "NOT_RUN")
+
+    @property
+    def unjudged(self) -> bool:
+        """An agent finished its patch, and judging it gave no verdict. The patch itself may be why."""
+        finished = self.patch is not None and (self.execution is None or self.execution.exit_code == 0)
+        by_judge = self.fault is not None or self.cause in ("setup", "sandbox")
+        return self.outcome == "INFRA_ERROR" and by_judge and finished and self.agent is not None
+
+    @property
+    def rated(self) -> bool:
+        """Whether it enters rates. An unjudged patch does, or an agent would gain by breaking the judge."""
+        return self.valid or self.unjudged

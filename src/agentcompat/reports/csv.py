@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from agentcompat.analysis.metrics import changed_lines
 from agentcompat.analysis.result import Result
 from agentcompat.common.text import log_safe
 from agentcompat.records.trial import Trial
@@ -17,7 +18,7 @@ _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
     "attempt": lambda trial: trial.attempt,
     "outcome": lambda trial: trial.outcome,
     "cause": lambda trial: trial.cause or trial.stopped,
-    "valid": lambda trial: int(trial.valid),
+    "valid": lambda trial: int(trial.rated),
     "failed_checks": lambda trial: " ".join(check.id for check in trial.failed_checks),
     "changed_files": lambda trial: len(trial.changed_files),
     "dependency_changes": lambda trial: len(trial.dependency_changes),
@@ -33,6 +34,8 @@ _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
     "commit": lambda trial: trial.commit,
     "policy": lambda trial: trial.policy,
     "finished_at": lambda trial: trial.finished_at.isoformat(),
+    "tool_calls": lambda trial: trial.activity.tool_calls,
+    "changed_lines": changed_lines,
 }
 # Where a formula could begin. In many locales a spreadsheet also splits cells at semicolons.
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[-=+@－＝＋＠])")  # noqa: RUF001

@@ -13,7 +13,17 @@ if TYPE_CHECKING:
     from agentcompat.analysis.history import History
 
 SCHEMA_VERSION = 1
-_PLAN_FIELDS = {"kind", "started_at", "project", "gate", "tasks", "trials", "stop_when_decided", "shard"}
+_PLAN_FIELDS = {
+    "kind",
+    "started_at",
+    "project",
+    "gate",
+    "max_increase",
+    "tasks",
+    "trials",
+    "stop_when_decided",
+    "shard",
+}
 
 
 def document(result: Result) -> dict[str, Any]:
@@ -24,6 +34,7 @@ def document(result: Result) -> dict[str, Any]:
         "run_id": run.plan.run_id,
         "verdict": result.verdict,
         "headline": result.headline,
+        "recommendation": to_jsonable_python(result.recommendation, exclude={"about"}),
         "notices": list(result.notices),
         "plan": run.plan.model_dump(mode="json", include=_PLAN_FIELDS),
         "trials": [trial.model_dump(mode="json", exclude={"format_version"}) for trial in run.trials],

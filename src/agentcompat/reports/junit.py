@@ -16,10 +16,13 @@ from agentcompat.reports.wording import ending, offenders, shortened, title
 _MOST_OFFENDERS = 50
 _LONGEST_MESSAGE = 4000
 
+_Problem = Literal["failure", "error", "skipped"]
+_LIMIT_PROBLEMS: dict[str, _Problem] = {"exceeded": "failure", "unknown": "error"}
+
 
 class _Case(NamedTuple):
     name: str
-    problem: Literal["failure", "error", "skipped"] | None
+    problem: _Problem | None
     message: str
     details: Sequence[str] = ()
 
@@ -32,7 +35,7 @@ def render(result: Result, path: Path) -> str:
         if trial.execution:
             suite.set("time", f"{max(0, trial.execution.seconds):.3f}")
     if plan.gate == "regression" and result.comparisons:
-        _suite(root, "regression gate", [_comparison(each) for each in result.comparisons])
+        _suite(root, "regression gate", [case for each in result.comparisons for case in _gate(each)])
     if result.status == 2 and root.find(".//error") is None:  # as when there is no trial at all
         _suite(root, "run", [_Case("verdict", "error", result.headline)])
     _count(root)
@@ -60,12 +63,17 @@ def _check(check: Check, trial: Trial) -> _Case:
     return _Case(check.id, "skipped", f"Failed, and does not block: {check.message}", details)
 
 
-def _comparison(comparison: Comparison) -> _Case:
+def _gate(comparison: Comparison) -> Iterator[_Case]:
     name = f"{comparison.candidate} is no worse than {comparison.baseline}"
     finding, *limits = words.explain(comparison)
     if not comparison.enough_trials:
-        return _Case(name, "error", f"Too few trials were valid to say. {finding}", limits)
-    return _Case(name, "failure" if comparison.conclusion == "worse" else None, finding, limits)
+        yield _Case(name, "error", f"Too few trials were valid to say. {finding}", limits)
+    else:
+        yield _Case(name, "failure" if comparison.conclusion == "worse" else None, finding, limits)
+    for metric, measured in comparison.metrics.items():
+        if measured.limit:
+            name = f"{comparison.candidate} is within max_increase of {metric}"
+            yield _Case(name, _LIMIT_PROBLEMS.get(measured.limit), words.limit_finding(comparison, metric))
 
 
 def _suite(root: ElementTree.Element, name: str, cases: Sequence[_Case]) -> ElementTree.Element:

@@ -116,10 +116,15 @@ def agent_row(agent: AgentSummary) -> list[str]:
 
 
 def agent_details(agent: AgentSummary) -> list[str]:
-    reasons = {"CONTRACT_FAIL": _tally(agent.failed_checks), "INFRA_ERROR": _tally(agent.causes)}
+    unrated = "; not counted in any rate"
+    unfair = f"; of those, {words.unjudged(agent.unjudged)}" if agent.unjudged else unrated
+    reasons = {
+        "CONTRACT_FAIL": _tally(agent.failed_checks),
+        "INFRA_ERROR": _tally(agent.causes) + unfair,
+        "NOT_RUN": unrated,
+    }
     details = [
         f"{times:,} {phrase}{reasons.get(outcome, '')}"
-        + ("; not counted in any rate" if outcome in ("INFRA_ERROR", "NOT_RUN") else "")
         for outcome, phrase in words.OUTCOMES.items()
         if outcome != "PASS" and (times := agent.outcomes.get(outcome))
     ]
@@ -157,6 +162,7 @@ def point_notes(point: "Point", regressed: bool) -> str:
         "REGRESSION" * regressed,
         point.worse_than and f"worse than {point.worse_than}",
         point.regrade_of and f"regrade of {point.regrade_of}",
+        words.unjudged(point.unjudged) * bool(point.unjudged),
         f"{point.unfair:,} had no fair chance" * bool(point.unfair),
         f"new policy ({', '.join(point.changes.policy)})" * bool(point.changes.policy),
         words.what_differed(point.changes, 3),

@@ -6,14 +6,16 @@ from agentcompat.records.run import Plan
 from agentcompat.records.trial import Trial
 from agentcompat.stats.sequential import conclusion_so_far, trial_order
 
+Passes = dict[tuple[str, int], bool | None]
+
 
 class Decider:
     def __init__(self, plan: Plan, finished: Iterable[Trial]) -> None:
         self._plan = plan
         self._order = trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else []
-        self._passed: dict[str | None, dict[tuple[str, int], bool | None]] = {
-            name: {} for name in plan.agents
-        }
+        # By agent: whether each trial passed at worst, and at best. They differ for an unjudged patch.
+        self._worst: dict[str | None, Passes] = {name: {} for name in plan.agents}
+        self._best: dict[str | None, Passes] = {name: {} for name in plan.agents}
         self._conclusions: dict[str, str] = {}
         for trial in finished:
             self._note(trial)
@@ -37,14 +39,16 @@ class Decider:
 
     def _note(self, trial: Trial) -> None:
         if self._order and trial.outcome != "NOT_RUN":
-            self._passed[trial.agent][trial.task, trial.attempt] = (
-                trial.outcome == "PASS" if trial.valid else None
-            )
+            slot, passed = (trial.task, trial.attempt), trial.outcome == "PASS" if trial.rated else None
+            self._worst[trial.agent][slot] = passed
+            self._best[trial.agent][slot] = trial.unjudged or passed
 
     def _look(self) -> None:
-        candidates = self._plan.candidates if self._order else ()
+        baseline, candidates = self._plan.baseline, self._plan.candidates if self._order else ()
         for name in (name for name in candidates if name not in self._conclusions):
-            baseline, candidate = self._passed[self._plan.baseline], self._passed[name]
-            conclusion = conclusion_so_far(self._order, baseline, candidate, len(candidates))
-            if conclusion != "undecided":
-                self._conclusions[name] = conclusion
+            for claim, theirs, ours in (
+                ("better", self._best, self._worst),
+                ("worse", self._worst, self._best),
+            ):
+                if conclusion_so_far(self._order, theirs[baseline], ours[name], len(candidates)) == claim:
+                    self._conclusions[name] = claim

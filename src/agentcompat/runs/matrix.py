@@ -50,6 +50,7 @@ def plan_matrix(
         "run",
         project=contract.settings.project.name if contract.settings.project else None,
         gate=contract.settings.gate,
+        max_increase=contract.settings.max_increase.by_metric(),
         baseline=contract.baseline,
         candidates=contract.candidates,
         tasks=tuple(judges),
@@ -122,12 +123,13 @@ def _refuse_hopeless(contract: Contract, asker: str, sequential: bool) -> None:
 def _meaning(
     contract: Contract, judges: Mapping[str, Judge], assignments: Mapping[tuple[str, str | None], Assignment]
 ) -> dict[str, str]:
+    gate, limits = contract.settings.gate, contract.settings.max_increase.by_metric()
     things: dict[str, object] = {
         "the baseline": contract.baseline,
         "the candidates": sorted(contract.candidates),
         "the list of tasks": sorted(judges),
         "the number of trials": contract.settings.trials,
-        "the gate": contract.settings.gate,
+        "the gate": (gate, limits) if limits else gate,
     }
     for name, judge in judges.items():
         parts: dict[str, object] = {**judge.policy_parts, "prompt": judge.task.prompt}

@@ -33,6 +33,7 @@ def plan_regrade(source: Run, contract: Contract, sandbox: Sandbox) -> Matrix:
         "regrade",
         **{name: getattr(earlier, name) for name in kept},
         gate=contract.settings.gate,
+        max_increase=contract.settings.max_increase.by_metric(),
         tasks=tuple(judges),
         notices=(f"The patches are those of run {earlier.run_id}. No agent was run.",),
         sandbox=sandbox.name,

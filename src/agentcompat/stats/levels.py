@@ -1,6 +1,7 @@
 """How sure a claim must be, and the arithmetic that the methods share."""
 
 from collections.abc import Callable
+from math import expm1, sqrt
 from statistics import NormalDist
 from typing import Literal
 
@@ -21,6 +22,11 @@ def alpha(candidates: int) -> float:
 
 def critical_z(candidates: int) -> float:
     return NORMAL.inv_cdf(1 - alpha(candidates) / 2)
+
+
+def student_t(z: float, degrees: int) -> float:
+    """The point of Student's t with the same tail as `z`, by Gaver and Kafadar's formula, from 3 degrees up."""
+    return sqrt(degrees * expm1(z * z * (degrees - 1.5) / (degrees - 1) ** 2))
 
 
 def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:

@@ -1,8 +1,8 @@
 """A candidate against the baseline, task by task."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from math import exp, gcd, lgamma, sqrt
+from collections.abc import Iterable, Sequence
+from math import exp, gcd, lgamma, log, sqrt
 from typing import NamedTuple
 
 from agentcompat.stats.levels import NORMAL, Conclusion, alpha, boundary
@@ -95,6 +95,11 @@ def difference_interval(pairs: Sequence[Pair], z: float, conclusion: Conclusion)
     if conclusion == "better":
         return min(observed, max(low, 0.0)), high
     return min(low, 0.0), max(high, 0.0)
+
+
+def enough_arrangements(sizes: Iterable[tuple[int, int]], candidates: int) -> bool:
+    """Whether any outcome could be beyond chance, given how many trials each side has of each task."""
+    return sum(log_choose(theirs + ours, ours) for theirs, ours in sizes) >= log(2 / alpha(candidates))
 
 
 def log_choose(total: int, chosen: int) -> float:

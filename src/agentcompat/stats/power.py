@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from math import ceil, log, sqrt
 
 from agentcompat.stats.levels import NORMAL, POWER, alpha, boundary, critical_z
-from agentcompat.stats.paired import Pair, log_choose
+from agentcompat.stats.paired import Pair, enough_arrangements
 from agentcompat.stats.rates import Score
 from agentcompat.stats.sequential import fewest_pairs, sequential_z
 
@@ -27,8 +27,7 @@ def can_conclude(tasks: int, trials: int, candidates: int = 1, *, sequential: bo
 
 def could_differ(pairs: Sequence[Pair], candidates: int) -> bool:
     """Whether any outcome of this many valid trials would have been beyond chance."""
-    ways = sum(log_choose(pair.baseline.valid + pair.candidate.valid, pair.baseline.valid) for pair in pairs)
-    return ways >= log(2 / alpha(candidates))
+    return enough_arrangements(((pair.baseline.valid, pair.candidate.valid) for pair in pairs), candidates)
 
 
 def smallest_detectable_drop(

@@ -64,6 +64,7 @@ def plan_import(
         "import",
         project=contract.settings.project.name if contract.settings.project else None,
         gate=contract.settings.gate if baseline else "all",
+        max_increase=contract.settings.max_increase.by_metric(),
         baseline=baseline,
         candidates=tuple(model for model in models if model != baseline),
         tasks=tuple(judges),
