@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentcompat.analysis.patch_files import split_patch
+from agentcompat.git.patch_files import split_patch
 from agentcompat.records.trial import Trial
 from agentcompat.stats.rates import Interval
 from agentcompat.stats.ratios import Direction, Level, Observation, TaskAmounts, compare_amounts
