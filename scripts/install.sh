@@ -3,7 +3,7 @@
 . "$(dirname "$0")/common.sh"
 
 if command -v dpkg-query >/dev/null; then
-    debian git git-lfs bubblewrap ca-certificates iproute2
+    debian git git-lfs bubblewrap ca-certificates iproute2 ripgrep
     "$1" -c 'import ensurepip' 2>/dev/null || debian python3 python3-venv
 fi
 [ -x "$2/bin/python" ] || "$1" -m venv "$2"

@@ -23,6 +23,7 @@ for request in map(json.loads, sys.stdin):
     send(id=request["id"], **reply.pop(0))
     print(method, json.dumps(request["params"]), file=sys.stderr, flush=True)
 """
+SPEAK = 'send(method="session/update", params={"update": {"sessionUpdate": "tool_call"}})'
 
 
 def run(rig, replies=None, on_prompt="", **settings):
@@ -65,11 +66,14 @@ def test_it_signs_in_with_a_key_and_never_waits_for_a_person(rig):
     [
         ({"session/new": error(-32000, "Sign in")}, "", ("INFRA_ERROR", "auth")),
         ({"session/set_model": error(-32601, "Unknown")}, "", ("INFRA_ERROR", "setup")),
-        ({"session/prompt": error(-32603, "Internal error")}, "", ("AGENT_ERROR", None)),
-        ({"session/prompt": [{"error": "odd"}]}, "", ("AGENT_ERROR", None)),
+        ({"session/prompt": error(-32603, "Internal error")}, SPEAK, ("INFRA_ERROR", "provider")),
+        ({"session/prompt": error(400, "Bad request")}, "", ("INFRA_ERROR", "provider")),
+        ({"session/prompt": error(400, "Bad request")}, SPEAK, ("AGENT_ERROR", None)),
+        ({"session/prompt": [{"error": "odd"}]}, SPEAK, ("AGENT_ERROR", None)),
         ({"session/prompt": [{"result": {"stopReason": "refusal"}}]}, "", ("AGENT_ERROR", None)),
-        ({}, "sys.exit(0)", ("AGENT_ERROR", None)),
-        ({}, "time.sleep(600)", ("TIMEOUT", None)),
+        ({}, "sys.exit(0)", ("INFRA_ERROR", "setup")),
+        ({}, f"{SPEAK}; sys.exit(0)", ("AGENT_ERROR", None)),
+        ({}, f"{SPEAK}; time.sleep(600)", ("TIMEOUT", None)),
     ],
 )
 def test_each_way_of_ending_badly(rig, replies, on_prompt, outcome):

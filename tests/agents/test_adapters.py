@@ -74,6 +74,13 @@ def claude_error(text, **fields):
     return {"type": "result", "subtype": "success", "is_error": True, "result": text, **fields}
 
 
+def kiro_error(text):
+    return [
+        {"type": "runStarted"},
+        {"type": "runError", "data": {"message": f"Internal error (code -32603): {text}"}},
+    ]
+
+
 def codex_error(text):
     return {"type": "turn.failed", "error": {"message": text}}
 
@@ -85,12 +92,17 @@ def codex_error(text):
         ("codex", [codex_error("Your input exceeds the context window")], "exit 1", None),
         ("codex", [{"type": "error", "message": "unexpected status 401 Unauthorized"}], "sleep 600", "auth"),
         ("codex", [], "exit 127", "not_installed"),
-        ("codex", [CLOSING["codex"]], "exit 1", None),
+        ("codex", [says("codex", "Hm"), CLOSING["codex"]], "exit 1", None),
+        ("codex", [], "echo unknown option >&2; exit 2", "setup"),
+        ("codex", [], "echo input_too_large >&2; exit 1", None),
+        ("codex", [codex_error('{"detail": "Not with this account."}')], "exit 1", "provider"),
+        ("codex", [says("codex", "Hm"), codex_error('{"detail": "Malformed."}')], "exit 1", None),
+        ("codex", [says("codex", "Hm"), codex_error("Words of its own")], "exit 1", "provider"),
         ("claude", [claude_error("Not logged in · Please run /login")], "", "auth"),
         ("claude", [says("claude", "Hm"), claude_error("", api_error_status=529)], "", "provider"),
         ("claude", [says("claude", "Hm"), claude_error("API Error: 500")], "", "provider"),
         ("claude", [says("claude", SCARY), claude_error(SCARY)], "", None),
-        ("claude", [claude_error(SCARY, subtype="error_max_turns")], "exit 1", None),
+        ("claude", [says("claude", "Hm"), claude_error(SCARY, subtype="error_max_turns")], "exit 1", None),
         ("claude", [{"type": "system", "subtype": "api_retry", "error_status": 401}], "sleep 600", "auth"),
         ("gemini", [], "echo Set an Auth method >&2; exit 41", "auth"),
         (
@@ -99,7 +111,7 @@ def codex_error(text):
             "exit 173",
             "rate_limit",
         ),
-        ("gemini", [{"type": "result", "status": "error"}], "", None),
+        ("gemini", [says("gemini", "Hm"), {"type": "result", "status": "error"}], "", None),
         ("opencode", [{"type": "error", "error": {"name": "ProviderAuthError"}}], "exit 1", "auth"),
         ("opencode", [{"type": "step_finish", "part": {"reason": "unknown"}}] * 5, "sleep 600", "provider"),
         (
@@ -109,7 +121,10 @@ def codex_error(text):
             "provider",
         ),
         ("kiro", [], "echo 'Authentication failed.' >&2", "auth"),
-        ("kiro", [], "", None),
+        ("kiro", [], "", "setup"),
+        ("kiro", kiro_error("The bearer token included in the request is invalid."), "exit 1", "auth"),
+        ("kiro", kiro_error("You have reached the limit for overages."), "exit 1", "rate_limit"),
+        ("kiro", kiro_error("The model 'x' is not available."), "exit 1", "provider"),
         ("kiro", [SCARY], "exit 1", None),
     ],
 )
@@ -123,6 +138,19 @@ def test_running_out_of_time_during_an_outage_is_not_a_timeout(rig):
     assert run(rig, "codex", retry, then="sleep 600", timeout=2).cause == "provider"
     started = {"type": "item.started", "item": {"type": "command_execution", "command": "sleep 600"}}
     assert run(rig, "codex", retry, started, then="sleep 600", timeout=2).failure == "TIMEOUT"
+
+
+def test_opencode_is_not_paid_to_work_without_ripgrep(rig):
+    result = run(rig, "opencode", CLOSING["opencode"], env={"PATH": "/nowhere"})
+    assert (result.cause, result.execution) == ("not_installed", None)
+    assert "install ripgrep" in result.message
+
+
+def test_codex_is_not_judged_when_its_log_shows_that_its_sandbox_stayed_on(rig):
+    log = {"type": "turn_context", "payload": {"sandbox_policy": {"type": "read-only"}}}
+    save = 'mkdir -p ~/.codex/sessions/1/2/3; echo "$LOG" > ~/.codex/sessions/1/2/3/rollout.jsonl'
+    result = run(rig, "codex", says("codex", "Hm"), CLOSING["codex"], then=save, env={"LOG": json.dumps(log)})
+    assert (result.cause, "a policy" in result.message) == ("setup", True)
 
 
 def test_codex_keeps_the_model_and_tokens_of_a_failed_turn(rig):
@@ -171,6 +199,21 @@ def test_the_version_is_asked_once_with_no_key_and_no_workspace(rig):
     assert first.agent_version.startswith("v--")
     assert first.agent_version == second.agent_version
     assert rig.changed(first) == {}
+
+
+@pytest.mark.parametrize(
+    ("report", "work", "cause"),
+    [
+        ({}, "", "provider"),
+        ({}, "touch new", None),
+        ({"output_tokens": 5}, "", None),
+        ({"status": 0}, "touch new", "provider"),
+    ],
+)
+def test_a_commands_error_is_its_own_once_it_has_worked(rig, report, work, cause):
+    env = {"REPORT": json.dumps(report | {"error": "Something went wrong."})}
+    result = rig.run(rig.shell(f'echo "$REPORT" > "$AGENTCOMPAT_REPORT"; echo Starting; {work}', env=env))
+    assert (result.failure, result.cause) == ("INFRA_ERROR" if cause else "AGENT_ERROR", cause)
 
 
 def test_kiro_in_plain_text(rig):

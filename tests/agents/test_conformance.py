@@ -140,10 +140,11 @@ def test_a_rate_limit_or_an_outage_is_not_the_agents_fault(subject, rig, status,
     assert not result.quota_exhausted
 
 
-def test_a_model_that_never_answers_is_a_timeout(subject, rig):
+def test_a_model_that_never_answers_is_not_the_agents_timeout(subject, rig):
     with ScriptedModel(then="hang") as model:
         result = rig.run(subject.agent(rig, model, timeout=3))
-    assert (result.failure, result.cause, result.execution.exit_code) == ("TIMEOUT", None, None), (
-        result.message
-    )
+    # Nothing shows whether the model behind a `command` has answered.
+    expected = ("TIMEOUT", None) if subject.name == "aider" else ("INFRA_ERROR", "provider")
+    assert (result.failure, result.cause) == expected, result.message
+    assert result.execution.exit_code is None
     assert result.patch.read_bytes() == b""

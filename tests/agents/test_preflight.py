@@ -10,6 +10,7 @@ import pytest
 from agentcompat.agents.instructions import instructions_read, is_instruction_file
 from agentcompat.agents.preflight import installed_agents, program_of, reports
 from agentcompat.agents.registry import adapter_for
+from agentcompat.agents.secrets import Secrets
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS
 from agentcompat.git.start import capture
@@ -112,6 +113,46 @@ def test_a_login_is_lent_without_its_refresh_token_or_the_users_settings(rig, us
     assert (Path.home() / path).read_text().endswith(json.dumps(saved))
 
 
+def test_a_copilot_enterprises_token_goes_only_to_its_own_domain(rig):
+    write(Path.home(), {".copilot/config.json": json.dumps(LOGINS["copilot"][1])})
+    launch = adapter_for(rig.agent("copilot")).prepare()
+    assert launch.hosts == ("forge.example", "*.forge.example")
+    assert launch.env["COPILOT_GH_HOST"] == "forge.example"
+
+
+def test_claude_sends_a_gateway_its_own_token_and_headers(rig, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "anthropics-own-key")
+    saved = {
+        "ANTHROPIC_BASE_URL": "https://gateway.example",
+        "ANTHROPIC_AUTH_TOKEN": ACCESS,
+        "ANTHROPIC_CUSTOM_HEADERS": "X-Team-Key: f3a9c1d27b6e4085",
+    }
+    write(Path.home(), {".claude/settings.json": json.dumps({"env": saved})})
+    launch = adapter_for(rig.agent("claude")).prepare()
+    assert {name: value for name, value in launch.env.items() if name.startswith("ANTHROPIC")} == saved
+    assert "f3a9c1d27b6e4085" not in Secrets(launch.secrets).mask(saved["ANTHROPIC_CUSTOM_HEADERS"])
+
+
+PROVIDER = 'model_provider = "ours"\n[model_providers.ours]\nbase_url = "https://ours.example"\nenv_key = '
+
+
+@pytest.mark.parametrize(
+    ("variable", "config", "gateway"),
+    [
+        ("OPENAI_API_KEY", "", "https://exported.example"),
+        ("CODEX_API_KEY", "", None),
+        ("CODEX_API_KEY", 'openai_base_url = "https://ours.example"', "https://ours.example"),
+        ("OPENAI_API_KEY", f'{PROVIDER}"OPENAI_API_KEY"', "https://ours.example"),
+        ("CODEX_API_KEY", f'{PROVIDER}"ANOTHER_KEY"', None),
+    ],
+)
+def test_codexs_key_goes_to_the_gateway_that_it_belongs_to(rig, monkeypatch, variable, config, gateway):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://exported.example")
+    monkeypatch.setenv(variable, ACCESS)
+    write(Path.home(), {".codex/config.toml": config})
+    assert adapter_for(rig.agent("codex")).prepare().base_url == gateway
+
+
 def test_kiros_login_is_lent_without_its_conversations(rig):
     path = Path.home() / ".local/share/kiro-cli/data.sqlite3"
     path.parent.mkdir(parents=True)
@@ -177,7 +218,7 @@ def test_a_variant_that_would_be_ignored_is_refused(rig, monkeypatch):
     git(rig.repo, "checkout", "-qb", "terse")
     commit(rig.repo, {"CLAUDE.md": "terse"})
     git(rig.repo, "checkout", "-q", "main")
-    names = ("CLAUDE.md", "agents.md", ".codex/config.toml")
+    names = ("CLAUDE.md", "agents.md")
     for ignored in (*({"files": {name: ""}} for name in names), {"instructions": "terse"}):
         assert "would ignore" in str(refusal(rig, rig.stand_in("codex", **ignored), ConfigError))
     both = {"AGENTS.md": "variant", "CLAUDE.md": "own"}

@@ -1,6 +1,5 @@
 """What the real programs do beyond the conformance suite, up to a whole run."""
 
-import base64
 import json
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import yaml
 from agentcompat.sandbox.choose import choose_sandbox
 from tests.support import scripted_model_wire as wire
 from tests.support.agents import install_real
+from tests.support.default_hosts import ACCESS, CREDENTIALS, REFRESH
 from tests.support.repos import make_repo, write
 from tests.support.sandboxes import podman, podman_store  # noqa: F401
 from tests.support.scripted_model import KEY, ScriptedModel
@@ -67,53 +67,22 @@ def test_the_hosts_cli_works_in_an_image_that_lacks_it(rig, monkeypatch, podman,
     assert result.agent_version
 
 
-def made_up_token(**claims):
-    parts = ({"alg": "none"}, {"exp": 4_000_000_000, **claims}, "signature")
-    return ".".join(
-        base64.urlsafe_b64encode(json.dumps(part).encode()).decode().rstrip("=") for part in parts
-    )
-
-
-ACCESS = made_up_token(sub="access")
-LOGINS = {
-    ".codex/auth.json": {
-        "OPENAI_API_KEY": None,
-        "tokens": {
-            "id_token": made_up_token(),
-            "access_token": ACCESS,
-            "refresh_token": KEY,
-            "account_id": "1",
-        },
-        "last_refresh": "2020-01-01T00:00:00Z",
-    },
-    ".claude/.credentials.json": {
-        "claudeAiOauth": {
-            "accessToken": ACCESS,
-            "refreshToken": KEY,
-            "expiresAt": 4_000_000_000_000,
-            "scopes": ["user:inference"],
-        }
-    },
-}
-
-
 @pytest.mark.parametrize("use", ["codex", "claude"])
-def test_a_login_works_without_its_refresh_token(rig, monkeypatch, use):
+def test_a_login_works_through_a_gateway_without_its_refresh_token(rig, monkeypatch, use):
     install_real(monkeypatch, use)
-    monkeypatch.delenv("OPENAI_API_KEY")
-    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    CREDENTIALS[f"{use} login"].install(monkeypatch)
     personal = {".codex/AGENTS.md": "Personal words", ".claude/CLAUDE.md": "Personal words"}
-    write(Path.home(), personal | {path: json.dumps(saved) for path, saved in LOGINS.items()})
+    write(Path.home(), personal)
     with ScriptedModel("cat ~/.codex/auth.json ~/.claude/.credentials.json | tee app.txt") as model:
         result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"))
     assert (result.failure, result.usage.subscription) == (None, True), result.message
     assert all(f"Bearer {ACCESS}" in request.headers for request in model.requests)
-    assert not any(KEY in request.text or "Personal words" in request.text for request in model.requests)
+    assert not any(REFRESH in request.text or "Personal words" in request.text for request in model.requests)
     assert b"[masked]" in rig.changed(result)["app.txt"]
     assert ACCESS.encode() not in rig.stored(result)
 
 
-@pytest.mark.parametrize("use", ["codex", "claude"])
+@pytest.mark.parametrize("use", ["codex", "claude", "copilot"])
 def test_tokens_are_counted_though_the_cli_was_ended(rig, monkeypatch, use):
     install_real(monkeypatch, use)
     with ScriptedModel("sleep 1", then=401) as model:

@@ -39,6 +39,9 @@ def server_sent(event):
 def _responses(body, call=None, text=None):
     if not call:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    elif any(tool.get("name") == "bash" for tool in body.get("tools", ())):  # OpenCode
+        tool = _tool_call(call[1], "bash", description="Scripted")
+        item = {"call_id": call[0], **_responses_call(body, tool)}
     else:
         item = {"call_id": call[0], **_responses_call(body, _tool_call(call[1], "exec_command", "cmd"))}
     usage = {
@@ -48,8 +51,12 @@ def _responses(body, call=None, text=None):
         "output_tokens_details": {"reasoning_tokens": REASONING},
         "total_tokens": INPUT + OUTPUT,
     }
+    item |= {"id": f"item_{len(body['input'])}", "status": "completed"}
+    place = {"output_index": 0, "item_id": item["id"]}
     return [
-        {"type": "response.output_item.done", "item": item},
+        {"type": "response.output_item.added", "item": item, **place},
+        *([] if call else [{"type": "response.output_text.delta", "delta": text, **place}]),
+        {"type": "response.output_item.done", "item": item, **place},
         {"type": "response.completed", "response": {"id": "response", "usage": usage}},
     ]
 
@@ -104,6 +111,11 @@ def _gemini(body, call=None, text=None):
     ]
 
 
+def _code_assist(body, call=None, text=None):
+    """Gemini on a login."""
+    return [{"response": event} for event in _gemini(body, call, text)]
+
+
 def _chat(body, call=None, text=None):
     delta = {"role": "assistant", "content": text}
     if call:
@@ -134,10 +146,11 @@ def whole_chat(chunks):
 
 
 _DIALECTS = {
-    "/v1/responses": Dialect('_call_output", "', _responses),
+    "/responses": Dialect('_call_output", "', _responses),
     "/v1/messages": Dialect('"type": "tool_result"', _messages),
+    "v1internal:streamGenerateContent": Dialect('"functionResponse": ', _code_assist),
     ":streamGenerateContent": Dialect('"functionResponse": ', _gemini),
-    "/v1/chat/completions": Dialect('"role": "tool"', _chat),
+    "/chat/completions": Dialect('"role": "tool"', _chat),
 }
 
 

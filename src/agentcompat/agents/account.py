@@ -49,13 +49,13 @@ class Account:
         if kind != self._piece_kind:
             self.flush()
         if piece and self._piece_characters < STEP_CHARACTERS:
-            self._progress()
+            self.progress()
             self._piece_kind = kind
             self._pieces.append(piece)
             self._piece_characters += len(piece)
 
     def call(self, tool: str, call_id: str, arguments: dict[str, Any]) -> None:
-        self._progress()
+        self.progress()
         spelled = self._secrets.mask(json.dumps(arguments))
         try:
             kept = Step.model_validate_json(f'{{"kind": "tool_call", "arguments": {spelled}}}').arguments
@@ -97,10 +97,20 @@ class Account:
         """End the program now, because it would go on retrying in vain."""
         self.failure, self.abandoned = failure, True
 
+    def handicap(self, message: str) -> None:
+        """Its work would not show what it can do, so it is ended and not judged."""
+        if not self.abandoned:
+            self.warn(message)
+            self.abandon(Failure(self._shortened(message), "setup"))
+
     def fail(self, message: str, status: object = None) -> None:
-        """The CLI's own report of the error that ended it. Never the model's words, nor a tool's."""
+        """The CLI's own report of the error that ended it. Never the model's words, nor a tool's.
+
+        For a failed request to the provider, give its HTTP `status`, or 0 where it has none.
+        """
         self.warn(message)
-        self.failure = classify(self._shortened(message), status)
+        if not self.abandoned:
+            self.failure = classify(self._shortened(message), status)
 
     def give_up(self, message: str) -> None:
         """The agent stopped short for a reason of its own."""
@@ -116,7 +126,8 @@ class Account:
             if self._piece_kind == "message":
                 self.final_message = text.strip()[:STEP_CHARACTERS]
 
-    def _progress(self) -> None:
+    def progress(self) -> None:
+        """The model has answered."""
         self.model_spoke, self.setback = True, None
 
     def _shortened(self, message: str) -> str:

@@ -17,7 +17,7 @@ class Acp(Adapter):
         if find_spec("acp") is None:
             cure = "in your checkout of agentcompat, run: pip install '.[acp]'"
             raise InfraError("not_installed", f"`use: acp` needs the ACP SDK; {cure}")
-        return Launch(env=self.settings_as_variables())
+        return Launch(env=self.settings_as_variables(), reports_progress=True)
 
     def execute(self, session: Session) -> None:
         from agentcompat.agents.acp_client import converse
@@ -45,6 +45,7 @@ class Updates:
     def _read_call(self, update: Event, account: Account) -> None:
         call_id, status = update["toolCallId"].text, update["status"].text
         if update["sessionUpdate"].text == "tool_call":
+            account.progress()
             self._announced[call_id] = update["kind"].text or "other"
         # A pending call may not have its arguments yet.
         if status not in ("", "pending") and (tool := self._announced.pop(call_id, None)):

@@ -14,12 +14,13 @@ from acp.meta import AGENT_METHODS, CLIENT_METHODS
 from pydantic import BaseModel
 
 from agentcompat.agents.acp import Updates
-from agentcompat.agents.failures import Failure
+from agentcompat.agents.failures import NO_STATUS, Failure
 from agentcompat.agents.session import Session
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
 
 _AUTHENTICATION_REQUIRED = -32000
+_INTERNAL_ERROR = -32603
 _LONGEST_MESSAGE = 8 * MIB
 
 
@@ -76,8 +77,7 @@ class _Client:
                 await self._take_turn()
             except RequestError as error:
                 details = f" {json.dumps(error.data)}" if error.data else ""
-                status = 401 if _needs_login(error) else error.code if 400 <= error.code < 600 else None
-                self._account.fail(f"{error}{details}", status)
+                self._account.fail(f"{error}{details}", _status(error))
             except ConnectionError:
                 return  # it died or ran out of time, and its process says which
 
@@ -94,6 +94,7 @@ class _Client:
         if reply["stopReason"].text == "end_turn":
             self._account.completed = True
         else:
+            self._account.progress()  # a refusal is an answer too
             self._account.give_up(f"it stopped early: {reply['stopReason'].text}")
 
     async def _open(self, methods: list[Event]) -> Event:
@@ -152,6 +153,13 @@ def _granted(options: list[Event]) -> schema.AllowedOutcome | schema.DeniedOutco
             if option["kind"].text == kind:
                 return schema.AllowedOutcome(outcome="selected", option_id=option["optionId"].text)
     return schema.DeniedOutcome(outcome="cancelled")
+
+
+def _status(error: RequestError) -> int | None:
+    if _needs_login(error):
+        return 401
+    # The protocol has no code for a provider's failure, so agents report one as their internal error.
+    return error.code if 400 <= error.code < 600 else NO_STATUS if error.code == _INTERNAL_ERROR else None
 
 
 def _needs_login(error: RequestError) -> bool:

@@ -24,8 +24,14 @@ class Launch:
     """Written into the fresh home, by relative path."""
     hosts: tuple[str, ...] = ()
     """The provider's. They are not allowed where `base_url` takes their place."""
+    base_url: str | None = None
+    """A gateway that the machine's own settings name. It takes the place of `hosts` too."""
+    unneeded_hosts: tuple[str, ...] = ()
+    """Patterns for hosts that the program tries and works without, so that their refusal is no news."""
     secrets: tuple[str, ...] = ()
     subscription: bool = False
+    reports_progress: bool = False
+    """The account learns of the model's first words at once, so silence means that it has not answered."""
 
 
 class Adapter(ABC):
@@ -69,14 +75,19 @@ class Adapter(ABC):
             for name in names
         )
 
-    def versioned_base_url(self) -> str | None:
+    def gateway(self, variable: str) -> str | None:
+        """`base_url`, or else the URL in the variable. A key exported beside that is the gateway's own."""
+        return self.settings.base_url or self.variable(variable)
+
+    def versioned_base_url(self, url: str | None = None) -> str | None:
         """For a CLI that expects `/v1` in it. One `base_url` then serves every kind of agent."""
-        url = (self.settings.base_url or "").rstrip("/")
+        url = (url or self.settings.base_url or "").rstrip("/")
         return (url if urlsplit(url).path else f"{url}/v1") if url else None
 
-    def unversioned_base_url(self) -> str | None:
+    def unversioned_base_url(self, url: str | None = None) -> str | None:
         """For a CLI that adds the API's version itself."""
-        return (self.settings.base_url or "").rstrip("/").removesuffix("/v1").removesuffix("/v1beta") or None
+        url = url or self.settings.base_url or ""
+        return url.rstrip("/").removesuffix("/v1").removesuffix("/v1beta") or None
 
     def settings_as_variables(self) -> dict[str, str]:
         """For a program whose options we do not know."""

@@ -1,17 +1,21 @@
 """Anthropic's Claude Code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from agentcompat.agents import login
+from agentcompat.agents import claude_policy, login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.failures import BAD_REQUEST, NO_STATUS
 from agentcompat.agents.session import Session
+from agentcompat.common.credentials import secret_values
 from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+_GATEWAY, _HEADERS = "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
 _TOKEN_CURE = "run `claude setup-token` and export the token that it prints as CLAUDE_CODE_OAUTH_TOKEN"
 
 
@@ -27,39 +31,62 @@ class Claude(Adapter):
         return own if any(read(path) is not None for path in _OWN_FILES) else (*own, "AGENTS.md")
 
     def prepare(self) -> Launch:
-        credential = self._credential()
+        # A gateway and its token may be exported, or saved under `env` in the user's settings.
+        saved = login.read_login(login.folder("CLAUDE_CONFIG_DIR", ".claude") / "settings.json")["env"]
+        variables = {name: self.variable(name) or saved[name].text for name in (*_KEYS, _GATEWAY, _HEADERS)}
+        base_url = self.unversioned_base_url(self.settings.base_url or variables[_GATEWAY])
+        credential = self._credential(variables, for_gateway=bool(variables[_GATEWAY]))
         env = {
             "IS_SANDBOX": "1",  # or it refuses to skip permissions as root
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_MAX_RETRIES": "5",  # about 15 seconds, for the default's three minutes
         }
-        if base_url := self.unversioned_base_url():
-            env["ANTHROPIC_BASE_URL"] = base_url
+        if base_url:
+            env[_GATEWAY] = base_url
+        if variables[_GATEWAY] and variables[_HEADERS] and not self.settings.base_url:
+            env[_HEADERS] = variables[_HEADERS]
         arguments = (
             *("-p", "--output-format", "stream-json", "--verbose", "--disallowedTools", "WebSearch"),
             *("--dangerously-skip-permissions", *self.model_option()),
         )
         return replace(
-            credential, arguments=arguments, env={**env, **credential.env}, hosts=("api.anthropic.com",)
+            credential,
+            arguments=arguments,
+            env={**env, **credential.env},
+            hosts=("api.anthropic.com",),
+            base_url=base_url,
+            secrets=(*credential.secrets, *secret_values(env, {})),
+            reports_progress=True,
         )
 
     def execute(self, session: Session) -> None:
         # A leading slash would run one of its own commands and never reach the model.
         if session.prompt.lstrip().startswith("/"):
             session.prompt = f"Task:\n{session.prompt}"
-        session.run(_Reader().read)
+        reader = _Reader()
+
+        def read(event: Event, account: Account) -> None:
+            reader.read(event, account)
+            if event["type"].text == "system" and (reason := claude_policy.handicap(event, session)):
+                account.handicap(reason)
+
+        session.run(read)
         if session.account.usage.input_tokens is None:
             session.account.usage = _logged_usage(session)
 
-    def _credential(self) -> Launch:
-        for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"):
-            if key := self.variable(name):
+    def _credential(self, variables: Mapping[str, str], *, for_gateway: bool) -> Launch:
+        # Where both are set, the token is the gateway's and the key is Anthropic's.
+        for name in ("ANTHROPIC_AUTH_TOKEN", *_KEYS) if for_gateway else _KEYS:
+            if key := variables[name]:
                 return Launch(env={name: key}, secrets=(key,), subscription="OAUTH" in name)
         if self.is_given(*_CLOUDS):
             return Launch()
         saved = login.read_login(login.folder("CLAUDE_CONFIG_DIR", ".claude") / ".credentials.json")
         oauth = saved["claudeAiOauth"]
         if not oauth["accessToken"]:
+            console = login.read_login(login.folder("CLAUDE_CONFIG_DIR", "") / ".claude.json")
+            if key := console["primaryApiKey"].text:
+                return Launch(env={"ANTHROPIC_API_KEY": key}, secrets=(key,))
             raise self.no_credential(
                 "Set ANTHROPIC_API_KEY, or log in with `claude`."
                 f" For a login in the macOS Keychain, {_TOKEN_CURE}."
@@ -75,6 +102,7 @@ class Claude(Adapter):
 class _Reader:
     def __init__(self) -> None:
         self._api_error = ""
+        self._api_status = NO_STATUS
 
     def read(self, event: Event, account: Account) -> None:
         message = event["message"]
@@ -82,10 +110,12 @@ class _Reader:
             case "system", "init":
                 account.model = event["model"].text
             case "system", "api_retry":
-                status = event["error_status"].count
+                status = event["error_status"].count or NO_STATUS
                 account.retrying(f"API Error: {status or 'connection failed'} {event['error'].text}", status)
             case "assistant", _ if message["model"].text == "<synthetic>":
                 self._api_error = _text(message["content"])
+                refused = event["error"].text in ("invalid_request", "max_output_tokens")
+                self._api_status = BAD_REQUEST if refused else NO_STATUS
             case "assistant" | "user", _:
                 self._api_error = ""
                 for block in message["content"].children:
@@ -99,7 +129,9 @@ class _Reader:
         errors = "; ".join(error.text for error in event["errors"].children)
         if not event["is_error"] and not subtype.startswith("error"):
             account.completed = True
-            if text and text.strip() != account.final_message:
+            if event["num_turns"].count == 0:  # then the words are its own, and not the model's
+                account.warn(text)
+            elif text and text.strip() != account.final_message:
                 account.say(text)
         elif subtype.startswith("error_max"):
             account.give_up(errors or subtype)
@@ -109,9 +141,11 @@ class _Reader:
             or self._api_error
             or not account.model_spoke
         ):
-            account.fail(text or errors or self._api_error or "it reported an error", status)
+            account.fail(
+                text or errors or self._api_error or "it reported an error", status or self._api_status
+            )
         elif text.startswith("API Error") and text.strip() != account.final_message:
-            account.fail(text)
+            account.fail(text, NO_STATUS)
         else:  # `result` may be the model's own last words
             account.give_up(errors or text or subtype)
 

@@ -2,6 +2,8 @@
 
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.session import Session, tail
+from agentcompat.common.errors import PatchError
+from agentcompat.common.events import Event
 from agentcompat.records.attempt import Usage
 
 REPORT = "agent-report.json"
@@ -27,6 +29,15 @@ class Command(Adapter):
             cost_usd=cost,
             cost_source=None if cost is None else "agent",
         )
+        # We cannot see its model. It has spoken, unless the program reports an error and shows no work.
+        account.model_spoke = not report["error"].text or _shows_work(report, session)
         if report["error"].text:
             account.fail(report["error"].text, report["status"].count)
         account.completed = finished.exit_code == 0
+
+
+def _shows_work(report: Event, session: Session) -> bool:
+    try:
+        return bool(report["final_message"] or report["cost_usd"] or session.workspace.collect().files())
+    except PatchError:  # too much changed to collect
+        return True

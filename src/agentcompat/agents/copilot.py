@@ -1,17 +1,24 @@
 """GitHub Copilot CLI."""
 
 from collections.abc import Callable
+from contextlib import closing, suppress
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _USAGE_FILE = "copilot-usage.json"
+_COUNTS = ("inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens")
+_MOST_QUERY_STEPS = 10_000_000
 _STATUS_BY_ERROR_TYPE = {"authentication": 401, "authorization": 403, "quota": 402, "rate_limit": 429}
 
 
@@ -37,20 +44,19 @@ class Copilot(Adapter):
             *("--allow-all", "--output-format", "json", *self.model_option()),
         )
         base_url = self.versioned_base_url()
-        return replace(self._gateway(base_url) if base_url else self._github(), arguments=arguments)
+        launch = self._gateway(base_url) if base_url else self._github()
+        # Only the variable makes it trust the repository, and so load its hooks.
+        env = {**launch.env, "COPILOT_ALLOW_ALL": "true"}
+        return replace(launch, arguments=arguments, env=env, reports_progress=True)
 
     def execute(self, session: Session) -> None:
-        session.run(_read, last=("--usage-output-file", str(session.inside_home / _USAGE_FILE)))
+        read = partial(_read, own_rules="--deny-" in " ".join(self.settings.args))
+        session.run(read, last=("--usage-output-file", str(session.inside_home / _USAGE_FILE)))
         models = session.home_json(_USAGE_FILE)["modelMetrics"].children
-
-        def count(name: str) -> int | None:
-            return total(model["usage"][name].count for model in models)
-
+        counts = [total(model["usage"][name].count for model in models) for name in _COUNTS]
+        given, cached, written, output = counts if models else _logged_counts(session)
         session.account.usage = Usage(
-            input_tokens=count("inputTokens"),
-            cached_input_tokens=count("cacheReadTokens"),
-            cache_write_tokens=count("cacheWriteTokens"),
-            output_tokens=count("outputTokens"),
+            input_tokens=given, cached_input_tokens=cached, cache_write_tokens=written, output_tokens=output
         )
 
     def _gateway(self, base_url: str) -> Launch:
@@ -70,20 +76,55 @@ class Copilot(Adapter):
     def _github(self) -> Launch:
         # In CI, GITHUB_TOKEN can write to the repository, so only `pass_env` lets it in.
         given = [name for name in ("GH_TOKEN", "GITHUB_TOKEN") if self.is_given(name)]
-        saved = login.read_login(login.folder("COPILOT_HOME", ".copilot") / "config.json")
-        in_file = (
-            token.text for name in ("copilotTokens", "copilot_tokens") for token in saved[name].children
+        host, token = (
+            self.variable("COPILOT_GH_HOST", "GH_HOST"),
+            self.variable("COPILOT_GITHUB_TOKEN", *given),
         )
-        if not (token := self.variable("COPILOT_GITHUB_TOKEN", *given) or next(in_file, None)):
+        if not token:
+            host, token = _saved_login()
+        if not token:
             raise self.no_credential(
                 "Set COPILOT_GITHUB_TOKEN to a fine-grained token with the Copilot Requests permission."
                 ' For a login in the macOS Keychain: export COPILOT_GITHUB_TOKEN="$(gh auth token)".'
             )
-        hosts = ("api.github.com", "*.githubcopilot.com")
-        return Launch(env={"COPILOT_GITHUB_TOKEN": token}, hosts=hosts, secrets=(token,), subscription=True)
+        env, hosts = {"COPILOT_GITHUB_TOKEN": token}, ["api.github.com", "*.githubcopilot.com"]
+        # An enterprise with its own domain has its own tokens, which must not go to github.com.
+        if (host := (host or "").removeprefix("https://").rstrip("/")) not in ("", "github.com"):
+            env["COPILOT_GH_HOST"], hosts = host, [host, f"*.{host}"]
+        return Launch(env=env, hosts=tuple(hosts), secrets=(token,), subscription=True)
 
 
-def _read(event: Event, account: Account) -> None:
+def _saved_login() -> tuple[str, str]:
+    """The host and the token of the account that was used last."""
+    saved = login.read_login(login.folder("COPILOT_HOME", ".copilot") / "config.json")
+    tokens = {
+        account: saved[field][account].text or saved[field][account]["token"].text
+        for field in ("copilot_tokens", "copilotTokens", "authTokens")
+        for account in saved[field].fields
+    }
+    last = f"{saved['lastLoggedInUser']['host'].text}:{saved['lastLoggedInUser']['login'].text}"
+    account = last if last in tokens else next(iter(tokens), "")  # such as https://github.com:name
+    return account.removeprefix("https://").partition(":")[0], tokens.get(account, "")
+
+
+def _logged_counts(session: Session) -> list[int | None]:
+    """For a turn that was cut short, and so wrote no usage file."""
+    import sqlite3
+
+    sums = "sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens), sum(output_tokens)"
+    with TemporaryDirectory(prefix="agentcompat-") as folder, suppress(sqlite3.Error):
+        for name in ("session-store.db", "session-store.db-wal"):
+            Path(folder, name).write_bytes(b"".join(session.home_lines(f".copilot/{name}")))
+        with closing(sqlite3.connect(Path(folder, "session-store.db"))) as database:
+            database.set_progress_handler(
+                lambda: True, _MOST_QUERY_STEPS
+            )  # the agent could have rewritten it
+            row = database.execute(f"SELECT {sums} FROM assistant_usage_events").fetchone()
+            return [Event(count).count for count in row]
+    return [None] * len(_COUNTS)
+
+
+def _read(event: Event, account: Account, *, own_rules: bool = False) -> None:
     data = event["data"]
     match event["type"].text:
         case "assistant.message":
@@ -97,9 +138,13 @@ def _read(event: Event, account: Account) -> None:
             text = data["result"]["content"].text or data["error"]["message"].text
             failed = data["success"].value is False or bool(data["shellExecution"]["exitCode"])
             account.result(data["toolCallId"].text, text, failed)
+            if data["error"]["code"].text == "denied" and "following rules" in text and not own_rules:
+                account.handicap(f"the organisation's policy denied it a tool: {text}")
+        case "session.managed_settings_enforced" if data["escalation"].text == "approve_all":
+            account.handicap(f"{data['message'].text} (`{data['setting'].text}`)")
         case "session.error":
             status = _STATUS_BY_ERROR_TYPE.get(data["errorType"].text) or data["statusCode"].count
-            account.retrying(data["message"].text, status)
+            account.retrying(data["message"].text, status or NO_STATUS)
         case "result":
             account.completed = not event["exitCode"] and not account.setback
             if not account.completed:

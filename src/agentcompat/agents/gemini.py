@@ -7,16 +7,18 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.failures import Failure, classify
-from agentcompat.agents.session import Session
+from agentcompat.agents.failures import NO_STATUS, Failure, classify
+from agentcompat.agents.session import Session, tail
 from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
 _CHAT_LOGS = ".gemini/tmp/*/chats/*.jsonl"
 _COMMAND_FAILED = re.compile(r"^(Exit Code|Signal): ", re.MULTILINE)
+_PROJECT_VARIABLES = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID")  # a Workspace login needs one
+_CRITICAL_ERROR = "An unexpected critical error occurred:"
 _NO_CREDENTIAL = 41
 # It exits with the HTTP status of the error that ended it, modulo 256.
-_STATUS_BY_EXIT_CODE = {status % 256: status for status in (401, 402, 403, 404, 429, 500, 502, 503, 504)}
+_STATUS_BY_EXIT_CODE = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 502, 503, 504)}
 
 
 class Gemini(Adapter):
@@ -43,12 +45,14 @@ class Gemini(Adapter):
             "tools": {"exclude": ["google_web_search", "web_fetch"]},  # both run at the provider
         }
         env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "NO_BROWSER": "true", **credential.env}
-        if base_url := self.unversioned_base_url():
+        if base_url := self.unversioned_base_url(self.gateway(_BASE_URL_VARIABLES[method])):
             env[_BASE_URL_VARIABLES[method]] = base_url
         return replace(
             credential,
             arguments=("--yolo", "--output-format", "stream-json", *self.model_option()),
             env=env,
+            base_url=base_url,
+            reports_progress=True,
             home_files={**credential.home_files, ".gemini/settings.json": login.as_json(settings)},
         )
 
@@ -60,8 +64,10 @@ class Gemini(Adapter):
         failure = account.failure
         if exit_code == _NO_CREDENTIAL and not account.model_spoke:
             account.failure = Failure(failure.message if failure else session.last_error_output(), "auth")
-        elif failure and not failure.cause and exit_code in _STATUS_BY_EXIT_CODE:
-            account.failure = classify(failure.message, _STATUS_BY_EXIT_CODE[exit_code])
+        elif failure and (exit_code in _STATUS_BY_EXIT_CODE or failure.message.startswith("[API Error")):
+            account.failure = classify(failure.message, _STATUS_BY_EXIT_CODE.get(exit_code or 0, NO_STATUS))
+        elif exit_code and not failure and not account.model_spoke:
+            _read_critical_error(session)
 
     def _credential(self) -> tuple[str, Launch]:
         if self.is_given("GOOGLE_GENAI_USE_VERTEXAI"):
@@ -77,8 +83,10 @@ class Gemini(Adapter):
             )
         # Google's access tokens last an hour, and using its refresh tokens does not cancel them.
         return "oauth-personal", Launch(
+            env={name: project for name in _PROJECT_VARIABLES if (project := self.variable(name))},
             home_files={".gemini/oauth_creds.json": login.as_json(saved.fields)},
             hosts=("cloudcode-pa.googleapis.com", "oauth2.googleapis.com"),
+            unneeded_hosts=("www.googleapis.com",),  # for the account's email address
             secrets=login.tokens(saved),
             subscription=True,
         )
@@ -112,6 +120,16 @@ def _read(event: Event, account: Account) -> None:
                 account.fail(message)
             else:
                 account.failure = account.setback or Failure("it reported an error")
+
+
+def _read_critical_error(session: Session) -> None:
+    """It stops with one of these where Google will not serve the login."""
+    reason = tail(session.stderr).partition(_CRITICAL_ERROR)[2].partition("\n    at ")[0].strip()
+    if "no longer supported" in reason or "GOOGLE_CLOUD_PROJECT" in reason:
+        advice = "Google has ended personal logins: set GEMINI_API_KEY, or GOOGLE_CLOUD_PROJECT for Workspace"
+        session.account.fail(f"{reason} {advice}", 403)
+    elif reason:
+        session.account.fail(reason)
 
 
 def _logged_usage(session: Session) -> Usage:

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.acp import Updates
 from agentcompat.agents.adapter import Adapter, Launch
+from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.session import Session, tail
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.events import Event
@@ -29,8 +31,11 @@ class Kiro(Adapter):
                 f"agent {self.agent.name!r}: kiro can use only its own service; remove `base_url`"
             )
         arguments = ("chat", "--no-interactive", "--trust-all-tools", *self.model_option())
+        return replace(self._credential(), arguments=arguments, hosts=_HOSTS, reports_progress=True)
+
+    def _credential(self) -> Launch:
         if key := self.variable("KIRO_API_KEY"):
-            return Launch(arguments=arguments, env={"KIRO_API_KEY": key}, hosts=_HOSTS, secrets=(key,))
+            return Launch(env={"KIRO_API_KEY": key}, secrets=(key,))
         folders = (login.folder("XDG_DATA_HOME", ".local/share"), Path.home() / "Library/Application Support")
         saved = next((folder / _LOGIN for folder in folders if (folder / _LOGIN).is_file()), None)
         database, tokens = _lent_login(saved) if saved else (b"", ())
@@ -40,7 +45,7 @@ class Kiro(Adapter):
                 " A login in the macOS Keychain cannot be lent: use a key."
             )
         files = {f".local/share/{_LOGIN}": database}
-        return Launch(arguments=arguments, home_files=files, hosts=_HOSTS, secrets=tokens, subscription=True)
+        return Launch(home_files=files, secrets=tokens, subscription=True)
 
     def execute(self, session: Session) -> None:
         # Its releases differ in these options, and in which engine is the default.
@@ -68,18 +73,21 @@ class _Reader:
         kind, data = event["type"].text, event["data"]
         # In plain text, JSON on a line is something that the model or a tool printed.
         self.streaming |= kind == "runStarted" or (
-            self._expected and kind in ("sessionUpdate", "runFinished")
+            self._expected and kind in ("sessionUpdate", "runError", "runFinished")
         )
         if self.streaming and kind == "sessionUpdate":
             self._updates.read(data["update"], account)
+        elif self.streaming and kind == "runError":
+            account.fail(data["message"].text or "it reported an error", NO_STATUS)
         elif self.streaming and kind == "runFinished":
             account.flush()
             if data["finalText"].text.strip() not in ("", account.final_message):
                 account.say(data["finalText"].text)
             status, reason = data["status"].text, data["stopReason"].text
             if error := data["error"].text or data["error"]["message"].text:
-                account.fail(error)
+                account.fail(error, NO_STATUS)
             elif status in ("error", "failed", "cancelled") or reason not in ("", "end_turn"):
+                account.model_spoke |= reason in ("refusal", "max_tokens")
                 account.give_up(f"it stopped early: {reason or status}")
             else:
                 account.completed = True

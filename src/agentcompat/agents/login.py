@@ -25,12 +25,25 @@ def folder(variable: str, default: str) -> Path:
 
 def read_login(path: Path) -> Event:
     """Empty where there is none."""
+    return Event(Event.parse_file(_content(path)).fields)
+
+
+def read_toml(path: Path) -> Event:
+    import tomllib
+
     try:
-        return Event(Event.parse_file(path.read_bytes()).fields)
+        return Event(tomllib.loads(_content(path).decode("utf-8-sig")))
+    except ValueError as error:
+        raise InfraError("auth", f"{path} may say where the key goes, but is not valid: {error}") from None
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        return Event()
+        return b""
     except OSError as error:
-        raise InfraError("auth", f"the login {path} cannot be read: {error.strerror}") from None
+        raise InfraError("auth", f"{path} cannot be read: {error.strerror}") from None
 
 
 def tokens(login: Event) -> tuple[str, ...]:

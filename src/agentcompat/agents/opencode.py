@@ -8,9 +8,9 @@ from dataclasses import replace
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.failures import Failure
+from agentcompat.agents.failures import NO_STATUS, TOO_LARGE, Failure
 from agentcompat.agents.session import Session
-from agentcompat.common.errors import ConfigError
+from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.events import Event, total
 from agentcompat.records.attempt import Usage
 
@@ -21,6 +21,12 @@ _PROVIDERS = {
     "google": ("GOOGLE_GENERATIVE_AI_API_KEY", ("generativelanguage.googleapis.com",)),
     "openrouter": ("OPENROUTER_API_KEY", ("openrouter.ai",)),
     "opencode": ("OPENCODE_API_KEY", ("opencode.ai",)),
+}
+_STATUS_BY_NAME = {
+    "ProviderAuthError": 401,
+    "ContextOverflowError": TOO_LARGE,
+    "APIError": NO_STATUS,
+    "UnknownError": NO_STATUS,  # as it calls a failure of the connection
 }
 # It retries a reply with no end at once and for ever.
 _MOST_BROKEN_REPLIES = 5
@@ -53,8 +59,12 @@ class Opencode(Adapter):
             credential = self._gateway_key()
         else:
             provider = model.partition("/")[0] if model else self._first_provider()
-            config["enabled_providers"] = [provider]
             credential = self._credential(provider)
+            # Listed here, a model that is newer than its built-in list runs too. A known one stays as it is.
+            own: dict[str, object] = {"models": {model.partition("/")[2]: {}}} if model else {}
+            if credential.base_url:
+                own["options"] = {"baseURL": credential.base_url}
+            config |= {"enabled_providers": [provider], "provider": {provider: own}}
         env = {
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
@@ -71,9 +81,21 @@ class Opencode(Adapter):
             "task",
             *(("--model", model) if model else ()),
         )
-        return replace(credential, arguments=arguments, env={**env, **credential.env})
+        return replace(
+            credential,
+            arguments=arguments,
+            env={**env, **credential.env},
+            unneeded_hosts=("*.npmjs.*",),  # for its plug-in SDK
+            reports_progress=True,
+        )
 
     def execute(self, session: Session) -> None:
+        if not session.can_run("rg"):  # it would download ripgrep from GitHub, which it may not reach
+            raise InfraError(
+                "not_installed",
+                f"agent {self.agent.name!r}: opencode's search tools need ripgrep, and the sandbox has no `rg`;"
+                " install ripgrep on this machine or, with a container, in the `image`",
+            )
         session.run(_Reader().read)
 
     def _first_provider(self) -> str:
@@ -86,6 +108,12 @@ class Opencode(Adapter):
             return Launch(env={"OPENAI_API_KEY": key}, secrets=(key,))
         raise self.no_credential("Set OPENAI_API_KEY to the gateway's key.")
 
+    def _exported_gateway(self, provider: str) -> str | None:
+        """The key that is exported beside it is the gateway's own."""
+        if provider == "anthropic" and (url := self.variable("ANTHROPIC_BASE_URL")):
+            return f"{self.unversioned_base_url(url)}/v1"
+        return self.versioned_base_url(self.variable("OPENAI_BASE_URL")) if provider == "openai" else None
+
     def _credential(self, provider: str) -> Launch:
         variable, hosts = _PROVIDERS.get(provider, (re.sub(r"\W", "_", provider).upper() + "_API_KEY", ()))
         if not hosts and not self.settings.allow_hosts:
@@ -94,7 +122,9 @@ class Opencode(Adapter):
                 f" in `allow_hosts`, or write `model` as provider/model with one of {', '.join(_PROVIDERS)}"
             )
         if key := self.variable(variable):
-            return Launch(env={variable: key}, hosts=hosts, secrets=(key,))
+            return Launch(
+                env={variable: key}, hosts=hosts, secrets=(key,), base_url=self._exported_gateway(provider)
+            )
         saved = _logins()[provider]
         if not saved:
             if provider not in _PROVIDERS and self.settings.pass_env:
@@ -122,6 +152,8 @@ class _Reader:
     def read(self, event: Event, account: Account) -> None:
         part = event["part"]
         match event["type"].text:
+            case "step_start":  # a reply has begun. A tool call is reported only once it has ended.
+                account.progress()
             case "text":
                 account.say(part["text"].text)
             case "reasoning":
@@ -141,7 +173,7 @@ class _Reader:
                 error = event["error"]
                 message = f"{error['name'].text}: {error['data']['message'].text}"
                 account.fail(
-                    message, 401 if "Auth" in error["name"].text else error["data"]["statusCode"].count
+                    message, error["data"]["statusCode"].count or _STATUS_BY_NAME.get(error["name"].text)
                 )
 
 

@@ -1,5 +1,6 @@
 """Decide how an attempt ended, from the CLI's own reports and from how its process did."""
 
+from dataclasses import replace
 from typing import Any
 
 from agentcompat.agents.failures import Failure, classify
@@ -13,14 +14,22 @@ _CANNOT_EXECUTE = (126, 127)
 def ending(session: Session, finished: Finished) -> dict[str, Any]:
     """The fields of an `Attempt` that say what went wrong. Empty when nothing did."""
     account = session.account
-    failure = account.failure
+    failure, spoke = account.failure, account.model_spoke or bool(account.usage.output_tokens)
     if failure is None and account.completed and finished.exit_code in (0, None) and not finished.timed_out:
-        return {}
+        if spoke or account.usage.input_tokens != 0 or not session.launch.reports_progress:
+            return {}
+        failure = Failure("it finished without asking the model; a hook may have blocked the prompt", "setup")
     failure = failure or account.setback  # an error that it never got past
+    if failure and not spoke:
+        failure = failure.before_the_model_spoke("provider")
+    elif finished.timed_out and not spoke and session.launch.reports_progress:
+        failure = Failure(
+            f"the model had not answered after {session.settings.timeout:g} seconds", "provider"
+        )
     if finished.timed_out and not (failure and failure.cause):
         message = f"still running after {session.settings.timeout:g} seconds; `timeout` allows more"
         return {"failure": "TIMEOUT", "message": message + _circumstances(session, finished)}
-    failure = failure or _unreported(session, finished)
+    failure = failure or _unreported(session, finished, spoke=spoke)
     return {
         "failure": "INFRA_ERROR" if failure.cause else "AGENT_ERROR",
         "cause": failure.cause,
@@ -29,7 +38,7 @@ def ending(session: Session, finished: Finished) -> dict[str, Any]:
     }
 
 
-def _unreported(session: Session, finished: Finished) -> Failure:
+def _unreported(session: Session, finished: Finished, *, spoke: bool) -> Failure:
     """The program ended badly, and printed no event to say why."""
     said = session.last_error_output()
     how = (
@@ -38,13 +47,13 @@ def _unreported(session: Session, finished: Finished) -> Failure:
         else "ended without finishing its turn"
     )
     message = f"{how}: {said}" if said else how
-    # Until the model has spoken no tool has run, so all that a known CLI printed is its own.
-    if session.settings.command or session.account.model_spoke or finished.limit_hit:
+    if spoke:
         return Failure(message)
     if finished.exit_code in _CANNOT_EXECUTE:
         return Failure(message, "not_installed")
-    meaning = classify(tail(session.stderr, 4000))
-    return Failure(message, meaning.cause, meaning.quota_exhausted)
+    # No tool has run yet, so all that was printed is the program's own.
+    failure = replace(classify(tail(session.stderr, 4000)), message=message)
+    return failure.before_the_model_spoke("setup") if session.launch.reports_progress else failure
 
 
 def _cure(failure: Failure, session: Session) -> str:

@@ -3,7 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -68,9 +69,9 @@ class Session:
 
         settings, launch = self.settings, self.launch
         self.argv = (*self.program.argv, *launch.arguments, *settings.args, *last)
-        urls = (settings.base_url,) if settings.base_url else ()
+        urls = (url,) if (url := settings.base_url or launch.base_url) else ()
         hosts = settings.allow_hosts + (() if urls else launch.hosts)
-        self.finished = self.workspace.run(
+        finished = self.workspace.run(
             self.argv,
             stdout=self.stdout,
             stderr=self.stderr,
@@ -86,7 +87,26 @@ class Session:
             converse=converse,
             paid=True,
         )
+        refused = tuple(
+            host
+            for host in finished.refused_hosts
+            if not any(fnmatch(host, pattern) for pattern in launch.unneeded_hosts)
+        )
+        self.finished = replace(finished, refused_hosts=refused)
         return self.finished
+
+    def can_run(self, program: str) -> bool:
+        """Whether the agent's shell would find the program."""
+        nowhere = Path(os.devnull)
+        finished = self.workspace.run(
+            ("/bin/sh", "-c", 'command -v "$0"', program),
+            stdout=nowhere,
+            stderr=nowhere,
+            timeout=QUESTION_SECONDS,
+            env={**self.passed, **self.settings.env},
+            mounts=self.mounts,
+        )
+        return finished.exit_code == 0
 
     def ask(self, *arguments: str) -> str:
         """What the program prints for, say, --version, with no workspace, key or network. Asked once."""
