@@ -162,8 +162,12 @@ def codex_policy(requirements):
             "disableBypassPermissionsMode",
         ),
         ("copilot key", copilot_policy(deny=["Shell(echo *)"]), "Shell(echo *)"),
-        ("codex login", codex_policy('allowed_approval_policies = ["untrusted"]'), "approval_policy"),
-        ("codex login", codex_policy('allowed_sandbox_modes = ["read-only"]'), "requirements do not allow"),
+        ("codex enterprise", codex_policy('allowed_approval_policies = ["untrusted"]'), "approval_policy"),
+        (
+            "codex enterprise",
+            codex_policy('allowed_sandbox_modes = ["read-only"]'),
+            "requirements do not allow",
+        ),
     ],
 )
 def test_an_agent_that_a_policy_handicaps_is_not_judged(attempt, name, policy, said):

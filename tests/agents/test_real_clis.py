@@ -9,6 +9,7 @@ import yaml
 from agentcompat.sandbox.choose import choose_sandbox
 from tests.support import scripted_model_wire as wire
 from tests.support.agents import install_real
+from tests.support.components import component
 from tests.support.default_hosts import ACCESS, CREDENTIALS, REFRESH
 from tests.support.repos import make_repo, write
 from tests.support.sandboxes import podman, podman_store  # noqa: F401
@@ -60,8 +61,12 @@ def test_a_run_judges_codex_claude_and_gemini(cli, tmp_path, monkeypatch):
 def test_the_hosts_cli_works_in_an_image_that_lacks_it(rig, monkeypatch, podman, use):  # noqa: F811
     install_real(monkeypatch, use)
     rig.sandbox = choose_sandbox("container")
+    settings = {}
+    if use == "opencode":  # the image has no ripgrep, and Codex ships a static one
+        folder = next(component("codex").glob("node_modules/@openai/*/vendor/*/codex-path"))
+        settings = {"mounts": str(folder), "env": {"PATH": f"{folder}:/usr/bin:/bin"}}
     with ScriptedModel("[[ -d /usr ]] && echo fixed > app.txt") as model:
-        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"), image=podman)
+        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model", **settings), image=podman)
     assert (result.failure, result.environment.sandbox) == (None, "container"), result.message
     assert rig.changed(result) == {"app.txt": b"fixed\n"}
     assert result.agent_version

@@ -69,8 +69,8 @@ def _key(use, model, host, variable, token=KEY):
 
 
 _PLAN = {"chatgpt_plan_type": "enterprise", "chatgpt_account_id": "1", "chatgpt_user_id": "1"}
-_IDENTITY = made_up_token(**{"https://api.openai.com/auth": _PLAN})
-_CODEX = {"id_token": _IDENTITY, "access_token": ACCESS, "refresh_token": REFRESH, "account_id": "1"}
+_CODEX = {"id_token": made_up_token(), "access_token": ACCESS, "refresh_token": REFRESH, "account_id": "1"}
+_CODEX_ENTERPRISE = _CODEX | {"id_token": made_up_token(**{"https://api.openai.com/auth": _PLAN})}
 _CLAUDE = {"accessToken": ACCESS, "refreshToken": REFRESH, "expiresAt": _LATER, "scopes": ["user:inference"]}
 _GEMINI = {"access_token": ACCESS, "refresh_token": REFRESH, "expiry_date": _LATER, "token_type": "Bearer"}
 _OPENCODE = {"type": "oauth", "access": ACCESS, "refresh": REFRESH, "expires": _LATER, "accountId": "1"}
@@ -85,6 +85,9 @@ CREDENTIALS = {
     "codex key": _key("codex", None, "api.openai.com", "OPENAI_API_KEY"),
     "codex login": Credential(
         "codex", None, ACCESS, "chatgpt.com", {}, {".codex/auth.json": {"tokens": _CODEX}}, True
+    ),
+    "codex enterprise": Credential(
+        "codex", None, ACCESS, "chatgpt.com", {}, {".codex/auth.json": {"tokens": _CODEX_ENTERPRISE}}, True
     ),
     "claude key": _key("claude", None, "api.anthropic.com", "ANTHROPIC_API_KEY"),
     "claude login": Credential(
