@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from agentcompat.agents.instructions import instructions_read, is_instruction_file
+from agentcompat.agents.instructions import instructions_read
 from agentcompat.agents.preflight import installed_agents, program_of, reports
 from agentcompat.agents.registry import adapter_for
+from agentcompat.agents.repository_files import is_instruction_file
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS

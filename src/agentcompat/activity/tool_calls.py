@@ -8,6 +8,7 @@ from typing import Any
 
 from agentcompat.activity.actions import Action, actions_of, edits, paths_in_patch
 from agentcompat.activity.shell import ShellCommand, parse_shell
+from agentcompat.common.text import without_colours
 from agentcompat.records.attempt import Step
 
 # In lower case. Those of the Agent Client Protocol are its kinds of tool: read, search, edit, execute and so on.
@@ -33,6 +34,7 @@ _SUBAGENT_TOOLS = {"agent", "invoke_agent", "task"}
 
 _SKILL_FILE = re.compile(r"(?:^|/)([^/*$]+)/SKILL\.md$")
 _MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)")
+_CLI_REMARK = re.compile(r"Exit code \d+|Command exited with code: \d+|<.* with exit code \d+>|\(no output\)")
 _COPILOT_STATUS = re.compile(r"with exit code (\d+)>\s*$")
 
 
@@ -50,11 +52,13 @@ class ToolCall:
     subagent: str | None = None
     ended: bool = False
     failed: bool | None = None
+    last_line: str = ""
+    """Of a failed call's output."""
 
-
-def mcp_tool_name(server: str, tool: str) -> str:
-    """How a transcript names an MCP server's tool, whichever CLI called it."""
-    return f"mcp__{server}__{tool}"
+    @property
+    def is_unnamed(self) -> bool:
+        """The Agent Client Protocol has no kind of tool for a skill, an MCP server or a subagent."""
+        return self.tool in ("other", "think")
 
 
 def tool_calls(steps: Iterable[Step]) -> list[ToolCall]:
@@ -66,9 +70,9 @@ def tool_calls(steps: Iterable[Step]) -> list[ToolCall]:
         elif step.kind == "tool_result" and (call := waiting.pop(step.call_id, None)):
             call.ended = True
             call.failed = _failed_by_its_text(call, step.text) if step.failed is None else step.failed
-            if (
-                call.failed and call.line is None
-            ):  # an edit that did not apply, or a skill that does not exist
+            call.last_line = _last_line(step.text) if call.failed else ""
+            # An edit that did not apply, or a skill that does not exist.
+            if call.failed and call.line is None:
                 call.actions = [action for action in call.actions if action.kind != "edit"]
                 call.skills = ()
     return calls
@@ -116,6 +120,11 @@ def _paths(arguments: dict[str, Any]) -> tuple[str, ...]:
         if isinstance(file, dict)
     )
     return tuple(filter(None, named)) or paths_in_patch(_text(arguments, "patchText", "input"))
+
+
+def _last_line(output: str) -> str:
+    lines = (line.strip() for line in reversed(without_colours(output[-2000:]).splitlines()))
+    return next((line for line in lines if line and not _CLI_REMARK.fullmatch(line)), "")[:160]
 
 
 def _failed_by_its_text(call: ToolCall, text: str) -> bool | None:

@@ -1,11 +1,11 @@
 """An agent's own account of its attempt, gathered as it runs. It explains a patch and never decides one."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from agentcompat.activity.transcript import CUT_NOTICE, read_steps
+from agentcompat.activity.transcript import CUT_NOTICE, mcp_tool_name, read_steps
 from agentcompat.agents.failures import Failure, classify
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
@@ -31,6 +31,7 @@ class Account:
         """The CLI said that it had finished."""
         self.model_spoke = False
         self.abandoned = False
+        self.mcp_servers: Collection[str] = ()
         self._transcript = transcript
         self._secrets = secrets
         self._pieces: list[str] = []
@@ -65,6 +66,13 @@ class Account:
             self._write("tool_call", spelled, tool, call_id)
         else:
             self._write("tool_call", "", tool, call_id, kept)
+
+    def mcp_tool(self, joined: str) -> str | None:
+        """The transcript's name for `server_tool`, as some CLIs write it, if the agent has such a server."""
+        for server in sorted(self.mcp_servers, key=len, reverse=True):
+            if joined.startswith(f"{server}_"):
+                return mcp_tool_name(server, joined.removeprefix(f"{server}_"))
+        return None
 
     def result(self, call_id: str, text: str, failed: bool | None = None) -> None:
         """`failed` is None where the CLI does not say. A command failed if its exit status was not 0."""

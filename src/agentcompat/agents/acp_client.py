@@ -15,6 +15,7 @@ from pydantic import BaseModel
 
 from agentcompat.agents.acp import Updates
 from agentcompat.agents.failures import NO_STATUS, Failure
+from agentcompat.agents.mcp_servers import acp_entry
 from agentcompat.agents.session import Session
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
@@ -98,7 +99,9 @@ class _Client:
             self._account.give_up(f"it stopped early: {reply['stopReason'].text}")
 
     async def _open(self, methods: list[Event]) -> Event:
-        request = schema.NewSessionRequest(cwd=str(self._session.workspace.inside_root), mcp_servers=[])
+        servers = [acp_entry(server) for server in self._session.servers]
+        cwd = str(self._session.workspace.inside_root)
+        request = schema.NewSessionRequest.model_validate({"cwd": cwd, "mcpServers": servers})
         try:
             return await self._request("session_new", request)
         except RequestError as error:

@@ -3,13 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter
 from agentcompat.agents.evidence import TranscriptFile, reserved_space, store_patch
-from agentcompat.agents.instructions import instructions_read, variant_files
+from agentcompat.agents.instructions import (
+    extensions_given,
+    extensions_under_test,
+    instructions_read,
+    variant_files,
+)
+from agentcompat.agents.mcp_probe import probe_servers
+from agentcompat.agents.mcp_servers import servers_of, with_servers
 from agentcompat.agents.outcome import ending
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_for
@@ -45,6 +53,8 @@ def attempt(
     files = variant_files(agent, tree.task, tree.start) if files is None else files
     described = {
         "instructions": instructions_read(adapter, tree.start, files),
+        "extensions": extensions_given(agent, tree.start, files),
+        "under_test": extensions_under_test(agent, tree.task, tree.start, files),
         "permissions": adapter.permissions,
     }
     environment = tree.environment().model_copy(update=described)
@@ -65,14 +75,15 @@ def _attempt(
     checkpoint: Callable[[Attempt], None],
 ) -> Attempt:
     settings = adapter.settings
-    program, launch = find_program(adapter), adapter.prepare()
+    program, servers = find_program(adapter), servers_of(adapter.agent)
+    launch = with_servers(adapter.prepare(), adapter.agent.adapter, servers)
+    found = [program, *(server.program for server in servers)]
     passed = {name: os.environ[name] for name in settings.pass_env if name in os.environ}
     secrets = Secrets((*launch.secrets, *secret_values(passed, settings.env)))
     transcript = evidence / "transcript.jsonl"
     with tree.lease() as workspace, TranscriptFile(transcript, "wb") as steps:
-        mounts = _mounts(
-            [*mounted_paths(adapter.agent), *program.paths_to_mount(workspace.inside_root)], workspace
-        )
+        needed = (path for each in found for path in each.paths_to_mount(workspace.inside_root))
+        mounts = _mounts([*mounted_paths(adapter.agent), *needed], workspace)
         if placed := {**_mount_points(mounts, workspace), **files}:
             workspace.put(placed)
             workspace.mark()
@@ -80,6 +91,7 @@ def _attempt(
             write_atomically(workspace.home / name, content)
             (workspace.home / name).chmod(0o600)
         account = Account(steps, secrets)
+        account.mcp_servers = [name[4:] for name in environment.extensions or () if name.startswith("mcp:")]
         session = Session(
             prompt=prompt,
             account=account,
@@ -87,14 +99,16 @@ def _attempt(
             stderr=evidence / "agent.stderr",
             settings=settings,
             launch=launch,
-            program=program,
+            program=replace(program, programs=tuple(part for each in found for part in each.programs)),
             passed=passed,
             secrets=secrets,
+            servers=servers,
             mounts=mounts,
             tree=tree,
             workspace=workspace,
         )
         account.prompt(prompt)
+        probe_servers(session)
         # A `command` need not know the option, and might set to work instead.
         version = None if settings.command else _version(session.ask("--version"))
         if is_full(workspace.root):

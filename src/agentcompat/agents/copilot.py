@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from agentcompat.activity.transcript import mcp_tool_name
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
@@ -133,7 +134,9 @@ def _read(event: Event, account: Account, *, own_rules: bool = False) -> None:
         case "assistant.reasoning":
             account.say(data["content"].text, "reasoning")
         case "tool.execution_start":
-            account.call(data["toolName"].text, data["toolCallId"].text, data["arguments"].fields)
+            server = data["mcpServerName"].text
+            tool = mcp_tool_name(server, data["mcpToolName"].text) if server else data["toolName"].text
+            account.call(tool, data["toolCallId"].text, data["arguments"].fields)
         case "tool.execution_complete":
             text = data["result"]["content"].text or data["error"]["message"].text
             failed = data["success"].value is False or bool(data["shellExecution"]["exitCode"])

@@ -106,7 +106,10 @@ def _read(event: Event, account: Account) -> None:
         case "message" if event["role"].text == "assistant":
             (account.say_more if event["delta"] else account.say)(event["content"].text)
         case "tool_use":
-            account.call(event["tool_name"].text, event["tool_id"].text, event["parameters"].fields)
+            tool = event["tool_name"].text
+            if tool.startswith("mcp_"):
+                tool = account.mcp_tool(tool.removeprefix("mcp_")) or tool
+            account.call(tool, event["tool_id"].text, event["parameters"].fields)
         case "tool_result":
             text = event["output"].text or event["error"]["message"].text
             account.result(event["tool_id"].text, text, True if event["status"].text == "error" else None)

@@ -1,14 +1,20 @@
-"""Instruction files: which ones an agent reads, and variants of them that a contract asks for."""
+"""Which instructions, skills and MCP servers an agent has, and the variants of them that a contract asks for."""
 
 import hashlib
-import os
-import posixpath
-import re
 from collections.abc import Mapping
 
 from agentcompat.agents.adapter import Adapter
+from agentcompat.agents.experiments import AgentFiles, extensions, with_experiment, without
+from agentcompat.agents.repository_files import (
+    INSTRUCTION_NAMES,
+    agent_files,
+    is_agent_file,
+    is_instruction_file,
+    referred_paths,
+)
+from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError
-from agentcompat.common.files import SYMLINK, File
+from agentcompat.common.files import File
 from agentcompat.common.text import listed
 from agentcompat.config.agent import Agent
 from agentcompat.config.globs import matches
@@ -17,34 +23,21 @@ from agentcompat.git.start import Start, capture
 
 Variant = Mapping[str, File | None]
 
-_NAMES = (
-    *("AGENTS.md", "AGENTS.override.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "QWEN.md"),
-    *("copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules", ".goosehints"),
-)
-_FOLDERS = (".claude/rules/", ".cursor/rules/", ".github/instructions/", ".kiro/steering/", ".clinerules/")
-_IMPORT = re.compile(rb"(?:^|\s)@([\w./-]*\w)")
-
-# By commit: listing a large tree for every trial would cost more than the rest of it.
-_committed: dict[str, dict[str, File]] = {}
-
-
-def is_instruction_file(path: str) -> bool:
-    """Whether any agent that we know takes its instructions from this path."""
-    return path.rpartition("/")[2] in _NAMES or path.startswith(_FOLDERS)
-
 
 def variant_files(agent: Agent, task: Task, start: Start) -> Variant:
     """What to write, or with None delete, before the agent starts."""
-    if not (ref := agent.settings.instructions or task.instructions):
+    settings = agent.settings
+    if not (
+        settings.instructions or task.instructions or settings.without or agent.skills or settings.mcp_servers
+    ):
         return agent.files
-    wanted, present = _instruction_files(_at_ref(task.repo, ref, agent.name)), _instruction_files(start)
-    differing = {path: wanted.get(path) for path in present | wanted if wanted.get(path) != present.get(path)}
-    return differing | dict(agent.files)
+    wanted = with_experiment(agent, _from_ref(settings.instructions or task.instructions, agent, task, start))
+    return _difference(agent_files(start), wanted) | dict(agent.files)
 
 
 def instructions_read(adapter: Adapter, start: Start, variant: Variant) -> dict[str, str]:
     """The SHA-256 of each instruction file that the agent reads, by path."""
-    committed = _instruction_files(start)
+    committed = agent_files(start)
 
     def file_at(path: str) -> File | None:
         return variant[path] if path in variant else committed.get(path) or start.tree.get(path)
@@ -64,50 +57,96 @@ def instructions_read(adapter: Adapter, start: Start, variant: Variant) -> dict[
         path = waiting.pop()
         if path not in found and (file := file_at(path)):
             found[path] = hashlib.sha256(file.content).hexdigest()
-            waiting += _brought_in(path, file, adapter.follows_imports)
+            waiting += referred_paths(path, file, adapter.follows_imports)
     return dict(sorted(found.items()))
+
+
+def extensions_given(agent: Agent, start: Start, variant: Variant) -> dict[str, str]:
+    """A digest of each skill and MCP server that the agent has, as `skill:NAME` or `mcp:NAME`."""
+    own = {f"mcp:{name}": digest(server)[:16] for name, server in agent.settings.mcp_servers.items()}
+    return extensions(agent, _applied(start, variant)) | own
+
+
+def extensions_under_test(agent: Agent, task: Task, start: Start, variant: Variant) -> tuple[str, ...]:
+    """The skills and servers that the agent's own settings add, change or take away."""
+    settings = agent.settings
+    names = {*(f"skill:{name}" for name in agent.skills), *(f"mcp:{name}" for name in settings.mcp_servers)}
+    if settings.without or settings.instructions or agent.files:
+        usual = extensions(agent, _from_ref(task.instructions, agent, task, start))
+        names |= {name for name, _ in usual.items() ^ extensions(agent, _applied(start, variant)).items()}
+    return tuple(sorted(names))
 
 
 def refuse_ignored_variant(adapter: Adapter, task: Task, start: Start, variant: Variant) -> None:
     """A variant that the agent never reads would make a comparison of two identical agents."""
-    agent = adapter.agent
+    agent, settings = adapter.agent, adapter.settings
+    if settings.without:
+        _refuse_idle_removals(adapter, task, start)
     globs = adapter.instruction_globs(lambda path: None)
     if globs is None or not variant:
         return
     read = instructions_read(adapter, start, variant)
     reads = f"it reads {listed(read or [glob.removeprefix('**/') for glob in globs])}"
-    misspelt = {name.lower() for name in _NAMES}
+    misspelt = {name.lower() for name in INSTRUCTION_NAMES}
     for path in agent.files:
         if path not in read and (is_instruction_file(path) or path.lower() in misspelt):
             raise ConfigError(
                 f"agent {agent.name!r}: {agent.adapter} would ignore {path} in `files`; {reads}"
             )
-    from_ref = sorted(set(variant) - set(agent.files))
-    unmoved = read == instructions_read(adapter, start, agent.files)
+    if not settings.instructions:
+        return
+    by_ref = _difference(agent_files(start), _from_ref(settings.instructions, agent, task, start))
+    from_ref = sorted(set(by_ref) - set(agent.files))
+    unmoved = _seen(adapter, start, by_ref | dict(agent.files)) == _seen(adapter, start, agent.files)
     # At an older commit the ref only keeps instructions current, and the ones read may be current already.
-    if agent.settings.instructions and from_ref and unmoved and not (task.commit and read):
+    if from_ref and unmoved and not (task.commit and read):
         raise ConfigError(
             f"agent {agent.name!r}: {agent.adapter} would ignore its `instructions` ref,"
             f" which changes only {listed(from_ref)}; {reads}. Change such a file on that ref"
         )
 
 
-def _at_ref(repo: str, ref: str, agent: str) -> Start:
+def _refuse_idle_removals(adapter: Adapter, task: Task, start: Start) -> None:
+    agent = adapter.agent
+    files = _from_ref(agent.settings.instructions or task.instructions, agent, task, start)
+
+    def seen_without(*removals: str) -> dict[str, str]:
+        return _seen(adapter, start, _difference(agent_files(start), without(removals, files)))
+
+    everything = seen_without()
+    for removal in agent.settings.without:
+        # Taking one file away may uncover another, which the next entry then takes.
+        others = [other for other in agent.settings.without if other != removal]
+        if seen_without(removal) == everything and seen_without(*others, removal) == seen_without(*others):
+            has = (
+                f"choose among {listed(everything, 12)}"
+                if everything
+                else "it has no instructions, skills or servers"
+            )
+            raise ConfigError(
+                f"agent {agent.name!r}: `without: {removal}` takes nothing away from {agent.adapter}"
+                f" in task {task.name!r}; {has}"
+            )
+
+
+def _seen(adapter: Adapter, start: Start, variant: Variant) -> dict[str, str]:
+    return instructions_read(adapter, start, variant) | extensions(adapter.agent, _applied(start, variant))
+
+
+def _from_ref(ref: str | None, agent: Agent, task: Task, start: Start) -> AgentFiles:
+    if not ref:
+        return agent_files(start)
     try:
-        return capture(repo, ref)
+        theirs = agent_files(capture(task.repo, ref))
     except ConfigError as error:
-        raise ConfigError(f"agent {agent!r}, `instructions: {ref}`: {error}") from None
+        raise ConfigError(f"agent {agent.name!r}, `instructions: {ref}`: {error}") from None
+    # A document that the start commit's instructions merely pointed at is the project's, and stays.
+    return {path: file for path, file in agent_files(start).items() if not is_agent_file(path)} | theirs
 
 
-def _instruction_files(start: Start) -> dict[str, File]:
-    if start.commit not in _committed:
-        files = start.tree.files(filter(is_instruction_file, start.tree.paths()))
-        _committed[start.commit] = {path: file for path, file in files.items() if file}
-    return _committed[start.commit]
+def _difference(present: AgentFiles, wanted: AgentFiles) -> dict[str, File | None]:
+    return {path: wanted.get(path) for path in (*present, *wanted) if wanted.get(path) != present.get(path)}
 
 
-def _brought_in(path: str, file: File, follows_imports: bool) -> list[str]:
-    imports = _IMPORT.findall(file.content) if follows_imports else []
-    targets = [file.content] if file.mode == SYMLINK else imports
-    paths = (posixpath.normpath(posixpath.join(posixpath.dirname(path), os.fsdecode(to))) for to in targets)
-    return [path for path in paths if not path.startswith(("/", ".."))]
+def _applied(start: Start, variant: Variant) -> AgentFiles:
+    return {path: file for path, file in {**agent_files(start), **variant}.items() if file}

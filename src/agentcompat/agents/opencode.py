@@ -160,7 +160,8 @@ class _Reader:
                 account.say(part["text"].text, "reasoning")
             case "tool_use":
                 state, call_id = part["state"], part["callID"].text
-                account.call(part["tool"].text, call_id, state["input"].fields)
+                tool = account.mcp_tool(part["tool"].text) or part["tool"].text
+                account.call(tool, call_id, state["input"].fields)
                 failed = state["status"].text == "error" or state["metadata"].fields.get("exit", 0) != 0
                 account.result(call_id, state["output"].text or state["error"].text, failed)
             case "step_finish":

@@ -21,6 +21,15 @@ def preflight(agent: Agent, task: Task, start: Start, files: Variant | None = No
     refuse_ignored_variant(
         adapter_for(agent), task, start, variant_files(agent, task, start) if files is None else files
     )
+    if (
+        agent.adapter == "command"
+        and task.rubric
+        and any(each.reads_transcript for each in task.rubric.criteria)
+    ):
+        raise ConfigError(
+            f"agent {agent.name!r} is a `command`, which reports no tool calls, and the rubric of task"
+            f" {task.name!r} scores them; use a built-in or ACP agent, or drop those criteria"
+        )
     if start.checkout and start.checkout.resolve() in map(Path.resolve, mounted_paths(agent)):
         raise ConfigError(
             f"agent {agent.name!r}: mounting {start.checkout} would cover the workspace;"

@@ -1,8 +1,7 @@
 """One run of an agent's program, as its adapter sees it."""
 
 import os
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -12,10 +11,12 @@ from typing import IO, TYPE_CHECKING
 
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Launch
+from agentcompat.agents.mcp_servers import Server
 from agentcompat.agents.program import Found
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
+from agentcompat.common.text import without_colours
 from agentcompat.config.agent import AgentSettings
 from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount
 
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from agentcompat.workspace.workspace import Workspace
 
 QUESTION_SECONDS = 20
-_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 _answers: dict[tuple[object, ...], str] = {}
 _asking = Lock()
@@ -42,6 +42,8 @@ class Session:
     passed: Mapping[str, str]
     """The host's variables that `pass_env` lets in."""
     secrets: Secrets
+    servers: Sequence[Server] = ()
+    """The agent's `mcp_servers`."""
     mounts: tuple[Mount, ...]
     tree: "PreparedTree"
     workspace: "Workspace"
@@ -69,8 +71,9 @@ class Session:
 
         settings, launch = self.settings, self.launch
         self.argv = (*self.program.argv, *launch.arguments, *settings.args, *last)
-        urls = (url,) if (url := settings.base_url or launch.base_url) else ()
+        urls: tuple[str, ...] = (url,) if (url := settings.base_url or launch.base_url) else ()
         hosts = settings.allow_hosts + (() if urls else launch.hosts)
+        urls += tuple(server.url for server in self.servers if server.url)
         finished = self.workspace.run(
             self.argv,
             stdout=self.stdout,
@@ -157,4 +160,4 @@ def tail(output: Path, size: int = 64 * 1024) -> str:
     """The end of what a program printed, without its colours."""
     with output.open("rb") as stream:
         stream.seek(max(0, output.stat().st_size - size))
-        return _COLOURS.sub("", stream.read().decode(errors="replace")).strip()
+        return without_colours(stream.read().decode(errors="replace")).strip()

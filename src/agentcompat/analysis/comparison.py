@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple
 
+from agentcompat.analysis.activity import ActivityComparison, compare_activity
 from agentcompat.analysis.conditions import Changes, changes_between, conditions_of
 from agentcompat.analysis.metrics import METRICS, LimitStatus, MetricComparison, compare_metrics
 from agentcompat.records.trial import Trial
@@ -46,6 +47,7 @@ class Comparison:
     hinges_on_unjudged: bool = False
     """Their verdicts could make the candidate worse, so `enough_trials` is False."""
     metrics: Mapping[str, MetricComparison] = field(default_factory=dict)
+    activity: Mapping[str, ActivityComparison] = field(default_factory=dict)
     changes: Changes
     """What else differed. Tasks whose policies differ are left out of all of the above."""
 
@@ -126,6 +128,7 @@ def compare(
         unjudged=unjudged,
         hinges_on_unjudged=hinges,
         metrics=measured,
+        activity=compare_activity(sides, candidates) if metrics else {},
         changes=changes,
     )
 

@@ -11,7 +11,18 @@ from agentcompat.records.trial import Trial
 
 VERSION, MODEL, INSTRUCTIONS = "CLI version", "model", "instructions "
 # The order in which to tell of changes: the likeliest causes first.
-_FIRST = (VERSION, MODEL, INSTRUCTIONS, "permissions", "sandbox", "image", "tool ", "package ")
+_FIRST = (
+    VERSION,
+    MODEL,
+    INSTRUCTIONS,
+    "skill:",
+    "mcp:",
+    "permissions",
+    "sandbox",
+    "image",
+    "tool ",
+    "package ",
+)
 
 
 class TaskConditions(TypedDict):
@@ -24,6 +35,8 @@ class Conditions(TypedDict):
     """Plain values, since the history's index stores them."""
 
     facts: dict[str, str]
+    extensions: dict[str, str] | None
+    """Skills and MCP servers. None where they were not recorded."""
     tasks: dict[str, TaskConditions]
 
 
@@ -39,6 +52,7 @@ class Changes:
 def conditions_of(trials: Iterable[Trial]) -> Conditions:
     values: defaultdict[str, set[str | None]] = defaultdict(set)
     tasks: dict[str, TaskConditions] = {}
+    extensions: dict[str, str] | None = None
     last = None
     for trial in trials:
         # An unjudged trial lacks the parts of its policy, so it speaks only where no other does.
@@ -48,19 +62,27 @@ def conditions_of(trials: Iterable[Trial]) -> Conditions:
         values[MODEL].add(trial.model)
         if trial.environment != last:  # it lists hundreds of packages, and seldom varies
             last = trial.environment
+            if last.extensions is not None:
+                extensions = (extensions or {}) | {
+                    name: digest[:8] for name, digest in last.extensions.items()
+                }
             for name, value in _facts(last):
                 values[name].add(value)
         tasks[trial.task] = TaskConditions(
             policy=trial.policy, policy_parts=trial.policy_parts, configuration=trial.agent_digest
         )
     facts = {name: " / ".join(sorted(filter(None, seen))) for name, seen in values.items()}
-    return Conditions(facts={name: value for name, value in facts.items() if value}, tasks=tasks)
+    return Conditions(
+        facts={name: value for name, value in facts.items() if value}, extensions=extensions, tasks=tasks
+    )
 
 
 def changes_between(before: Conditions, after: Conditions) -> Changes:
     if not before["tasks"] or not after["tasks"]:
         return Changes()
     old, new = before["facts"], after["facts"]
+    if before["extensions"] is not None and after["extensions"] is not None:
+        old, new = old | before["extensions"], new | after["extensions"]
     names = sorted({name for name, _ in old.items() ^ new.items()}, key=_position)
     environment = [f"{name} {old.get(name, 'none')} -> {new.get(name, 'none')}" for name in names]
     shared = {
@@ -70,7 +92,7 @@ def changes_between(before: Conditions, after: Conditions) -> Changes:
         task for task, (was, now) in shared.items() if was["configuration"] != now["configuration"]
     ]:
         where = "" if len(configured) == len(shared) else f" for {listed(configured)}"
-        position = sum(name.startswith(_FIRST[:3]) for name in names)
+        position = sum(name.startswith(_FIRST[:5]) for name in names)
         environment.insert(position, f"the agent's settings or prompt{where}")
     rejudged = {task: (was, now) for task, (was, now) in shared.items() if was["policy"] != now["policy"]}
     parts: set[str] = set()

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from agentcompat.analysis import words
+from agentcompat.analysis.activity import Share, compare_habits
+from agentcompat.analysis.activity_words import changes_sentence
 from agentcompat.analysis.conditions import Changes, changes_between
 from agentcompat.analysis.index import Index, Sample, index_file
 from agentcompat.analysis.summary import total
@@ -32,7 +34,7 @@ class Level:
     agent_version: str | None
     model: str | None
     instructions: str | None
-    """A digest of the instruction files."""
+    """A digest of the instruction files, skills and MCP servers."""
     policy: str
     """A digest of the tasks and their policies. Rates under different ones are not comparable."""
     passed: int
@@ -56,6 +58,10 @@ class Point(Level):
     """Since the agent's previous run."""
     worse_than: str | None
     """The baseline, where the run itself found the agent to be worse."""
+    habits: dict[str, Share]
+    activity_means: dict[str, float]
+    habit_changes: str
+    """A sentence on what it did otherwise than in its previous run, beyond chance. Empty if nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,6 +166,9 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
                     regrade_of=sample.origin if sample.origin != sample.run_id else None,
                     changes=_changes(index, previous or sample, sample),
                     worse_than=sample.behind[0] if sample.behind else None,
+                    habits={name: Share(*counts) for name, counts in sample.habits.items()},
+                    activity_means=sample.activity_means,
+                    habit_changes=_habit_changes(previous, sample, len(samples) - 1),
                 )
             )
         if sample.valid:
@@ -205,6 +214,12 @@ def _changes(index: Index, before: Sample, after: Sample) -> Changes:
     return changes_between(index.conditions(before.conditions), index.conditions(after.conditions))
 
 
+def _habit_changes(before: Sample | None, after: Sample, looks: int) -> str:
+    if before is None or before.task_names != after.task_names:
+        return ""
+    return changes_sentence(compare_habits(before.habits, after.habits, looks))
+
+
 def _regressions(index: Index, samples: Sequence[Sample]) -> tuple[Regression, ...]:
     all_series = _comparable(samples)
     found = [each for series in all_series for each in _drops(index, series, looks=len(samples) - 1)]
@@ -218,7 +233,7 @@ def _drops(index: Index, series: Sequence[Sample], looks: int) -> Iterator[Regre
         if (difference := mean_difference(pairs)) < 0:
             before, sample = series[position - 1 : position + 1]
             finding = f"its pass rate fell by {words.points(difference)} after run {before.run_id}"
-            yield _regression(sample, None, difference, _changes(index, before, sample), finding)
+            yield _regression(index, before, sample, None, difference, finding)
 
 
 def _falls_behind(index: Index, samples: Sequence[Sample], firsts: Collection[str]) -> Iterator[Regression]:
@@ -231,7 +246,7 @@ def _falls_behind(index: Index, samples: Sequence[Sample], firsts: Collection[st
         if not any(each.behind and _setup(each) == _setup(sample) for each in recent):
             baseline, difference = sample.behind
             finding = f"it fell {words.points(difference)} behind the baseline, {baseline}"
-            yield _regression(sample, baseline, difference, _changes(index, before, sample), finding)
+            yield _regression(index, before, sample, baseline, difference, finding)
 
 
 def _setup(sample: Sample) -> tuple[str | None, ...]:
@@ -239,10 +254,12 @@ def _setup(sample: Sample) -> tuple[str | None, ...]:
 
 
 def _regression(
-    sample: Sample, baseline: str | None, difference: float, changes: Changes, finding: str
+    index: Index, before: Sample, sample: Sample, baseline: str | None, difference: float, finding: str
 ) -> Regression:
+    changes = _changes(index, before, sample)
     differed = words.what_differed(changes) or "nothing that is recorded"
     explanation = f"{sample.agent} regressed in run {sample.run_id}: {finding}. What differed: {differed}."
+    explanation = f"{explanation} {_habit_changes(before, sample, looks=1)}".rstrip()
     if sample.unjudged:
         explanation += (
             f" {words.unjudged(sample.unjudged)}; `agentcompat regrade {sample.run_id}` tries again."

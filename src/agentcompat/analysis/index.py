@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentcompat import __version__
+from agentcompat.analysis.activity import summarise_activity
 from agentcompat.analysis.conditions import INSTRUCTIONS, MODEL, VERSION, Conditions, conditions_of
 from agentcompat.analysis.result import compare_with_baseline, trials_by_agent
 from agentcompat.analysis.summary import scores_by_task, total
@@ -53,6 +54,10 @@ class Sample(NamedTuple):
     behind: tuple[str, float] | None
     """Where its own run found it worse: the baseline, and the difference."""
     launched: bool
+    task_names: str
+    """A digest of the tasks' names, which stays the same when only their policy changes."""
+    habits: dict[str, tuple[int, int]]
+    activity_means: dict[str, float]
 
 
 _LAYOUT = digest(__version__, Sample._fields)
@@ -123,6 +128,8 @@ class Index:
             conditions = conditions_of(valid)
             facts = conditions["facts"]
             instructions = {name: value for name, value in facts.items() if name.startswith(INSTRUCTIONS)}
+            instructions |= conditions["extensions"] or {}
+            activity = summarise_activity(valid)
             policies = {task: planned.policy for task, planned in plan.planned.items()}
             policies |= {trial.task: trial.policy for trial in valid}
             yield Sample(
@@ -145,6 +152,9 @@ class Index:
                 conditions=self._keep(conditions),
                 behind=behind.get(agent),
                 launched=all(trial.environment.launched for trial in trials),
+                task_names=digest({trial.task for trial in valid})[:12],
+                habits={name: (share.trials, share.of) for name, share in activity.habits.items()},
+                activity_means=activity.means,
             )
 
     def _keep(self, conditions: Conditions) -> str:

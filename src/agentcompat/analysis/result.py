@@ -10,6 +10,7 @@ from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.metrics import METRICS
 from agentcompat.analysis.recommendation import Recommendation, recommend
 from agentcompat.analysis.summary import AgentSummary, summarise
+from agentcompat.analysis.tags import TagResult, split_by_tag
 from agentcompat.records.run import Plan, Run
 from agentcompat.records.trial import Outcome, Role, Trial
 from agentcompat.stats.sequential import Slot, trial_order
@@ -26,6 +27,7 @@ class Result:
     recommendation: Recommendation = field(default_factory=Recommendation)
     agents: tuple[AgentSummary, ...]
     comparisons: tuple[Comparison, ...]
+    tags: tuple[TagResult, ...] = ()
     notices: tuple[str, ...]
     compared: tuple[Plan, Plan] | None = None
     """For `compare`, the two runs. `run` then holds the trials of both, the first's as baselines."""
@@ -63,6 +65,7 @@ def analyse(run: Run) -> Result:
         recommendation=advice,
         agents=agents,
         comparisons=comparisons,
+        tags=split_by_tag(plan.tags, trials, agents, comparisons, _order(plan)),
         notices=(*plan.notices, *words.not_sandboxed(outsiders(run.trials))),
     )
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from agentcompat.analysis.activity import ActivitySummary, summarise_activity
 from agentcompat.records.trial import Outcome, Role, Trial
 from agentcompat.stats.rates import (
     Interval,
@@ -59,6 +60,7 @@ class AgentSummary:
     cost_sources: tuple[str, ...]
     subscription: bool
     """The costs are what the API would have charged."""
+    activity: ActivitySummary
 
 
 def scores_by_task(trials: Iterable[Trial]) -> dict[str, Score]:
@@ -83,6 +85,7 @@ def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSu
     usages = [trial.usage for trial in trials if trial.rated or trial.usage.cost_usd is not None]
     valid_cost = total([trial.usage.cost_usd for trial in valid])
     return AgentSummary(
+        activity=summarise_activity(trials),
         agent=agent,
         role=role,
         passed=passed,

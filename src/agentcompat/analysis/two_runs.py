@@ -5,6 +5,7 @@ from agentcompat.analysis.comparison import compare
 from agentcompat.analysis.recommendation import Recommendation, recommend
 from agentcompat.analysis.result import Result, outsiders, regression_status, trials_by_agent
 from agentcompat.analysis.summary import summarise
+from agentcompat.analysis.tags import split_by_tag
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import listed
 from agentcompat.records.run import Run
@@ -59,6 +60,7 @@ def compare_runs(
         recommendation=advice,
         agents=agents,
         comparisons=comparisons,
+        tags=split_by_tag(first.plan.tags | second.plan.tags, grouped, agents, comparisons, order),
         notices=(*notices, *words.not_sandboxed(outsiders(trials))),
         compared=(first.plan, second.plan),
     )

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import ceil
 
+from agentcompat.analysis.activity_words import changes_sentence
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.conditions import Changes
 from agentcompat.analysis.metrics import MetricComparison
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import counted, listed
+from agentcompat.common.text import percent as percent
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.dependency import DependencyChange
 from agentcompat.records.trial import Outcome
@@ -42,13 +44,6 @@ COST_SOURCES = {
 
 def name(agent: str | None) -> str:
     return "the change" if agent is None else agent
-
-
-def percent(rate: float | None) -> str:
-    if rate is None:
-        return "-"
-    # Rounding must not turn "nearly all" into "all".
-    return f"{min(max(rate, 0.01), 0.99) if 0 < rate < 1 else rate:.0%}"
 
 
 def percent_range(interval: Interval | None) -> str:
@@ -130,6 +125,7 @@ def explain(comparison: Comparison) -> list[str]:
     sentences = [finding(comparison)]
     if comparison.difference is not None:
         sentences += [*_limits(comparison), *metric_sentences(comparison)]
+    sentences += filter(None, [changes_sentence(comparison.activity)])
     if comparison.changes.environment:
         sentences.append(f"What differed: {what_differed(comparison.changes)}.")
     if comparison.changes.policy:

@@ -12,9 +12,20 @@ def inert(text: str) -> str:
     return _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def without_colours(text: str) -> str:
+    return re.sub(r"\x1b\[[0-?]*[ -/]*[@-~]", "", text)
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """ "1 file", "2 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def percent(rate: float | None) -> str:
+    if rate is None:
+        return "-"
+    # Rounding must not turn "nearly all" into "all".
+    return f"{min(max(rate, 0.01), 0.99) if 0 < rate < 1 else rate:.0%}"
 
 
 def listed(names: Iterable[str], most: int = 5) -> str:

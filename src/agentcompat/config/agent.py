@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, model_validator
 
 from agentcompat.common.files import File
+from agentcompat.config.addresses import HttpUrl
+from agentcompat.config.document import Mistakes
 from agentcompat.config.globs import WorkspacePath
+from agentcompat.config.mcp_server import McpServers
 from agentcompat.config.model import Filled, Model, Seconds, Several, Variable
 
 # Each is the module `agentcompat.agents.<name>`.
@@ -34,15 +36,6 @@ def _adapter(name: str) -> str:
     return name
 
 
-def _http_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("is not a web address; write it like http://127.0.0.1:4000")
-    if parts.username or parts.password:
-        raise ValueError("holds credentials, which would be stored; pass them with `pass_env`")
-    return url
-
-
 def _host(host: str) -> str:
     if "/" in host or " " in host or "*" in host.removeprefix("*."):
         raise ValueError(f"{host!r} is not a host; write api.example.com, *.example.com or example.com:8443")
@@ -56,11 +49,19 @@ class AgentSettings(Model):
     use: Annotated[str, AfterValidator(_adapter)] | None = Field(None, description="The agent CLI, or acp.")
     command: tuple[str, ...] = Field((), description="Any program. The prompt arrives on standard input.")
     model: Filled | None = None
-    base_url: Annotated[str, AfterValidator(_http_url)] | None = Field(None, description="A model gateway.")
+    base_url: HttpUrl | None = Field(None, description="A model gateway.")
     program: Filled | None = Field(None, description="The CLI's path. Default: found on PATH.")
     args: tuple[str, ...] = Field((), description="Added to the program's arguments.")
-    instructions: Filled | None = Field(None, description="Take instruction files from this git ref.")
+    instructions: Filled | None = Field(
+        None, description="Take instructions, skills and MCP settings from this git ref."
+    )
     files: dict[WorkspacePath, Filled] = Field({}, description="Put in the workspace first: path, source.")
+    skills: Several[Filled] = Field((), description="Skills to install: each a folder with a SKILL.md.")
+    mcp_servers: McpServers = Field({}, description="By name: a command, a URL, or an entry as in .mcp.json.")
+    without: Several[Filled] = Field(
+        (),
+        description="Take away `instructions`, `skills`, `mcp_servers`, or one file, skill or server by name.",
+    )
     env: dict[Variable, str] = {}
     pass_env: Several[Variable] = Field((), description="Host variables to let in. Secrets are masked.")
     allow_hosts: Several[Host] = Field((), description="Extra hosts.")
@@ -77,6 +78,17 @@ class AgentSettings(Model):
             raise ValueError("has both `command` and `program`; put the program first in `command`")
         return self
 
+    @model_validator(mode="after")
+    def _servers_have_their_variables(self) -> Self:
+        if mistakes := [
+            (("mcp_servers", name), f"uses ${{{variable}}}; add {variable} to this agent's `pass_env`")
+            for name, server in self.mcp_servers.items()
+            for variable in server.variables
+            if variable not in self.pass_env and variable not in self.env
+        ]:
+            raise Mistakes(mistakes)
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class Agent:
@@ -87,6 +99,8 @@ class Agent:
     folder: Path
     """What the paths in `settings` are relative to."""
     files: Mapping[str, File] = field(default_factory=dict)
+    skills: Mapping[str, Mapping[str, File]] = field(default_factory=dict)
+    """The files of each, by its name."""
 
     @property
     def reports_tool_calls(self) -> bool:

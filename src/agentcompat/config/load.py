@@ -13,10 +13,12 @@ from agentcompat.config.contract import DEFAULT_CONTRACT, Baseline, Contract, Co
 from agentcompat.config.document import Document, nearest, read_document, shown
 from agentcompat.config.load_task import commands_lacking, read_task, repository_holding, with_visible_rules
 from agentcompat.config.references import References, is_git_url, resolve, resolve_repo
+from agentcompat.config.skills import load_skills
 from agentcompat.config.sources import DISK, Sources
 from agentcompat.config.task import Task
 
 BUILT_IN = "builtin:"
+TAG = "tag:"
 
 
 def load_contract(
@@ -175,8 +177,14 @@ def _agents(settings: ContractFile, references: References) -> dict[str, Agent]:
         if not (declared.use or declared.command or is_adapter(name)):
             references.note(["agents", name], "needs `use` (such as `use: codex`) or a `command`")
         files = references.files(["agents", name, "files"], declared.files)
+        skills = load_skills(["agents", name, "skills"], declared.skills, references)
         agents[name] = Agent(
-            name=name, adapter=adapter, settings=declared, folder=references.folder, files=files
+            name=name,
+            adapter=adapter,
+            settings=declared,
+            folder=references.folder,
+            files=files,
+            skills=skills,
         )
     written = references.document.data.get("agents")
     declared_names = written if isinstance(written, dict) else {}  # those with mistakes too
@@ -251,6 +259,11 @@ def _chosen_tasks(contract: Contract, wanted: Sequence[str], files: Sources) -> 
     chosen: set[str] = set()
     for written in wanted:
         if not (found := matching_tasks(contract, written, files)):
+            if written.startswith(TAG):
+                tags = listed(sorted({tag for task in contract.tasks for tag in task.tags}), 12) or "none"
+                raise ConfigError(
+                    f"--task {written}: no task has that tag (they have {tags}); add it to `tags`"
+                )
             known = listed((task.name for task in contract.tasks), 12) or "none"
             raise ConfigError(
                 f"--task {written}: the contract lists no such task (it has {known}); add it to `tasks`"
@@ -260,9 +273,11 @@ def _chosen_tasks(contract: Contract, wanted: Sequence[str], files: Sources) -> 
 
 
 def matching_tasks(contract: Contract, written: str, files: Sources = DISK) -> list[Task]:
-    """The contract's tasks that a name, a path or a glob stands for."""
+    """The contract's tasks that a name, a path or a glob stands for, or that `tag:NAME` does."""
     if named := [task for task in contract.tasks if task.name == written]:
         return named
+    if written.startswith(TAG):
+        return [task for task in contract.tasks if written.removeprefix(TAG) in task.tags]
     paths = {
         path.resolve() for at in (Path.cwd(), contract.folder) for path in task_files(at, written, files)
     }

@@ -120,6 +120,7 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
         solution=solution.content if solution else None,
         probes=section.probes,
         rubric=_rubric(section.rubric, references) if section.rubric else None,
+        tags=tuple(dict.fromkeys(section.tags)),
         metadata=section.metadata,
         rules=section.rules if alone else defaults.rules.tightened_by(section.rules),
         file=references.document.path,

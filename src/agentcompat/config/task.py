@@ -44,6 +44,7 @@ class TaskSection(Model):
     solution: Filled | None = Field(None, description="A reference patch, for `audit`.")
     probes: Several[Filled] = Field((), description="Commands whose output is compared with the baseline's.")
     rubric: Filled | None = Field(None, description="A rubric file.")
+    tags: Several[Name] = Field((), description="Results are split by them. `--task tag:NAME` runs one.")
     metadata: dict[str, Any] = {}
     rules: Rules = Field(default_factory=Rules, description="These only tighten the contract's.")
 
@@ -76,6 +77,7 @@ class Task:
     solution: bytes | None = None
     probes: tuple[str, ...] = ()
     rubric: "Rubric | None" = None
+    tags: tuple[str, ...] = ()
     metadata: Mapping[str, Any] = field(default_factory=dict)
     rules: Rules = field(default_factory=Rules)
     file: Path | None = None

@@ -26,8 +26,12 @@ def examine_tool_calls(criterion: Criterion, transcript: Path | None, changed: b
         first = (found[0].line or found[0].tool)[:200]
         evidence = f"{counted(len(found), 'tool call')} matched {pattern}, first `{first}`"
         return "pass" if criterion.tool_call else "fail", evidence
-    if is_cut(steps) or (changed and not calls):
-        return "not_run", "the transcript does not hold all of the agent's tool calls, so this earns nothing"
+    by_name = pattern.skill or pattern.mcp or pattern.subagent
+    if is_cut(steps) or (changed and not calls) or (by_name and any(call.is_unnamed for call in calls)):
+        return (
+            "not_run",
+            "the transcript does not hold all of the agent's tool calls by name, so this earns nothing",
+        )
     return "fail" if criterion.tool_call else "pass", f"no tool call of {len(calls):,} matched {pattern}"
 
 

@@ -3,6 +3,14 @@
 from agentcompat.records.base import Record, Text
 
 
+class CommandFailure(Record):
+    command: Text
+    """Its short form, such as `make lint`."""
+    times: int
+    message: Text = ""
+    """The last line of its output, the first time that it failed."""
+
+
 class Activity(Record):
     """What is unknown is None, never 0. A `command` agent, for one, reports no tool calls."""
 
@@ -12,8 +20,7 @@ class Activity(Record):
     edits: int | None = None
     commands: int | None = None
     failed_commands: int | None = None
-    failures: dict[Text, int] | None = None
-    """How often each command failed, by its short form, such as `make lint`."""
+    failures: tuple[CommandFailure, ...] | None = None
     ran_tests: bool | None = None
     tested_after_last_edit: bool | None = None
     """None too where nothing was edited."""

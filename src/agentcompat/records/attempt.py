@@ -52,6 +52,10 @@ class Environment(Record):
     launched: bool = True
     """False for work done elsewhere (a check, a webhook, an MCP client): we did not sandbox its author."""
     instructions: dict[Text, str] = {}
+    extensions: dict[Text, str] | None = None
+    """A digest of each skill and MCP server that the agent had, as `skill:NAME` or `mcp:NAME`."""
+    under_test: tuple[Text, ...] = ()
+    """The skills and servers that the agent's own settings add, change or take away."""
     permissions: Text | None = None
     tools: dict[Text, Text] = {}
     packages: dict[Text, Text] = {}

@@ -42,6 +42,8 @@ class Plan(Record):
     baseline: Text | None = None
     candidates: tuple[Text, ...] = ()
     tasks: tuple[Text, ...] = ()
+    tags: dict[Text, tuple[Text, ...]] = {}
+    """Of each task that has any."""
     trials: int = 1
     stop_when_decided: bool = False
     notices: tuple[Text, ...] = ()

@@ -43,6 +43,7 @@ def document(result: Result) -> dict[str, Any]:
             to_jsonable_python(comparison) | {"explanation": " ".join(words.explain(comparison))}
             for comparison in result.comparisons
         ],
+        "tags": to_jsonable_python(result.tags),
         "behaviour": [behaviour.model_dump(mode="json") for behaviour in run.behaviour],
     }
 

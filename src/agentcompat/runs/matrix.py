@@ -54,6 +54,7 @@ def plan_matrix(
         baseline=contract.baseline,
         candidates=contract.candidates,
         tasks=tuple(judges),
+        tags=task_tags(judges),
         trials=contract.settings.trials,
         stop_when_decided=stop_when_decided,
         notices=tuple(dict.fromkeys(notice for judge in judges.values() for notice in judge.start.notices)),
@@ -78,6 +79,10 @@ def planned_tasks(judges: Mapping[str, Judge]) -> dict[str, PlannedTask]:
     return {
         name: PlannedTask(commit=judge.start.commit, policy=judge.policy) for name, judge in judges.items()
     }
+
+
+def task_tags(judges: Mapping[str, Judge]) -> dict[str, tuple[str, ...]]:
+    return {name: judge.task.tags for name, judge in judges.items() if judge.task.tags}
 
 
 def sensitivity(plan: Plan) -> str | None:

@@ -13,7 +13,7 @@ from agentcompat.records.run import Run
 from agentcompat.records.trial import Purchase, Slot, Trial
 from agentcompat.runs.ledger import Ledger
 from agentcompat.runs.lineup import Job
-from agentcompat.runs.matrix import Matrix, make_judges, planned_tasks
+from agentcompat.runs.matrix import Matrix, make_judges, planned_tasks, task_tags
 from agentcompat.runs.pricing import priced
 from agentcompat.runs.store import PURCHASE_FILE, RunWriter, read_if_sound
 from agentcompat.runs.trials import attempt_of, infra_error, new_plan, not_run
@@ -35,6 +35,7 @@ def plan_regrade(source: Run, contract: Contract, sandbox: Sandbox) -> Matrix:
         gate=contract.settings.gate,
         max_increase=contract.settings.max_increase.by_metric(),
         tasks=tuple(judges),
+        tags=task_tags(judges),
         notices=(f"The patches are those of run {earlier.run_id}. No agent was run.",),
         sandbox=sandbox.name,
         planned=planned_tasks(judges),

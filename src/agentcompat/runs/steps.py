@@ -3,9 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from agentcompat.activity.counting import count_activity
 from agentcompat.agents.attempt import attempt
@@ -53,8 +54,24 @@ class Assignment:
 
 
 def check_agents(assignments: Iterable[Assignment]) -> None:
+    with_servers: dict[str, Assignment] = {}
     for each in assignments:
         preflight(each.agent, each.judge.task, each.judge.start, each.files)
+        if each.agent.settings.mcp_servers:
+            with_servers.setdefault(each.agent.name, each)
+    for each in with_servers.values():
+        _start_servers(each)
+
+
+def _start_servers(assignment: Assignment) -> None:
+    """With a program that does nothing in the agent's place, so that a broken server costs no other agent's trials."""
+    agent = assignment.agent
+    settings = agent.settings.model_copy(update={"command": ("true",), "program": None, "args": ()})
+    idle = replace(agent, adapter="command", settings=settings)
+    with TemporaryDirectory(prefix="agentcompat-") as evidence:
+        made = attempt(assignment.judge.tree, idle, Path(evidence), "", assignment.files)
+    if made.cause:
+        raise InfraError(made.cause, f"agent {agent.name!r}: {made.message}")
 
 
 def check_judge(judge: Judge, for_agents: bool) -> None:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from agentcompat.agents.instructions import is_instruction_file
+from agentcompat.agents.repository_files import is_agent_file
 from agentcompat.authoring.mining import kinds
 from agentcompat.authoring.mining.history import Commit
 from agentcompat.authoring.mining.reasons import Dropped, Reason
@@ -164,7 +164,7 @@ def _can_be_written(path: str) -> bool:
 def _is_asked_for(path: str, defaults: Task) -> bool:
     """A changelog's entry goes into the prompt, and what no agent may touch need not spoil the rest."""
     if matches(path, defaults.rules.required_paths) or kinds.is_code(path):
-        return not is_instruction_file(path)
+        return not is_agent_file(path)
     return not (
-        is_instruction_file(path) or kinds.is_changelog(path) or matches(path, defaults.rules.forbidden_paths)
+        is_agent_file(path) or kinds.is_changelog(path) or matches(path, defaults.rules.forbidden_paths)
     )

@@ -22,9 +22,13 @@ class AgentTicket:
 
 def send_agent(agent: Agent) -> tuple[AgentTicket, Cargo]:
     settings = agent.settings
+    commands = (
+        settings.command,
+        *((*server.command, *server.args) for server in settings.mcp_servers.values()),
+    )
     named = [
         word
-        for word in (settings.program, *settings.command[:2])
+        for word in (settings.program, *(word for command in commands for word in command[:2]))
         if word and os.path.isfile(agent.folder / word)  # noqa: PTH113 (a word may be too long for a name)
     ]
     relative = {os.path.normpath(written) for written in (*named, *settings.mounts)}
