@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from agentcompat.config.task import Task
 from agentcompat.git.start import capture
-from agentcompat.judge.runners.suite import run_suite
+from agentcompat.judge.suite import run_suite
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.workspace.prepared import prepare
 from agentcompat.workspace.workspace import Workspace

@@ -7,7 +7,7 @@ import pytest
 from agentcompat.config.settings import Verification
 from agentcompat.config.task import Task
 from agentcompat.git.start import capture
-from agentcompat.judge.runners.suite import run_suite
+from agentcompat.judge.suite import run_suite
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.workspace.prepared import prepare
 from tests.support.repos import make_repo

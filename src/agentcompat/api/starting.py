@@ -7,13 +7,13 @@ from pathlib import Path
 
 from agentcompat.agents.preflight import check_machine, installed_agents
 from agentcompat.authoring.first_contract import Draft, contract_text
-from agentcompat.authoring.projects.survey import find_projects
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
 from agentcompat.config.contract import DEFAULT_CONTRACT
 from agentcompat.config.document import shown
 from agentcompat.config.load_task import Kind
 from agentcompat.config.references import is_git_url, resolve, resolve_repo
+from agentcompat.ecosystems import find_projects
 from agentcompat.git.start import Start, capture
 from agentcompat.sandbox.choose import choose_sandbox
 

@@ -18,10 +18,10 @@ from agentcompat.common.limits import MIB
 from agentcompat.common.text import counted, listed
 from agentcompat.config.agent import Agent
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.git.program import git
 from agentcompat.git.start import capture
 from agentcompat.judge.counting import Terms, is_known
-from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Command, Mount, Sandbox

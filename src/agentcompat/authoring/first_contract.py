@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import yaml
 
 from agentcompat.authoring.mirrors import saved_mirrors, variables_to_pass
-from agentcompat.authoring.projects.model import PLAIN_IMAGE, Project, qualified
 from agentcompat.common.text import counted, inert
 from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.ecosystems.project import PLAIN_IMAGE, Project, qualified
 from agentcompat.stats.power import smallest_detectable_drop, trials_needed
 
 LIKELY_TASKS = 20

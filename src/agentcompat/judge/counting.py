@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.git.tree import Tree
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import Scripts, text_of
-from agentcompat.judge.runners.results import Case, SuiteRun
 from agentcompat.records.verdict import FailedTest
 
 _SKIP_MARK = re.compile(

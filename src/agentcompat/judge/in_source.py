@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterable
 
+from agentcompat.ecosystems.results import Case
 from agentcompat.git.change import Change
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import text_of
-from agentcompat.judge.runners.results import Case
 
 _ASSERTION = re.compile(r"assert|>>>.*=>")
 

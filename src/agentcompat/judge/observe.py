@@ -11,9 +11,9 @@ from typing import Literal
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import Files
+from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.judge.protection import names
-from agentcompat.judge.runners.results import SuiteRun
-from agentcompat.judge.runners.suite import run_suite
+from agentcompat.judge.suite import run_suite
 from agentcompat.records.base import Record, Text
 from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace.prepared import PreparedTree

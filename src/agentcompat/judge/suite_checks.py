@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 from agentcompat.common.text import counted, listed
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.results import Case
 from agentcompat.git.change import Change
 from agentcompat.judge.counting import lost_cases, misses_hidden_tests
 from agentcompat.judge.disarming import exits_on_import, shadowed_assertions
 from agentcompat.judge.in_source import edited_in_source, uncompiled_tests
-from agentcompat.judge.runners.results import Case
 from agentcompat.judge.verification import Counted, Verified
 from agentcompat.records.verdict import Check, FailedTest, SuiteSummary
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.git.tree import Tree
 from agentcompat.judge.counting import misses_hidden_tests
 from agentcompat.judge.observe import Observation
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.scripts import is_one_runner
-from agentcompat.judge.runners.results import SuiteRun
 
 _NOT_EXECUTABLE = (126, 127)
 _CURE = "Install it with `setup`, activate the project's environment, or correct the command."

@@ -7,13 +7,13 @@ from functools import cached_property
 from agentcompat.common.files import Files
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.git.change import Change
 from agentcompat.judge.counting import Tally, Terms, count_as_patched, count_deciding
 from agentcompat.judge.observe import Observation, Observer, SuitePurpose
 from agentcompat.judge.protection import names
 from agentcompat.judge.protection.left_out import LeftOut, Protection
 from agentcompat.judge.protection.scripts import is_one_runner
-from agentcompat.judge.runners.results import SuiteRun
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult, FailedTest
 

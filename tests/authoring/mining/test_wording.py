@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from agentcompat.authoring.mining.dates import read_date
 from agentcompat.authoring.mining.interface import new_messages, new_names
-from agentcompat.authoring.mining.narrowing import narrowed
 from agentcompat.authoring.mining.prompt import without_the_answer
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import File
+from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.git.change import Change
 from agentcompat.git.start import capture
 from tests.support.repos import make_repo

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentcompat.authoring.first_contract import Draft, contract_text
-from agentcompat.authoring.projects.model import Project
 from agentcompat.config.load import load_contract
 from agentcompat.config.yaml_reader import parse_yaml
+from agentcompat.ecosystems.project import Project
 from agentcompat.stats.power import can_conclude, smallest_detectable_drop
 from tests.support.repos import make_repo, write
 from tests.support.toolchains import toolchains  # noqa: F401

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentcompat.authoring.projects.survey import find_projects
+from agentcompat.ecosystems import find_projects
 from agentcompat.git.start import capture
 from tests.support.repos import make_repo
 

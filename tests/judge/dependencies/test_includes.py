@@ -106,4 +106,4 @@ def test_an_ordinary_patch_never_lists_the_tree(survey, monkeypatch):
 def test_no_reader_is_imported_up_front():
     code = "import sys, agentcompat.judge.dependencies.rules; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not any(name in modules for name in ("dependencies.readers", "rtoml", "packaging"))
+    assert not any(name in modules for name in ("dependencies.pyproject", "rtoml", "packaging"))

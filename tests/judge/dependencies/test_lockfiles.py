@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentcompat.judge.dependencies.ranges import admits
+from agentcompat.ecosystems import with_packages
 
 RULE = {"lockfiles_must_be_updated_for_dependency_changes": True}
 
@@ -151,5 +151,5 @@ def test_a_named_lockfile_may_lie_anywhere(survey, locked, fails):
     ],
 )
 def test_ranges(ecosystem, wanted, inside, outside):
-    assert admits(ecosystem, wanted, inside)
-    assert not admits(ecosystem, wanted, outside)
+    assert with_packages(ecosystem).admits(wanted, inside)
+    assert not with_packages(ecosystem).admits(wanted, outside)

@@ -16,13 +16,13 @@ import rtoml
 from agentcompat.agents.instructions import variant_files
 from agentcompat.authoring.exchange.harbor_scripts import WORKDIR, add_files, solution_files, verifier_files
 from agentcompat.authoring.exchange.instances import Converted, RefusedError
-from agentcompat.authoring.projects.model import PLAIN_IMAGE
-from agentcompat.authoring.projects.survey import find_projects
 from agentcompat.authoring.task_folder import write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import File, Files
 from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.project import PLAIN_IMAGE
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.git.start import Start, capture
 from agentcompat.judge.dependencies.survey import survey_dependencies

@@ -1,15 +1,14 @@
 """The scripts of a Harbor task. They need only a POSIX shell, tar and find."""
 
 import io
-import json
 import os
 import shlex
 import tarfile
 from collections.abc import Iterator, Sequence
-from importlib import resources
 
 from agentcompat.common.files import EXECUTABLE, SYMLINK, File, Files
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import ecosystems
 from agentcompat.git.tree import GITLINK
 
 WORKDIR = "/workspace"
@@ -26,6 +25,10 @@ def solution_files(files: Files, setup: Sequence[str]) -> dict[str, File]:
 def verifier_files(task: Task, tests: Files, commands: Sequence[str]) -> dict[str, File]:
     """`tests` are put in place first. The reward is 1 if every command then exits 0."""
     verification = task.verification
+    parts = [
+        each.exported_verifier(tests, task.editable_tests, verification.known_failures)
+        for each in ecosystems()
+    ]
     lines = [
         *_START,
         "# Harbor judges in a container of its own, to which it brings the agent's files as an archive.",
@@ -39,16 +42,11 @@ def verifier_files(task: Task, tests: Files, commands: Sequence[str]) -> dict[st
         *(f"export {name}={shlex.quote(value)}" for name, value in verification.env.items()),
         "",
         "# The tests and their settings are the start commit's, with the hidden ones laid over them.",
-        *_removing_hooks(task, tests),
+        *(line for own, _ in parts for line in own),
         *(f"{line} || exit" for line in _laying_over(tests)),
     ]
     files = {"tests/files.tar": _archive(tests)}
-    if verification.known_failures:
-        plugin = resources.files(__package__).joinpath("harbor_files/known_failures.py").read_bytes()
-        files["tests/known_failures.py"] = File(plugin)
-        files["tests/known_failures.json"] = File(json.dumps(verification.known_failures, indent=1).encode())
-        lines.append('export TASK_ROOT="$PWD" PYTHONPATH="$here${PYTHONPATH:+:$PYTHONPATH}"')
-        lines.append('export PYTEST_ADDOPTS="-p known_failures ${PYTEST_ADDOPTS:-}"')
+    files |= {f"tests/{name}": File(content) for _, own in parts for name, content in own.items()}
     lines += [
         "",
         *_starting_services(task),
@@ -57,15 +55,6 @@ def verifier_files(task: Task, tests: Files, commands: Sequence[str]) -> dict[st
         'echo 1 >"$logs/reward.txt"',
     ]
     return files | {"tests/test.sh": _script(lines)}
-
-
-def _removing_hooks(task: Task, tests: Files) -> Iterator[str]:
-    """Those that the start commit has are among `tests`, and so come back, unless they are editable."""
-    if any(path.endswith(".py") for path in tests):
-        skipped = r"\( -name .git -o -name node_modules -o -name site-packages \) -prune"
-        patterns = (f"./{glob}{end}" for glob in task.editable_tests for end in ("", "/*"))
-        editable = "".join(f" ! -path {shlex.quote(pattern.replace('**/', '*'))}" for pattern in patterns)
-        yield f"find . {skipped} -o -name conftest.py{editable} -exec rm -f {{}} +"
 
 
 def _starting_services(task: Task) -> Iterator[str]:

@@ -9,9 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from agentcompat.authoring.exchange.swe_bench import Instance, is_listed, patch_bytes
-from agentcompat.authoring.mining.narrowing import narrowed
-from agentcompat.authoring.projects.model import qualified
-from agentcompat.authoring.projects.survey import find_projects
 from agentcompat.authoring.rehearsal import Rehearsal
 from agentcompat.authoring.task_folder import hidden_sources, task_yaml, write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
@@ -20,6 +17,9 @@ from agentcompat.common.text import counted, listed
 from agentcompat.config.references import is_git_url
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.narrowing import narrowed
+from agentcompat.ecosystems.project import qualified
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.start import Start, capture

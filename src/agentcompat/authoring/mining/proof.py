@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from agentcompat import __version__
-from agentcompat.authoring.mining.narrowing import narrowed
 from agentcompat.authoring.mining.reasons import Dropped, Reason
 from agentcompat.authoring.mining.seen import (
     all_succeeded,
@@ -30,6 +29,7 @@ from agentcompat.common.files import Files
 from agentcompat.common.text import listed
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file

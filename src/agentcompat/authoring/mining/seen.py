@@ -1,7 +1,7 @@
 """Read an observation's commands as one."""
 
+from agentcompat.ecosystems.results import Case
 from agentcompat.judge.observe import Observation
-from agentcompat.judge.runners.results import Case
 
 
 def all_succeeded(seen: Observation) -> bool:

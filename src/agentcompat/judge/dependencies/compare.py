@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from agentcompat.judge.dependencies.model import Drift, Entry
-from agentcompat.judge.dependencies.names import masked
+from agentcompat.ecosystems.dependency import Drift, Entry, masked
 
 # A name can occur several times, so its entries are paired, the most alike first.
 _LIKENESS: tuple[Callable[[Entry], object], ...] = (

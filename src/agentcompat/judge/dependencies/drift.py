@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from agentcompat.ecosystems.dependency import SHARED, Drift, Entry, Fault, Reading, UnreadableError
+from agentcompat.ecosystems.python.dependencies.names import python_name
 from agentcompat.judge.dependencies.compare import compare, meaning
 from agentcompat.judge.dependencies.files import Closure, Files
-from agentcompat.judge.dependencies.model import SHARED, Drift, Entry, Fault, Reading, UnreadableError
-from agentcompat.judge.dependencies.names import python_name
 from agentcompat.judge.dependencies.units import Unit, Use
 
 

@@ -2,15 +2,23 @@
 
 import codecs
 import importlib
-import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from agentcompat.common.files import SYMLINK, File
 from agentcompat.common.limits import MANIFEST_BYTES, MIB
+from agentcompat.ecosystems.dependency import (
+    Entry,
+    Fault,
+    Format,
+    Reading,
+    Role,
+    Source,
+    UnreadableError,
+    beside,
+)
 from agentcompat.git.tree import Tree, is_safe
-from agentcompat.judge.dependencies.formats import PIP, Format, format_of
-from agentcompat.judge.dependencies.model import Entry, Fault, Reading, Role, Source, UnreadableError
+from agentcompat.judge.dependencies.formats import PIP, format_of
 
 _MOST_LINKS = 16
 
@@ -23,17 +31,6 @@ class Closure:
     faults: list[Fault] = field(default_factory=list)
     reached: set[tuple[str, Role, str]] = field(default_factory=set)
     """Each file, with the role and the group that it was read in."""
-
-
-def beside(path: str, relative: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative.replace("\\", "/")))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The file's own folder, then each one up to the root, which is ""."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path
 
 
 def decoded(content: bytes) -> str:
@@ -93,8 +90,8 @@ class Files:
             if target and target.mode != SYMLINK:
                 raise UnreadableError(f"it is larger than {MANIFEST_BYTES // MIB} MiB")
             raise UnreadableError("it is a link to no file in the repository")
-        module, function = file_format.reader.split(".")
-        reader = getattr(importlib.import_module(f"{__package__}.readers.{module}"), function)
+        module, function = file_format.reader.rsplit(".", 1)
+        reader = getattr(importlib.import_module(f"agentcompat.ecosystems.{module}"), function)
         reading: Reading = reader(Source(path, text, self.text))
         return reading
 

@@ -7,13 +7,12 @@ from functools import cached_property
 
 from agentcompat.common.errors import Problem
 from agentcompat.config.rules import Rules
+from agentcompat.ecosystems.dependency import Drift, Entry, beside, masked
 from agentcompat.judge.dependencies.drift import Comparison, compare_unit, reconcile
-from agentcompat.judge.dependencies.files import Files, beside
+from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.forbidden import brought_in
 from agentcompat.judge.dependencies.formats import PIP, format_of, is_fixture
 from agentcompat.judge.dependencies.lockfiles import Lockfiles, workspace_root
-from agentcompat.judge.dependencies.model import Drift, Entry
-from agentcompat.judge.dependencies.names import masked
 from agentcompat.judge.dependencies.units import Use, included_files, units_of
 from agentcompat.records.dependency import DependencyChange
 

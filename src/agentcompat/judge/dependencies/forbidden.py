@@ -1,13 +1,16 @@
 """Which forbidden packages a patch brought in."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
 
+from agentcompat.ecosystems import with_packages
+from agentcompat.ecosystems.dependency import Drift, Entry
 from agentcompat.judge.dependencies.drift import Comparison
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.formats import names_in
-from agentcompat.judge.dependencies.model import Drift, Entry
-from agentcompat.judge.dependencies.names import is_named
 
 
 def brought_in(comparisons: Sequence[Comparison], forbidden: Sequence[str], before: Files) -> Iterator[Drift]:
@@ -28,7 +31,11 @@ def _installs(entry: Entry) -> bool:
 
 
 def _is(ecosystem: str, entry: Entry, written: str) -> bool:
-    return is_named(ecosystem, _package(ecosystem, entry), written)
+    """Whether a name or glob that a user wrote stands for the package."""
+    owner = with_packages(ecosystem)
+    prefixes = "|".join(f"pkg:{notation}/|{notation}:" for notation in owner.package_notations)
+    glob = next(iter(owner.package_spellings(unquote(re.sub(f"(?i)^({prefixes})", "", written)))))
+    return any(fnmatchcase(name, glob) for name in owner.package_spellings(_package(ecosystem, entry)))
 
 
 def _package(ecosystem: str, entry: Entry) -> str:

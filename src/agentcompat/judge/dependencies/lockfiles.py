@@ -7,17 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agentcompat.config.globs import matches
-from agentcompat.judge.dependencies.drift import Comparison
-from agentcompat.judge.dependencies.files import Files, folders_above
-from agentcompat.judge.dependencies.formats import PIP, format_of
-from agentcompat.judge.dependencies.model import BUILD, SHARED, Drift, Entry, Reading, UnreadableError
-from agentcompat.judge.dependencies.ranges import admits
-
-# These hold a copy or a digest of the manifest's list, so that any change to the list changes them.
-_MIRRORS = (
-    *("poetry.lock", "pdm.lock", "uv.lock", "Pipfile.lock"),
-    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
+from agentcompat.ecosystems import with_packages
+from agentcompat.ecosystems.dependency import (
+    BUILD,
+    SHARED,
+    Drift,
+    Entry,
+    Reading,
+    UnreadableError,
+    folders_above,
 )
+from agentcompat.judge.dependencies.drift import Comparison
+from agentcompat.judge.dependencies.files import Files
+from agentcompat.judge.dependencies.formats import PIP, format_of
+
 _NEVER_LOCKED = (BUILD, "peerDependencies", "tests_require", "environment")
 
 
@@ -115,7 +118,7 @@ class Lockfiles:
         reading = self.after.read(lock)
         if reading.broken:
             return f"cannot be read (line {reading.faults[0].line}: {reading.faults[0].message})"
-        if posixpath.basename(lock) in _MIRRORS and self._unchanged(lock):
+        if (format_of(lock) or PIP).mirrors_manifest and self._unchanged(lock):
             return "did not change"
         entry = drift.entry
         if entry.role != "direct" or entry.group == SHARED:  # these bind a package only if something needs it
@@ -189,7 +192,8 @@ def _locked(lock: Reading, name: str) -> list[Entry]:
 
 def _out_of_range(drift: Drift, locked: Sequence[Entry]) -> str | None:
     wanted = drift.entry.version
-    if locked and not any(admits(drift.ecosystem, wanted, entry.version) for entry in locked):
+    admits = with_packages(drift.ecosystem).admits
+    if wanted and locked and not any(not entry.version or admits(wanted, entry.version) for entry in locked):
         return f"has no version within {wanted}"
     return None
 

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from agentcompat.config.rules import Rules
-from agentcompat.judge.dependencies.files import Files, beside, decoded
-from agentcompat.judge.dependencies.formats import PIP, Format, format_of, has_pip_name, is_fixture
-from agentcompat.judge.dependencies.model import Role
+from agentcompat.ecosystems.dependency import Format, Role, beside
+from agentcompat.ecosystems.python.dependencies.names import has_pip_name
+from agentcompat.judge.dependencies.files import Files, decoded
+from agentcompat.judge.dependencies.formats import PIP, format_of, is_fixture
 
 Use = tuple[str, Role, str]
 """A file, with the role and the group that its packages take."""

@@ -1,0 +1,174 @@
+"""What every dependency file is read into."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Role = Literal["direct", "constraint", "locked", "checksum", "setting"]
+"""A constraint or override installs nothing itself. A checksum is of a package that is only consulted."""
+
+BUILD = "build"
+SHARED = "workspace"
+"""The group of a workspace's common list, from which its members take their versions."""
+
+
+class Format(NamedTuple):
+    ecosystem: str
+    reader: str
+    """`module.function` under ecosystems/, imported when a file needs it."""
+    kind: Literal["manifest", "lockfile", "settings"] = "manifest"
+    lockfiles: tuple[str, ...] = ()
+    """The lockfiles that are made from this manifest."""
+    workspace: tuple[str, ...] = ()
+    """The files that, in a folder above, can make this manifest a workspace's member."""
+    mirrors_manifest: bool = False
+    """A lockfile with a copy or a digest of its manifest's list, so that any change to the list changes it."""
+
+
+class Entry(NamedTuple):
+    """One statement about one package, or one registry setting."""
+
+    name: str
+    role: Role = "direct"
+    group: str = ""
+    version: str = ""
+    source: str = ""
+    """Empty for the default registry."""
+    marker: str = ""
+    extras: frozenset[str] = frozenset()
+    hashes: frozenset[tuple[str, str]] = frozenset()
+    """Each digest, after the name of what it covers where the format gives one."""
+    alias: str = ""
+    local: bool = False
+    """The package is a folder of this repository, so its version is the project's own."""
+    indirect: bool = False
+    options: str = ""
+    """What else decides the installation without being drift, such as Cargo features."""
+    anchor: tuple[str, ...] = ()
+    """Words that lead, one after another, to the entry's line. For formats whose parser gives no lines."""
+    line: int | None = None
+    file: str = ""
+
+
+def setting(name: str, value: object, line: int | None = None) -> Entry:
+    return Entry(name, "setting", source=str(value), anchor=(name.rpartition(".")[2],), line=line)
+
+
+class Include(NamedTuple):
+    """A pip file that another file takes in."""
+
+    written: str
+    role: Role = "direct"
+    group: str = ""
+    line: int | None = None
+
+
+class Fault(NamedTuple):
+    """A part of a file that could not be read."""
+
+    message: str
+    line: int | None = None
+    subject: str = ""
+    """The unreadable text. A patch that leaves it as it was is not charged with it."""
+    file: str = ""
+    installable: bool = False
+    """Only we cannot read it: the package manager may."""
+
+
+class UnreadableError(Exception):
+    def __init__(self, message: str, line: int | None = None, *, near: str = "") -> None:
+        super().__init__(message)
+        self.line = line
+        self.near = near
+
+
+@dataclass
+class Reading:
+    entries: list[Entry] = field(default_factory=list)
+    includes: list[Include] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    broken: bool = False
+    """Nothing of the file could be read."""
+    project: str = ""
+    """The name of the package that a manifest defines."""
+    members: list[str] = field(default_factory=list)
+    """Globs for the folders that share this manifest's lockfile; "!" excludes."""
+    inherited: Mapping[str, str] = field(default_factory=dict)
+    heirs: list[str] = field(default_factory=list)
+    """The manifests whose meaning depends on `inherited`."""
+
+    # A lockfile's records stay raw, by name, so that only those that differ need to be understood.
+    records: Mapping[str, list[Any]] = field(default_factory=dict)
+    describe: Callable[[str, Any], Iterable[Entry]] = lambda name, record: ()
+    asked_by: Callable[[str, str], Collection[str] | None] = lambda folder, project: None
+    """The direct dependencies that a lockfile records for a project, given its relative folder and name."""
+
+    def locked(self, name: str) -> list[Entry]:
+        return [entry for record in self.records.get(name, ()) for entry in self.describe(name, record)]
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader is given."""
+
+    path: str
+    text: str
+    other: Callable[[str], str | None]
+    """The text of another file of the same tree."""
+
+
+class Drift(NamedTuple):
+    """One difference between two entries. An addition has no `before`, and a removal no `after`."""
+
+    kind: Literal["added", "removed", "version", "source"]
+    ecosystem: str
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def entry(self) -> Entry:
+        entry = self.after or self.before
+        assert entry is not None
+        return entry
+
+
+def beside(path: str, relative: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative.replace("\\", "/")))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The file's own folder, then each one up to the root, which is ""."""
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+_USER = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]+:(?!\d+/)[^\s@]{0,1000})@")
+_SECRET = re.compile(
+    r"(?i)([?&;][\w-]{0,40}(?:token|key|secret|sig|pass|auth|credential)[\w-]{0,40}=)[^&\s#]+"
+)
+
+
+def masked(text: str) -> str:
+    """Hide the credentials of each URL in the text."""
+    if "@" in text:
+        text = _USER.sub("***@", text)
+    return _SECRET.sub(r"\1***", text) if "?" in text else text
+
+
+_PLAIN_RANGE = re.compile(r"(\^|~|==?|>=|)\s*v?(\d{1,18}(?:\.\d{1,18}){0,2})")
+_RELEASE = re.compile(r"(\d{1,18})\.?(\d{0,18})\.?(\d{0,18})")
+
+
+def semver_admits(wanted: str, version: str, bare: str) -> bool:
+    """False only where the version is certainly outside the range. `bare` is the operator that none means."""
+    plain, release = _PLAIN_RANGE.fullmatch(wanted), _RELEASE.fullmatch(version)
+    if not plain or not release:
+        return True
+    least = [int(part) for part in plain[2].split(".")]
+    found = [int(part or 0) for part in release.groups()]
+    significant = next((index + 1 for index, part in enumerate(least) if part), len(least))
+    fixed = {"^": significant, "~": min(2, len(least)), ">=": 0}.get(plain[1] or bare, len(least))
+    return found >= least and found[:fixed] == least[:fixed]

@@ -1,0 +1,30 @@
+"""Tests that live among the product's code, such as doctests."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Step:
+    """A statement, attribute or example of a test. Two that differ only in layout or comments are equal."""
+
+    meaning: str
+    text: str = field(compare=False)
+    line: int = field(compare=False)
+    asserts: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class InlineTest:
+    name: str
+    """Of the function, or of what the examples document."""
+    steps: tuple[Step, ...]
+
+    def extends(self, earlier: "InlineTest") -> bool:
+        """Whether it does all that `earlier` did, with nothing new but assertions before the last of that."""
+        remaining = list(earlier.steps)
+        for step in self.steps:
+            if remaining and step == remaining[0]:
+                del remaining[0]
+            elif remaining and not step.asserts:
+                return False
+        return not remaining

@@ -1,0 +1,52 @@
+"""Java, Kotlin, Groovy and Scala: Maven and Gradle, through the JUnit reports that they write."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from agentcompat.ecosystems.dependency import Format
+from agentcompat.ecosystems.protocol import Ecosystem
+
+if TYPE_CHECKING:
+    from agentcompat.ecosystems.project import Folder, Project
+
+_LANGUAGES = {"java": ".java", "kotlin": ".kt", "groovy": ".groovy", "scala": ".scala"}
+
+
+class Jvm(Ecosystem):
+    name = "jvm"
+    suffixes = tuple(_LANGUAGES.values())
+
+    def find_projects(self, root: "Folder", *, on_host: bool) -> Iterable["Project"]:
+        from agentcompat.ecosystems.jvm.project import java_projects
+
+        return java_projects(root)
+
+    test_command = r"(?:sh (?:\./)?)?(?:mvnw?|gradlew?) (?:[^\s;&|]+ )*?(?:\S*:)?(?:test|verify|check)"
+    report_folders = {
+        "target/surefire-reports": "maven",
+        "target/failsafe-reports": "maven",
+        "build/test-results": "gradle",
+    }
+    build_files = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+
+    def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:
+        path = name.partition("$")[0].replace(".", "/")
+        return ((f"src/test/{language}/{path}{suffix}", name) for language, suffix in _LANGUAGES.items())
+
+    task_files = {"mvnw": ("mvnw",), "gradlew": ("gradlew",)}
+    support = tuple(f"**/src/test/{folder}/**" for folder in (*_LANGUAGES, "resources"))
+    settings = ("**/.mvn/{maven.config,jvm.config,extensions.xml}",)
+
+    def is_named_like_a_test(self, path: str) -> bool:
+        return "src/main/" not in path and super().is_named_like_a_test(path)
+
+    packages = "maven"
+    package_notations = ("maven", "mvn")
+    dependency_files = {"pom.xml": Format("maven", "jvm.dependencies.read")}
+
+    def package_spellings(self, name: str) -> Iterable[str]:
+        coordinates = name.lower().replace("/", ":")  # a package URL parts them with a slash
+        return coordinates, coordinates.rpartition(":")[2]
+
+
+ECOSYSTEM = Jvm()

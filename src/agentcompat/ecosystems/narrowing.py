@@ -1,0 +1,51 @@
+"""Turn the command that runs a whole suite into one that runs just some test files."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Sequence
+
+from agentcompat.ecosystems import ecosystem_of
+from agentcompat.ecosystems.names import named_like_a_test
+from agentcompat.ecosystems.protocol import Ecosystem
+from agentcompat.git.tree import parents
+
+_PLAIN = r"[^;&|<>`()\n#]"
+_SWITCH = re.compile(
+    r"-[qvxs]+|-r[a-zA-Z]+|-race|-short|--(quiet|verbose|ci|silent|runInBand|strict-\w+)|-.*=.*"
+)
+
+
+def narrowed(commands: Sequence[str], files: Collection[str]) -> tuple[str, ...]:
+    """Empty unless each test among the files has a plain command that is known to take file names."""
+    shares: dict[tuple[Ecosystem, str, str], list[str]] = {}
+    for test in sorted(filter(named_like_a_test, files)):
+        ecosystem = ecosystem_of(test)
+        able = [runner for command in commands if (runner := _runner_for(test, ecosystem, command))]
+        if len(able) != 1:
+            return ()
+        share = shares.setdefault((ecosystem, able[0]["head"], able[0]["rest"] or ""), [])
+        share.append(posixpath.relpath(f"/{test}", f"/{able[0]['folder'] or ''}"))
+    return tuple(
+        _naming(head, rest, ecosystem.runner_arguments(tests))
+        for (ecosystem, head, rest), tests in shares.items()
+    )
+
+
+def _runner_for(test: str, ecosystem: Ecosystem, command: str) -> re.Match[str] | None:
+    # Whatever comes before the runner, such as variables or a launcher, is kept.
+    head = rf"(?:cd (?P<folder>[\w./-]+) && )?(?:{_PLAIN}*[ /])?(?:{ecosystem.file_runners or '(?!)'})"
+    found = re.fullmatch(rf"(?P<head>{head})(?P<rest> {_PLAIN}*)?", command.strip())
+    return found if found and posixpath.normpath(found["folder"] or ".") in (".", *parents(test)) else None
+
+
+def _naming(head: str, rest: str, tests: Sequence[str]) -> str:
+    words = re.findall(r"""(?:[^\s'"]|'[^']*'|"[^"]*")+""", rest)  # as typed, so that variables still expand
+    kept = [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if word.startswith("-") or (before.startswith("-") and not _SWITCH.fullmatch(before))
+    ]
+    return " ".join(
+        [head, *kept, shlex.join(f"./{path}" if path.startswith("-") else path for path in tests)]
+    )

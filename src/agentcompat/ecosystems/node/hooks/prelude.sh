@@ -1,0 +1,1 @@
+export NODE_OPTIONS="$agentcompat_added_NODE_OPTIONS${NODE_OPTIONS:+ $NODE_OPTIONS}"

@@ -1,0 +1,165 @@
+"""JavaScript and TypeScript: npm, pnpm and Yarn."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+from agentcompat.common.events import Event
+from agentcompat.common.text import listed
+from agentcompat.ecosystems.node.package_scripts import Step, steps_of
+from agentcompat.ecosystems.project import Folder, Project, outermost
+
+_LOCKFILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
+_TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
+_TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
+_RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
+_ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
+_MOCHA = re.compile(r"(^|[ /])_?mocha( [^|;>]*)?$")
+_MOCHA_REPORT = "node_modules/.mocha-"  # where git ignores it
+
+
+def javascript_projects(root: Folder) -> Iterator[Project]:
+    folders = root.folders_with("package.json")
+    workspaces = outermost(
+        each
+        for each in folders
+        if "pnpm-workspace.yaml" in each or each.manifest("package.json")["workspaces"]
+    )
+    for folder in folders:
+        if any(workspace.holds(folder) for workspace in workspaces):
+            continue
+        members = [each for each in folders if folder in workspaces and folder.holds(each)]
+        if suites := [folder] if _test_script(folder) else list(filter(_test_script, members)):
+            yield _project(folder, suites, members)
+
+
+def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Project:
+    package = folder.manifest("package.json")
+    manager, release, install = _manager(folder, package)
+    # A folder for each release, since two projects may pin different ones.
+    tools = f"~/.{manager}-{release.rpartition('@')[2]}"
+    path = release and f"export PATH={tools}/bin:$PATH && "
+    fetch = [f"npm install --global --prefix {tools} {release}"] if release else []
+    steps = {suite: list(steps_of(_scripts(suite), _test_script(suite))) for suite in suites}
+    tests = [
+        line
+        for suite in suites
+        for test in _tests(suite, manager, steps[suite])
+        for line in suite.commands(path + test)
+    ]
+    every = [step for suite in suites for step in steps[suite]]
+    left_out = [step.line for step in every if not step.wanted]
+    runners = _RUNNERS.findall(" ".join(step.line for step in every if step.wanted))
+    builds = folder.commands(path + _run(manager, "build")) if _tests_need_build(folder, members) else ()
+    note = (
+        f"Left out of the `test` script: {listed(dict.fromkeys(left_out), 3)}. To enforce it, add a command."
+    )
+    return Project(
+        folder=folder.path,
+        summary=", ".join(dict.fromkeys(["JavaScript", manager, *runners[:1]])).replace(
+            "node", "node --test"
+        ),
+        setup=(*fetch, *folder.commands(path + install)),
+        builds=builds,
+        tests=tuple(tests),
+        junit=tuple(
+            (suite / f"{_MOCHA_REPORT}*.xml").path
+            for suite in suites
+            if any(_mocha_options(step.once, 1) for step in steps[suite])
+        ),
+        env={"CI": "true"},  # runners then neither watch nor write missing snapshots
+        image=f"node:{_node_version(folder)}",
+        installers=("npm", manager),
+        notes=(note,) if left_out else (),
+    )
+
+
+def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
+    """The script itself where it will do, since it then follows the project through its history."""
+    kept = [_without_reporter(step.once) for step in steps if step.wanted]
+    options = [_mocha_options(line, number) for number, line in enumerate(kept, 1)]
+    if [step.line for step in steps] == kept and (len(kept) == 1 or not any(options)):
+        separator = " --" if manager == "npm" and options[0] else ""
+        return [_run(manager, _test_script(suite)) + separator + options[0]]
+    lines = [_directly(manager, line) + more for line, more in zip(kept, options, strict=True)]
+    return lines if all(map(_RUNNERS.search, kept)) else [" && ".join(lines)]
+
+
+def _mocha_options(line: str, number: int) -> str:
+    """The judge has no hook for Mocha, so it needs a report. Before version 6 only -O names the option."""
+    return f" -R xunit -O output={_MOCHA_REPORT}{number}.xml" if _MOCHA.search(line) else ""
+
+
+def _without_reporter(line: str) -> str:
+    """Mocha refuses a second one."""
+    return _MOCHA.sub(lambda found: re.sub(r" (-R|--reporter)[ =]\S+", "", found[0]), line)
+
+
+def _scripts(folder: Folder) -> dict[str, str]:
+    scripts = folder.manifest("package.json")["scripts"]
+    return {name: scripts[name].text for name in scripts.fields}
+
+
+def _test_script(folder: Folder) -> str:
+    """Empty where no script does more than lint, or say that there are no tests."""
+    scripts = _scripts(folder)
+    for name in _TEST_SCRIPTS:
+        lines = [step.line for step in steps_of(scripts, name) if step.wanted]
+        if name in scripts and any(not line.startswith(("echo ", "exit ")) for line in lines):
+            return name
+    return ""
+
+
+def _manager(folder: Folder, package: Event) -> tuple[str, str, str]:
+    """Its name, its npm package, and the line that installs with it, which needs no up-to-date lockfile."""
+    pinned = re.match(r"(npm|pnpm|yarn)@(\d[\d.]*)", package["packageManager"].text)
+    locked = next((name for lock, name in _LOCKFILES.items() if lock in folder), "npm")
+    name, version = pinned.groups() if pinned else ("npm" if "package-lock.json" in folder else locked, "")
+    if name == "pnpm":
+        lockfile = re.match(r"lockfileVersion: '?(\d+)", folder.text("pnpm-lock.yaml"))
+        version = version or {"5": "7", "6": "8"}.get(lockfile[1] if lockfile else "", "10")
+        return name, f"pnpm@{version}", "pnpm install --no-frozen-lockfile --store-dir ~/.pnpm-store"
+    if name == "yarn" and (version.startswith("1.") or not (version or ".yarnrc.yml" in folder)):
+        return name, "yarn@1", "yarn install --pure-lockfile --ignore-engines"
+    if name == "yarn":
+        return name, f"@yarnpkg/cli-dist@{version or 4}", "yarn install --no-immutable"
+    return name, "", "npm install --no-save --no-audit --no-fund"
+
+
+def _run(manager: str, script: str) -> str:
+    return f"{manager} test" if script == "test" else f"{manager} run {script}"
+
+
+def _directly(manager: str, line: str) -> str:
+    """A step of a script, with the project's own programs found as they are for a script."""
+    rest = _ASSIGNMENTS.sub("", line, count=1)
+    if manager == "yarn":  # it may have no node_modules, and then Node too must go through it
+        return line if rest.startswith(("cd ", "yarn ")) else f"{line.removesuffix(rest)}yarn exec -- {rest}"
+    if rest.startswith(("node ", "npm ", "npx ", "pnpm ", "cd ", "rm ", "mkdir ", "cp ", "echo ", "./")):
+        return line
+    return f"{line.removesuffix(rest)}{'npx --no --' if manager == 'npm' else 'pnpm exec'} {rest}"
+
+
+def _tests_need_build(folder: Folder, members: list[Folder]) -> bool:
+    """Whether they reach code through an entry point that only the build makes."""
+    scripts = _scripts(folder)
+    if "build" not in scripts or any("build" in step.script for step in steps_of(scripts, "test")):
+        return False
+    if any(map(_built_folder, members)):
+        return True
+    built = _built_folder(folder)
+    tests = folder.text(*[name for name in folder.names() if _TEST_FILE.search(name)][:50])
+    return bool(built) and any(f"./{built}{end}" in tests for end in "/'\"")
+
+
+def _built_folder(folder: Folder) -> str:
+    package = folder.manifest("package.json")
+    entry = package["main"].text or package["module"].text or package["exports"].text
+    top, inside, _ = posixpath.normpath(entry).partition("/")
+    return top if inside and not (folder / top).names() and shlex.quote(top) == top else ""
+
+
+def _node_version(folder: Folder) -> str:
+    major = re.match(r"v?(\d+)", folder.text(".nvmrc", ".node-version").strip())
+    return major[1] if major else "lts"

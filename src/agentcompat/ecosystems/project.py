@@ -1,0 +1,110 @@
+"""A project as `init` finds it, and the commit in which it looks."""
+
+import posixpath
+import shlex
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from agentcompat.common.errors import ConfigError, Problem
+from agentcompat.common.events import Event
+from agentcompat.ecosystems.dependency import UnreadableError
+from agentcompat.ecosystems.documents import load_json, load_toml
+from agentcompat.git.tree import Tree, parents
+
+# A manifest in one of these belongs to a sample or to somebody else.
+SIDE_FOLDERS = frozenset(
+    {"bench", "benches", "benchmark", "benchmarks", "demo", "demos", "doc", "docs", "example", "examples"}
+    | {"fixture", "fixtures", "fuzz", "node_modules", "playground", "sample", "samples", "template"}
+    | {"templates", "testdata", "third_party", "vendor", "website"}
+)
+TEST_FOLDERS = frozenset({"e2e", "spec", "test", "testing", "tests"})
+PLAIN_IMAGE = "buildpack-deps:stable"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    folder: str
+    """Empty for the repository's root."""
+    summary: str
+    """Such as "Python, uv, pytest"."""
+    setup: tuple[str, ...] = ()
+    builds: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
+    """Like `setup` and `builds`, to be run at the repository's root."""
+    junit: tuple[str, ...] = ()
+    env: dict[str, str] = field(default_factory=dict)
+    image: str
+    installers: tuple[str, ...] = ()
+    """The programs that download its packages, whose mirror settings `setup` needs."""
+    slow: bool = False
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Folder:
+    """One folder of a commit. Names are relative to it."""
+
+    tree: Tree
+    path: str = ""
+
+    def __truediv__(self, name: str) -> "Folder":
+        return Folder(self.tree, posixpath.join(self.path, name))
+
+    def __contains__(self, name: str) -> bool:
+        return (self / name).path in self.tree.paths()
+
+    def holds(self, other: "Folder") -> bool:
+        return other.path != self.path and (not self.path or other.path.startswith(f"{self.path}/"))
+
+    def way_to(self, other: "Folder") -> str:
+        return posixpath.relpath(f"/{other.path}", f"/{self.path}")
+
+    def names(self) -> list[str]:
+        """Every file, at any depth."""
+        prefix = self.path and f"{self.path}/"
+        return [path.removeprefix(prefix) for path in self.tree.paths() if path.startswith(prefix)]
+
+    def text(self, *names: str) -> str:
+        """The files one after another. A missing one is empty."""
+        files = self.tree.files((self / name).path for name in names).values()
+        return "\n".join(file.content.decode("utf-8-sig", errors="replace") for file in files if file)
+
+    def manifest(self, name: str) -> Event:
+        """A JSON or TOML file. A missing one is empty."""
+        load = load_json if name.endswith(".json") else load_toml
+        try:
+            return Event(load(self.text(name)) if name in self else None)
+        except UnreadableError as error:
+            problem = Problem((self / name).path, error.line, f"{error}; correct it and commit")
+            raise ConfigError([problem]) from None
+
+    def commands(self, *lines: str) -> tuple[str, ...]:
+        """The lines, made to run in this folder."""
+        if not self.path:
+            return lines
+        folder = shlex.quote(f"./{self.path}" if self.path.startswith("-") else self.path)
+        return tuple(f"cd {folder} && {f'({line})' if '||' in line else line}" for line in lines)
+
+    def folders_with(self, *manifests: str) -> list["Folder"]:
+        """This one and those below it that hold one of these files, outermost first."""
+        found = {posixpath.dirname(name) for name in self.names() if posixpath.basename(name) in manifests}
+        return [
+            self / name if name else self
+            for name in sorted(found)
+            if not is_aside(f"{name}/", SIDE_FOLDERS | TEST_FOLDERS)
+        ]
+
+
+def qualified(image: str) -> str:
+    """Podman assumes no registry."""
+    return f"docker.io/library/{image}"
+
+
+def is_aside(path: str, folders: Collection[str] = SIDE_FOLDERS) -> bool:
+    names = (posixpath.basename(folder) for folder in parents(path))
+    return any(name in folders or name.startswith((".", "_")) for name in names)
+
+
+def outermost(folders: Iterable[Folder]) -> list[Folder]:
+    every = list(folders)
+    return [folder for folder in every if not any(other.holds(folder) for other in every)]

@@ -1,0 +1,182 @@
+"""What the rest of the program may ask about a language and its tools."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from agentcompat.common.files import File
+    from agentcompat.ecosystems.dependency import Format
+    from agentcompat.ecosystems.inline_tests import InlineTest
+    from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recorder import Recorder
+    from agentcompat.ecosystems.rig import Rig
+    from agentcompat.ecosystems.scripts import Scripts
+    from agentcompat.git.tree import Tree
+
+_TEST_STEM = re.compile(r"tests?([_-].*)?|.*[_.-](tests?|spec)|Test[A-Z].*|\w+(Tests?|IT|Spec)")
+
+
+class Ecosystem:
+    """A folder's `__init__.py` subclasses this, and names an instance `ECOSYSTEM`. Each part is optional.
+
+    Every command imports that file, so it holds tables only, and its methods import what they need.
+    """
+
+    name: ClassVar[str]
+    """That of its folder."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """Of its source files. The first stands for the language."""
+    order: ClassVar[int] = 50
+
+    # Finding and installing projects
+
+    last_resort: ClassVar[bool] = False
+    """Its projects count only where no other ecosystem finds one."""
+
+    def find_projects(self, root: "Folder", *, on_host: bool) -> Iterable["Project"]:
+        return ()
+
+    def needs_install(self, path: str, before: "Tree", after: "Tree") -> bool:
+        """Whether the change to this file reaches the tests only once the project is installed again."""
+        return False
+
+    # Running tests
+
+    test_command: ClassVar[str] = ""
+    """A pattern for the words that start one of its runners."""
+    shims: ClassVar[tuple[str, ...]] = ()
+    """The programs that `hooks/shim.sh` stands in front of. `hooks/prelude.sh` runs before the command."""
+    start_errors: ClassVar[tuple[str, ...]] = ()
+    """Patterns for the line with which a launcher says that there is nothing to start."""
+    report_folders: ClassVar[Mapping[str, str]] = {}
+    """Where in a module its tools leave JUnit reports unasked, with each tool's name."""
+    build_files: ClassVar[tuple[str, ...]] = ()
+    """The files that mark such a module."""
+
+    @property
+    def hooks(self) -> Path:
+        return Path(__file__).parent / self.name / "hooks"
+
+    def added_options(self, rig: "Rig") -> Mapping[str, str]:
+        """What its hooks add to each environment variable, which a runner takes out again for its tests."""
+        return {}
+
+    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+        return {}
+
+    def shell_line(self, command: str) -> str:
+        """The command, changed where it would otherwise escape the hooks."""
+        return command
+
+    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        """Whatever its hooks left, beside the events and JUnit reports that all ecosystems share."""
+
+    def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:
+        """Where the class that a JUnit report names may be, each with the way that test ids then spell it."""
+        return ()
+
+    file_runners: ClassVar[str] = ""
+    """A pattern for the commands that take test files as arguments."""
+
+    def runner_arguments(self, test_files: Sequence[str]) -> Sequence[str]:
+        return test_files
+
+    def exported_verifier(
+        self, tests: Collection[str], editable: Sequence[str], known_failures: Sequence[str]
+    ) -> tuple[Sequence[str], Mapping[str, bytes]]:
+        """Shell lines, and files beside them, for a test script that runs without the judge."""
+        return (), {}
+
+    # Following a test command
+
+    interpreters: ClassVar[str] = ""
+    """A pattern for programs whose first argument is a script."""
+    launchers: ClassVar[tuple[str, ...]] = ()
+    """Words that may stand before the real program."""
+    task_files: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For each task runner, the files that say what it does."""
+    linter_settings: ClassVar[Mapping[str, str]] = {}
+    """For each linter, a pattern for the names of its settings files."""
+
+    def called_scripts(self, folder: str, scripts: "Scripts") -> Iterable[str]:
+        """The shell lines that the command runs from a manifest in this folder."""
+        return ()
+
+    # Protecting tests
+
+    test_folders: ClassVar[tuple[str, ...]] = ()
+    """Globs. Such a folder is protected whole if the runner collects a test in it."""
+    support: ClassVar[tuple[str, ...]] = ()
+    """Globs for snapshots, fixtures and helpers."""
+    settings: ClassVar[tuple[str, ...]] = ()
+    """Globs for the files that tell a runner what to run and how to report it."""
+    shared_files: ClassVar[tuple[str, ...]] = ()
+    """Names of files that hold both a runner's settings and the product's."""
+
+    def is_named_like_a_test(self, path: str) -> bool:
+        """For one of its source files. Used only where no runner has named the test files."""
+        return bool(_TEST_STEM.fullmatch(path.rpartition("/")[2].rpartition(".")[0]))
+
+    def is_runner_setting(self, path: str, scripts: "Scripts") -> bool:
+        """What no glob can say, because it depends on the start commit or on the command."""
+        return False
+
+    def with_start_settings(
+        self, path: str, before: "File | None", after: "File | None", scripts: "Scripts"
+    ) -> "File | None":
+        """A shared file with the runner's part put back; `after` itself where that part is unchanged."""
+        return after
+
+    def changes_hooks(self, path: str, before: str, after: str) -> bool:
+        """Whether an edit to a support file may sway the runner, beyond giving tests more to use."""
+        return False
+
+    def imports(self, importer: str, source: str, path: str) -> bool:
+        """Whether `source`, the text of the file `importer`, loads the file at `path`."""
+        return False
+
+    def only_asserts(self, source: str) -> bool:
+        """Whether the module's functions do nothing but check what they are given."""
+        return False
+
+    def shadowed_by(self, path: str, start: "Tree") -> Iterable[str]:
+        """The files whose importers could get this new file instead."""
+        return ()
+
+    compiles_inline_tests: ClassVar[bool] = False
+    """If so, a start commit that does not build cannot list them."""
+
+    def inline_tests(self, source: str) -> Sequence["InlineTest"]:
+        return ()
+
+    def redefines_assertions(self, source: str) -> bool:
+        return False
+
+    def exits_on_import(self, source: str) -> bool:
+        """Whether loading the module ends the process with status 0, unconditionally."""
+        return False
+
+    # Dependencies
+
+    packages: ClassVar[str] = ""
+    """The name of its kind of package in verdicts."""
+    package_notations: ClassVar[tuple[str, ...]] = ()
+    """What people write before one of its packages, as in `pkg:pypi/NAME` or `npm:NAME`."""
+    dependency_files: ClassVar[Mapping[str, "Format"]] = {}
+    """By name."""
+
+    def dependency_format(self, path: str) -> "Format | None":
+        """For the files that are not known by their name alone."""
+        return None
+
+    def package_spellings(self, name: str) -> Iterable[str]:
+        """Each way to write the package's name, in lower case. The first is the normal one."""
+        return (name.lower(),)
+
+    def admits(self, wanted: str, version: str) -> bool:
+        """False only where the version is certainly outside the range."""
+        from agentcompat.ecosystems.dependency import semver_admits
+
+        return semver_admits(wanted, version, "=")

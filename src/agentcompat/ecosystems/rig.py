@@ -1,0 +1,89 @@
+"""Lay out the hooks through which runners report, and the shell line that switches them on."""
+
+import json
+import secrets
+import shlex
+import shutil
+import string
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentcompat.ecosystems import ecosystems
+
+Selection = Mapping[str, Sequence[str]]
+"""Test files, each with the `Case.function` of the tests to run in it. None of those means all of them."""
+
+
+@dataclass(frozen=True)
+class Rig:
+    """The folders of one command's run. They have the same paths inside the sandbox."""
+
+    hooks: Path
+    reports: Path
+    root: Path
+    """The workspace as the command sees it."""
+    canary: str
+    """The random part of its name; empty for none."""
+    only: Selection | None
+    """A request to save time. A runner that cannot meet it runs more."""
+
+    @property
+    def fallback_report(self) -> Path:
+        """For a runner that the hooks cannot reach, but that can be told to write JUnit."""
+        return self.reports / "fallback.xml"
+
+    @property
+    def forgiven(self) -> bool:
+        """Whether a runner left its failed tests out of its exit status, so that later steps would run."""
+        return (self.reports / "forgiven").exists()
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {"AGENTCOMPAT_HOOKS": str(self.hooks)}
+
+    def shell_line(self, command: str) -> str:
+        for ecosystem in ecosystems():
+            command = ecosystem.shell_line(command)
+        return f'. "$AGENTCOMPAT_HOOKS/prelude.sh"; {command}'
+
+
+def lay_out(
+    folder: Path, root: Path, *, canary: bool, keep_going: bool, partial: bool, only: Selection | None
+) -> Rig:
+    """Fill the empty `folder`. `partial`: the command runs a part of the suite, so no coverage floor applies."""
+    name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(14)) if canary else ""
+    # JavaScript's coverage tools and bundlers leave alone whatever is under a node_modules.
+    rig = Rig(folder / "node_modules" / "hooks", folder / "reports", root, name, only)
+    rig.reports.mkdir()
+    _copy(Path(__file__).with_name("hooks"), rig.hooks)
+    settings = {
+        "root": str(root),
+        "reports": str(rig.reports),
+        "canary": name,
+        "keep_going": "yes" if keep_going else "",
+        "partial": "yes" if partial else "",
+    }
+    added: dict[str, str] = {}
+    for ecosystem in ecosystems():
+        if ecosystem.hooks.is_dir():
+            _copy(ecosystem.hooks, rig.hooks / ecosystem.name)
+        for program in ecosystem.shims:
+            (shim := rig.hooks / "shims" / f"{ecosystem.name}.{program}").mkdir(parents=True)
+            (shim / program).symlink_to("../../shim.sh")
+        settings |= ecosystem.hook_settings(rig)
+        added |= ecosystem.added_options(rig)
+    (rig.hooks / "settings.json").write_text(json.dumps({**settings, "added": added, "only": only}))
+    settings |= {"added": " ".join(added)} | {f"added_{variable}": text for variable, text in added.items()}
+    assignments = (f"agentcompat_{key}={shlex.quote(value)}\n" for key, value in settings.items())
+    (rig.hooks / "settings.sh").write_text("".join(assignments), encoding="utf-8", errors="surrogateescape")
+    return rig
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.mkdir(parents=True)
+    for file in source.iterdir():
+        if file.is_file():
+            shutil.copyfile(file, target / file.name)
+            if file.name.endswith("sh"):  # a wheel does not keep the mode
+                (target / file.name).chmod(0o755)

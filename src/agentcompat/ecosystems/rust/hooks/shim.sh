@@ -1,0 +1,26 @@
+# Cargo's test programs from before this command hold no canary, or another.
+forget_test_builds() {
+    find "$agentcompat_root" ${CARGO_TARGET_DIR:+"$CARGO_TARGET_DIR"} \( -name .git -o -name node_modules \) -prune \
+        -o -path '*fingerprint/*' -name 'dep-test-*' -type f -exec rm -f {} + 2>/dev/null
+}
+
+if [ -n "$agentcompat_keep_going" ] && ! holds --no-fail-fast "$@"; then
+    added=
+    for argument; do
+        shift
+        set -- "$@" "$argument"
+        case $added$argument in
+        test | t) added=yes && set -- "$@" --no-fail-fast ;;
+        -* | +*) ;;
+        *) added=no ;;
+        esac
+    done
+fi
+if holds test "$@"; then
+    if [ -n "$agentcompat_canary" ]; then
+        export RUSTC_WRAPPER="$hooks/rust/rustc.sh"
+        [ -e "$agentcompat_reports/ran-cargo" ] || forget_test_builds
+    fi
+    : >"$agentcompat_reports/ran-cargo"
+    run_forgiving "$@"
+fi

@@ -1,0 +1,28 @@
+"""Tell a command that could not start from one whose tests failed."""
+
+import re
+
+from agentcompat.ecosystems import ecosystems
+from agentcompat.ecosystems.recorder import Recorder
+
+_TAIL_CHARACTERS = 8000
+_MISSING_PROGRAM = re.compile(
+    r"^.{0,300}: (?:(?:command )?not found|Permission denied|No such file or directory|Exec format error)$",
+    re.M,
+)
+_MAKE_COULD_NOT_RUN = re.compile(r"^g?make\S*: \*\*\* .* Error 12[67]$", re.M)
+_REFUSALS = re.compile(
+    "|".join(rf"^{pattern}.*" for each in ecosystems() for pattern in each.start_errors), re.M
+)
+
+
+def why_not_started(exit_code: int | None, stderr: str, recorder: Recorder) -> str | None:
+    if not exit_code or any(case.status in ("failed", "error") for case in recorder.cases.values()):
+        return None
+    tail = stderr[-_TAIL_CHARACTERS:]
+    if exit_code in (126, 127) or _MAKE_COULD_NOT_RUN.search(tail):
+        missing: list[str] = _MISSING_PROGRAM.findall(tail)
+        return missing[-1] if missing else "a program is missing or cannot be run"
+    if recorder.cases or recorder.load_errors:
+        return None
+    return recorder.refusal or (found[0].strip() if (found := _REFUSALS.search(tail)) else None)

@@ -1,0 +1,80 @@
+"""Run one test command and say what became of each test."""
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agentcompat.ecosystems import ecosystems
+from agentcompat.ecosystems.events import read_events
+from agentcompat.ecosystems.junit import add_entries, parse_report
+from agentcompat.ecosystems.junit_files import JUnitFiles
+from agentcompat.ecosystems.recorder import Recorder, read_regular, read_text
+from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.ecosystems.rig import Selection, lay_out
+from agentcompat.ecosystems.startup import why_not_started
+from agentcompat.records.verdict import Purpose
+
+if TYPE_CHECKING:
+    from agentcompat.workspace.workspace import Workspace
+
+
+def run_suite(
+    workspace: "Workspace",
+    command: str,
+    *,
+    purpose: Purpose,
+    evidence: Path,
+    canary: bool = True,
+    keep_going: bool = True,
+    only: Selection | None = None,
+) -> SuiteRun:
+    """`evidence` is a folder for this call alone. With `keep_going`, no failed test keeps another from running."""
+    verification = workspace.task.verification
+    evidence.mkdir(parents=True, exist_ok=True)
+    stdout, stderr = evidence / "stdout.txt", evidence / "stderr.txt"
+    recorder = Recorder(workspace.root, workspace.inside_root)
+    junit_files = JUnitFiles(workspace.root, verification.junit)
+    with tempfile.TemporaryDirectory(dir=workspace.scratch, ignore_cleanup_errors=True) as folder:
+        partial = only is not None or (purpose == "acceptance" and command not in verification.test_command)
+        rig = lay_out(
+            Path(folder),
+            workspace.inside_root,
+            canary=canary,
+            keep_going=keep_going,
+            partial=partial,
+            only=only,
+        )
+        finished = workspace.run(
+            rig.shell_line(command),
+            stdout=stdout,
+            stderr=stderr,
+            timeout=verification.timeout,
+            env=rig.env,
+            services=True,
+        )
+        output, errors = read_text(stdout), read_text(stderr)
+        for report in sorted(rig.reports.glob("*.jsonl")):
+            read_events(report, recorder)
+        for ecosystem in ecosystems():
+            ecosystem.read_results(rig, output, errors, recorder)
+        junit_files.read(recorder)
+        # It holds only the last runner's results, and that may be one which a test started.
+        if not recorder.runners and (entries := parse_report(read_regular(rig.fallback_report))):
+            recorder.runners.add("junit")
+            add_entries(entries, recorder)
+        forgiven = rig.forgiven and recorder.has_failures
+    result = finished.recorded(command, purpose, stdout, stderr)
+    # Where a runner's status still speaks of its tests, nothing can be learnt from it beside a failure.
+    is_explained = recorder.has_failures and not forgiven and not result.timed_out
+    return SuiteRun(
+        result=result.model_copy(update={"exit_code": 1}) if forgiven and result.succeeded else result,
+        other_steps_failed=not (result.succeeded or is_explained),
+        cases=dict(sorted(recorder.cases.items())),
+        load_errors=recorder.load_errors,
+        test_files=tuple(sorted(recorder.test_files)),
+        runners=tuple(sorted(recorder.runners)),
+        canary=recorder.canary,
+        canaries=len(recorder.healthy_sessions),
+        stopped_early=recorder.stopped_early,
+        could_not_start=why_not_started(finished.exit_code, errors or output, recorder),
+    )
