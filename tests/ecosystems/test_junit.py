@@ -22,7 +22,8 @@ EXPECTED = {
     "org.shop.CartTest::adds(int)[1]": "passed",
     "org.shop.CartTest::off": "skipped",
     "org.shop.CartTest::retries": "passed",
-    "org.shop.CartTest::twice": "failed",
+    "org.shop.CartTest::twice": "passed",
+    "org.shop.CartTest::twice #2": "failed",
 }
 
 
@@ -42,7 +43,9 @@ def test_other_projects_reports_read_as_expected(tmp_path):
         recorder = Recorder(tmp_path, tmp_path)
         add_entries(entries, recorder)
         by_id = counts([*recorder.cases.values(), *(entry for entry in entries if entry.is_load_error)])
-        assert by_id.items() <= expected.get("by_id", expected).items(), report.name
+        # Namesakes are tests of their own, except where pytest repeats an id for a retry or a teardown.
+        merged = any(entry.suite == "pytest" for entry in entries) and expected.get("by_id")
+        assert by_id.items() <= (merged or expected).items(), report.name
 
 
 def test_a_named_report_is_read(observe):
