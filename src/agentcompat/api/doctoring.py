@@ -1,17 +1,19 @@
 """Say what a run would lack on this machine."""
 
 from collections.abc import Generator, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
-from agentcompat.agents.preflight import installed_agents
+from agentcompat.agents.preflight import check_machine, installed_agents
 from agentcompat.api.starting import built_in_agent
 from agentcompat.authoring.doctor import Finding, try_agent, try_cache, try_git, try_task
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.text import counted
-from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.config.agent import BUILT_IN_AGENTS, Agent
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
 from agentcompat.config.document import shown
 from agentcompat.config.load import contract_path, load_contract
+from agentcompat.config.starter import PYTHON_IMAGE
 from agentcompat.config.task import Task
 from agentcompat.git.start import capture
 from agentcompat.records.run import Selection
@@ -21,18 +23,28 @@ from agentcompat.sandbox.command import Sandbox
 
 
 def doctor(
-    contract: Path | str | None = None, *, repo: str | None = None, sandbox: str = "auto"
+    contract: Path | str | None = None, *, repo: str | None = None, sandbox: str = "auto", live: bool = False
 ) -> Iterator[Finding]:
-    """Each finding as it is made. A failure holds up only what depends on it, and no tokens are spent."""
+    """Each finding as it is made. A failure holds up only what depends on it, and only `live` spends tokens."""
     basics = [try_git(), try_cache()]
     yield from basics
     loaded = yield from _contract(contract, repo)
     tasks = _telling_tasks(loaded) if loaded else []
     image = next((task.image for task in tasks if task.image), None)
+    if live and loaded is None:
+        image = PYTHON_IMAGE
     confinement = yield from _sandbox(sandbox, image, has_contract=loaded is not None)
     yield from _agents(loaded, confinement, image)
-    if loaded is None or any(finding.status == "fail" for finding in basics):
+    if any(finding.status == "fail" for finding in basics):
         return
+    if loaded:
+        yield from _project(loaded, tasks, confinement)
+        yield _matrix(loaded, choose_sandbox(sandbox))
+    if live and confinement:
+        yield from _live(loaded, tasks[0] if tasks else None, confinement, image)
+
+
+def _project(loaded: Contract, tasks: list[Task], confinement: Sandbox | None) -> Iterator[Finding]:
     for task in tasks:
         if not (yield from _repository(task)):
             continue
@@ -43,7 +55,33 @@ def doctor(
         yield from try_task(task, confinement, may_fail=bool(task.prompt) or from_head)
     if not any(task.verification.test_command or task.acceptance_commands for task in tasks):
         yield Finding("note", "tests", "none is configured; set verification.test_command")
-    yield _matrix(loaded, choose_sandbox(sandbox))
+
+
+def _live(
+    contract: Contract | None, task: Task | None, sandbox: Sandbox, image: str | None
+) -> Iterator[Finding]:
+    """The agents that a run would use, or else all. One that cannot start has had its finding."""
+    from agentcompat.authoring.live_check import empty_task, try_live
+
+    agents = list(contract.agents.values()) if contract else []
+    chosen = [
+        agent for agent in agents if contract and agent.name in (contract.baseline, *contract.candidates)
+    ]
+    ready = list(filter(_can_start, chosen or agents or map(built_in_agent, installed_agents())))
+    if not ready:
+        yield Finding("fail", "live", "no agent is ready to be tried")
+        return
+    with nullcontext(task) if task else empty_task(image) as place:
+        for agent in ready:
+            yield try_live(agent, place, sandbox, contract.settings.prices if contract else {})
+
+
+def _can_start(agent: Agent) -> bool:
+    try:
+        check_machine(agent)
+    except (AgentcompatError, OSError):
+        return False
+    return True
 
 
 def _contract(path: Path | str | None, repo: str | None) -> Generator[Finding, None, Contract | None]:

@@ -2,6 +2,14 @@
 
 from pathlib import Path
 
+# Those that the starter suite and the demo name, for machines whose sandbox is a container.
+PYTHON_IMAGE = "docker.io/library/python:3.13-trixie"
+SHIPPED_IMAGES = (
+    PYTHON_IMAGE,
+    "docker.io/library/node:24-trixie",
+    "docker.io/library/golang:1.26-trixie",
+)
+
 
 def starter_files() -> dict[str, Path]:
     package = Path(__file__).resolve().parents[1]

@@ -1,12 +1,21 @@
+from typing import Annotated
+
 import typer
 
 from agentcompat.cli.options import ContractOption, RepoOption, SandboxChoice, SandboxOption
 
 
 def command(
-    contract: ContractOption = None, repo: RepoOption = None, sandbox: SandboxOption = SandboxChoice.auto
+    contract: ContractOption = None,
+    repo: RepoOption = None,
+    sandbox: SandboxOption = SandboxChoice.auto,
+    live: Annotated[
+        bool, typer.Option("--live", help="Also have each agent run one command, for a few cents.")
+    ] = False,
 ) -> None:
-    """Try git, the sandbox, each agent, setup and the tests, and say how to cure what fails. Spends no tokens.
+    """Try git, the sandbox, each agent, setup and the tests, and say how to cure what fails.
+
+    Spends no tokens, unless --live is given.
 
     Example: agentcompat doctor
     """
@@ -16,7 +25,7 @@ def command(
 
     styles: dict[str, Style] = {"ok": "plain", "note": "yellow", "fail": "red"}
     failures = 0
-    for finding in doctor(contract, repo=repo, sandbox=sandbox.value):
+    for finding in doctor(contract, repo=repo, sandbox=sandbox.value, live=live):
         failures += finding.status == "fail"
         first, *details = finding.message.split("\n")
         page = Page()
