@@ -84,6 +84,7 @@ runs:
       # -I keeps the checkout off Python's path, where a pull request could put an agentcompat of its own.
       run: '"$RUNNER_TEMP/agentcompat/venv/bin/python" -I -m agentcompat.action'
       env:
+        LD_LIBRARY_PATH: ${{ steps.prepare.outputs.libraries }}
         AGENTCOMPAT_CACHE_DIR: ${{ steps.prepare.outputs.cache }}
         AGENTCOMPAT_REPORTS: ${{ steps.prepare.outputs.reports }}
         AGENTCOMPAT_INPUT_COMMAND: ${{ inputs.command }}

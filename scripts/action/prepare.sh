@@ -3,6 +3,9 @@
 . "$(dirname "$0")/../common.sh"
 
 own=$RUNNER_TEMP/agentcompat
+# setup-python leaves the job's environment alone, and on a self-hosted runner its Python needs this to start.
+LD_LIBRARY_PATH=$(dirname "$(dirname "$PYTHON")")/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export LD_LIBRARY_PATH
 
 if [ "$(uname)" = Linux ] && [ "$SANDBOX" != container ] && [ "$SANDBOX" != none ]; then
     command -v bwrap >/dev/null || debian bubblewrap
@@ -26,6 +29,7 @@ digest() {
 # A runner image is part of the key, since a new one makes agentcompat run setup again.
 cat >>"$GITHUB_OUTPUT" <<END
 reports=$(mktemp -d "$own/reports-XXXXXX")
+libraries=$LD_LIBRARY_PATH
 cache=$own/cache
 cache-key=agentcompat-setup-$(digest "$(uname -sm)" "${ImageVersion:-}" "$COMMAND" "$CONTRACT" "$TASK" "$SANDBOX" "$START")
 store=$(cd -- "$(dirname -- "$CONTRACT")" && pwd)/.agentcompat

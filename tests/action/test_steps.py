@@ -50,11 +50,27 @@ def test_user_namespaces_are_allowed_only_on_a_hosted_runner(tmp_path, machine, 
     variables = dict.fromkeys(("CONTRACT", "TASK", "SANDBOX", "COMMAND", "START"), "auto") | {
         "PATH": f"{tmp_path}/bin:{os.environ['PATH']}",
         "RUNNER_TEMP": tmp_path,
+        "PYTHON": sys.executable,
         "RUNNER_ENVIRONMENT": machine,
         "GITHUB_OUTPUT": tmp_path / "output",
     }
     subprocess.run(["sh", CHECKOUT / "scripts/action/prepare.sh"], env=variables, check=True)
     assert ("apparmor_restrict_unprivileged_userns=0" in (tmp_path / "calls").read_text()) == changed
+
+
+def test_our_python_is_told_where_its_library_is(shop, monkeypatch):
+    project = shop().push({"notes": ""})
+    start = project.runner._start
+
+    def start_with_a_python_that_needs_it(*arguments):
+        start(*arguments)
+        venv = project.runner.temporary / "agentcompat/venv"
+        venv.unlink()
+        script = '#!/bin/sh\necho "libraries: $LD_LIBRARY_PATH"\n'
+        write(venv, {"bin/python": script, "bin/agentcompat": script})
+
+    monkeypatch.setattr(project.runner, "_start", start_with_a_python_that_needs_it)
+    assert f"libraries: {sys.prefix}/lib\n" in project.job(in_process=False).log
 
 
 def test_setup_is_carried_to_the_next_job(shop):
