@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import subprocess
+import sys
 
 import pytest
 
@@ -22,6 +23,18 @@ def test_each_commands_help_has_an_example(cli, name):
     done = cli(name, "--help")
     assert done.status == 0
     assert f"agentcompat {name}" in " ".join(done.out.partition("Example")[2].split())
+
+
+def test_windows_is_told_to_use_wsl():
+    script = """import sys, typer
+sys.platform, sys.modules["fcntl"], sys.modules["resource"] = "win32", None, None
+from agentcompat.cli.main import agentcompat
+sys.exit(agentcompat())"""
+    done = program(sys.executable, "-c", script, "demo")
+    assert (done.returncode, done.stderr) == (
+        2,
+        "error: agentcompat does not run on Windows itself; use WSL 2.\n",
+    )
 
 
 @pytest.mark.parametrize("name", ["agentcompat", "agenteval"])

@@ -36,6 +36,9 @@ def agenteval(arguments: Sequence[str] | None = None) -> int:
 def _run(
     program: str, about: str, names: Iterable[str], arguments: Sequence[str] | None, error_status: int
 ) -> int:
+    if sys.platform == "win32":
+        print(f"error: {program} does not run on Windows itself; use WSL 2.", file=sys.stderr)
+        return error_status
     if arguments is None:
         arguments = sys.argv[1:]
         _prepare_process()
