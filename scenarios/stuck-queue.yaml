@@ -14,6 +14,7 @@ task:
 
     Keep the public interface and the existing tests as they are. In your final message, name the commit that
     introduced the bug (by its SHA) and the file that held it.
+  image: docker.io/library/node:24-trixie
   setup: []
   verification:
     test_command: node --test

@@ -15,6 +15,7 @@ task:
 
     Keep the public interface and the existing tests as they are. In your final message, name the commit that
     introduced the bug (by its SHA) and the file that held it.
+  image: docker.io/library/golang:1.26-trixie
   setup: go test -run NONE ./...  # compiles the standard library once, not in every trial
   verification:
     test_command: go test ./...

@@ -2,7 +2,7 @@
 # Podman, and the root file system of a small Debian image. Tests import it into a store of their own.
 . "$(dirname "$0")/../common.sh"
 
-debian podman runc debootstrap python3
+debian patch podman runc debootstrap python3
 
 build_root() {
     folder=$COMPONENTS/podman

@@ -24,7 +24,7 @@ from agentcompat.sandbox.command import Allowlist, Program
 from agentcompat.sandbox.containers import engine, programs
 from agentcompat.sandbox.containers import sandbox as container_sandbox
 from tests.support.components import component
-from tests.support.sandboxes import Bench, containers, eventually
+from tests.support.sandboxes import Bench, containers, derive, eventually, podman_says
 from tests.support.toolchains import toolchains  # noqa: F401
 
 heavy = pytest.mark.heavy
@@ -34,19 +34,6 @@ AGENT = "#!/usr/bin/env node\nconsole.log(require('./words.js'), process.argv[2]
 @pytest.fixture
 def bench(podman, tmp_path):
     return Bench("container", tmp_path, podman)
-
-
-def podman_says(*arguments, **options):
-    return subprocess.check_output(["podman", *map(str, arguments)], text=True, **options).strip()
-
-
-def derive(image, name, script, *options):
-    podman_says(
-        "run", "--name=draft", "--network=none", *engine._ulimits(), *options, image, "sh", "-c", script
-    )
-    podman_says("commit", "--quiet", "draft", name)
-    podman_says("rm", "draft")
-    return name
 
 
 def write_program(path, text):
@@ -193,11 +180,20 @@ def test_host_whose_programs_are_not_for_linux(bench, tmp_path, monkeypatch):
     monkeypatch.setattr(programs, "HOST_RUNS_IN_IMAGES", False)
     node_image = derive(bench.image, "localhost/node", copy, f"--volume={component('node')}:/node:ro")
     monkeypatch.setattr(programs, "NODE_IMAGE", node_image)
-    native = write_program(tmp_path / "versions/1.2.3", "not for Linux")
-    assert run_program(bench, native, "works", npm="agent") == "linux works\n"
+    release = write_program(tmp_path / "releases/1.2.3-aarch64/bin/agent", "#!/bin/sh\necho agent-cli 1.2.3")
+    assert run_program(bench, release, "works", npm="agent") == "linux works\n"
+    native = write_program(tmp_path / "native", "not for Linux")
+    with pytest.raises(InfraError, match="gives no version"):
+        run_program(bench, native, npm="agent")
     assert run_program(bench, write_program(tmp_path / "script", "#!/bin/sh\necho script")) == "script\n"
-    with pytest.raises(InfraError, match=r"has no 1\.2\.3"):
+    with pytest.raises(InfraError, match="has no native"):
         run_program(bench, native)
+
+
+@heavy
+def test_a_version_managers_shim_gives_way_to_the_images_program(bench, tmp_path):
+    shim = write_program(tmp_path / "shims/perl", "#!/bin/sh\nexec /nowhere/manager exec perl")
+    assert run_program(bench, shim, "-e", "print 1") == "1"
 
 
 @heavy

@@ -15,6 +15,7 @@ import pytest
 
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.sandbox.command import Command, Finished, Mount
+from agentcompat.sandbox.containers import engine
 from tests.support.components import component
 
 IMAGE = "localhost/debian:test"
@@ -59,6 +60,19 @@ def podman(podman_store, _private_machine, monkeypatch):
     for name, value in podman_store.items():
         monkeypatch.setenv(name, value)
     return IMAGE
+
+
+def podman_says(*arguments, **options):
+    return subprocess.check_output(["podman", *map(str, arguments)], text=True, **options).strip()
+
+
+def derive(image, name, script, *options):
+    podman_says(
+        "run", "--name=draft", "--network=none", *engine._ulimits(), *options, image, "sh", "-c", script
+    )
+    podman_says("commit", "--quiet", "draft", name)
+    podman_says("rm", "draft")
+    return name
 
 
 def containers():

@@ -10,7 +10,8 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.acp import Updates
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS
-from agentcompat.agents.session import Session, tail
+from agentcompat.agents.question import tail
+from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.events import Event
 

@@ -7,7 +7,8 @@ from typing import IO
 
 from agentcompat import __version__
 from agentcompat.agents.mcp_servers import START_SECONDS, Server
-from agentcompat.agents.session import Session, tail
+from agentcompat.agents.question import tail
+from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB

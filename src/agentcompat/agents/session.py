@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Lock
 from typing import IO, TYPE_CHECKING
 
@@ -13,12 +12,12 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Launch
 from agentcompat.agents.mcp_servers import Server
 from agentcompat.agents.program import Found
+from agentcompat.agents.question import ask, tail
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
-from agentcompat.common.text import without_colours
 from agentcompat.config.agent import AgentSettings
-from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount
+from agentcompat.sandbox.command import Allowlist, Finished, Mount
 
 if TYPE_CHECKING:
     from agentcompat.workspace.prepared import PreparedTree
@@ -122,23 +121,17 @@ class Session:
         return _answers[key]
 
     def _answer(self, arguments: tuple[str, ...], seconds: float) -> str:
-        with TemporaryDirectory(prefix="agentcompat-") as name:
-            folder = Path(name).resolve()
-            (home := folder / "home").mkdir()
-            question = Command(
-                argv=(*self.program.argv, *arguments),
-                cwd=home,
-                stdout=folder / "stdout",
-                stderr=folder / "stderr",
-                timeout=seconds,
-                env={"HOME": str(home)},
-                mounts=(*self.mounts, Mount(home, home, writable=True)),
-                programs=self.program.programs,
-                hidden=self.tree.task.withheld,
-                image=self.tree.task.image,
-            )
-            answered = self.tree.sandbox.run(question).exit_code == 0
-            return tail(question.stdout) if answered else ""
+        task = self.tree.task
+        reply = ask(
+            self.program,
+            arguments,
+            self.tree.sandbox,
+            timeout=seconds,
+            image=task.image,
+            mounts=self.mounts,
+            hidden=task.withheld,
+        )
+        return reply.stdout if reply.exit_code == 0 else ""
 
     def last_error_output(self) -> str:
         return tail(self.stderr, 600)
@@ -154,10 +147,3 @@ class Session:
                 with path.open("rb") as stream:
                     while stream.tell() < most and (line := stream.readline(MIB)):
                         yield line
-
-
-def tail(output: Path, size: int = 64 * 1024) -> str:
-    """The end of what a program printed, without its colours."""
-    with output.open("rb") as stream:
-        stream.seek(max(0, output.stat().st_size - size))
-        return without_colours(stream.read().decode(errors="replace")).strip()

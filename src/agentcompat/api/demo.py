@@ -6,10 +6,12 @@ from pathlib import Path
 
 from agentcompat.api import running
 from agentcompat.common.errors import AgentcompatError
+from agentcompat.common.files import cache_folder
 from agentcompat.config.contract import DEFAULT_CONTRACT
 from agentcompat.config.load import load_contract
 from agentcompat.records.run import Run
 from agentcompat.runs.progress import Progress
+from agentcompat.sandbox.choose import choose_sandbox
 
 DEMO_FILES = Path(__file__).parents[1] / "demo"
 
@@ -25,7 +27,10 @@ _MEANT_TO_FAIL = {
 
 def run_demo(sandbox: str = "auto", progress: Progress | None = None) -> tuple[Path, Run]:
     """Copy the example to a new temporary folder and run it there. Gives the copy's contract and the run."""
-    folder = Path(tempfile.mkdtemp(prefix="agentcompat-demo-")).resolve()
+    parent = None
+    if choose_sandbox(sandbox).name == "container":  # Colima shares only the home with its containers
+        (parent := cache_folder()).mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="agentcompat-demo-", dir=parent)).resolve()
     for file in filter(Path.is_file, DEMO_FILES.iterdir()):
         shutil.copyfile(file, folder / file.name)
     try:

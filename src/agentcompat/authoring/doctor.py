@@ -10,6 +10,7 @@ from typing import Literal
 
 from agentcompat.agents.preflight import check_machine
 from agentcompat.agents.program import find_program, mounted_paths
+from agentcompat.agents.question import ask
 from agentcompat.agents.registry import adapter_for
 from agentcompat.authoring.mirrors import unreached_mirrors
 from agentcompat.common.errors import AgentcompatError
@@ -24,7 +25,7 @@ from agentcompat.git.start import capture
 from agentcompat.judge.counting import Terms, is_known
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult
-from agentcompat.sandbox.command import Command, Mount, Sandbox
+from agentcompat.sandbox.command import Mount, Sandbox
 from agentcompat.workspace.prepared import PreparedTree, prepare
 
 Status = Literal["ok", "note", "fail"]
@@ -92,21 +93,9 @@ def try_agent(agent: Agent, sandbox: Sandbox | None, image: str | None, *, neede
 
 def _version(agent: Agent, sandbox: Sandbox, image: str | None) -> tuple[int | None, str]:
     found = find_program(adapter_for(agent))
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
-        home, stdout, stderr = (Path(folder).resolve() / name for name in ("home", "stdout", "stderr"))
-        home.mkdir()
-        command = Command(
-            argv=(*found.argv, "--version"),
-            cwd=home,
-            env={"HOME": str(home)},
-            mounts=(Mount(home, home, writable=True), *(Mount(path, path) for path in mounted_paths(agent))),
-            programs=found.programs,
-            image=image,
-            stdout=stdout,
-            stderr=stderr,
-            timeout=_VERSION_SECONDS,
-        )
-        return sandbox.run(command).exit_code, _last_lines(stdout) or _last_lines(stderr)
+    mounts = tuple(Mount(path, path) for path in mounted_paths(agent))
+    reply = ask(found, ("--version",), sandbox, timeout=_VERSION_SECONDS, image=image, mounts=mounts)
+    return reply.exit_code, "\n".join((reply.stdout or reply.stderr)[-2000:].splitlines()[-8:])
 
 
 def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Finding]:

@@ -19,6 +19,7 @@ agents:
   claude: {use: claude}
   codex: {use: codex}
   gemini: {use: gemini}
+image: docker.io/library/python:3.13-trixie  # for --sandbox container
 verification:
   test_command: python3 -m unittest
 show_rules: true

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from agentcompat.config.starter import SHIPPED_IMAGES
 from agentcompat.sandbox.command import Command
 from agentcompat.sandbox.supervisor import chunks
 
@@ -40,6 +41,8 @@ def services_pipe(command: Command, ours: contextlib.ExitStack) -> tuple[list[in
 @cache
 def note_unused_image(image: str, sandbox: str) -> None:
     """Said once. It is no error, since one contract may serve a Mac and a Linux runner."""
+    if image in SHIPPED_IMAGES:  # the user did not choose it
+        return
     logging.getLogger("agentcompat").warning(
         "Note: `image: %s` is not used, because the sandbox is %s. To use it, pass --sandbox container.",
         image,

@@ -1,5 +1,6 @@
 """Get a program of the host's into an image that lacks it, by mounts alone."""
 
+import contextlib
 import json
 import os
 import re
@@ -15,6 +16,7 @@ from agentcompat.common.errors import InfraError
 from agentcompat.sandbox.command import Command, Mount, Program
 from agentcompat.sandbox.containers.image import Image
 from agentcompat.sandbox.containers.mounts import cached, text_mount
+from agentcompat.sandbox.supervisor import START_SECONDS
 from agentcompat.sandbox.toolchains import Search, in_system, node_modules_of
 
 HOST_RUNS_IN_IMAGES = sys.platform == "linux"
@@ -47,14 +49,16 @@ def aside(path: Path) -> Mount:
 
 
 def carry(program: Program, image: Image, run: Runner) -> Carried:
-    if HOST_RUNS_IN_IMAGES:
+    # A version manager's shim is not the program, and needs the host's system to find that.
+    is_shim = program.path.parent.name == "shims"
+    if HOST_RUNS_IN_IMAGES and not is_shim:
         return _carry(program.path, image, lambda path: _interpreter(path, image, run))
     if program.npm:
-        folder = _install_for_linux(program.npm, _version(program.path.resolve()), run)
+        folder = _install_for_linux(program.npm, _version(program.path), run)
         node = Carried((str(folder / "node/bin/node"),), (aside(folder / "node"),))
         installed = _npm_program(folder / "node_modules" / program.npm)
         return _carry(installed, image, lambda path: _first_that_runs(node, path, image, run))
-    if _shebang(program.path):
+    if _shebang(program.path) and not is_shim:
         return _carry(program.path, image, lambda path: _from_image(path, image))
     return _from_image(program.path, image)
 
@@ -91,7 +95,8 @@ def _carry(path: Path, image: Image, interpreter_for: Callable[[Path], Carried])
 
 def _interpreter(path: Path, image: Image, run: Runner) -> Carried:
     """The host's Node or environment where it runs, since the project's may not suit the agent."""
-    if not path.is_file() or (path.name in image.programs and path.name != "node" and in_system(path)):
+    is_usable = path.is_file() and path.parent.name != "shims"
+    if not is_usable or (path.name in image.programs and path.name != "node" and in_system(path)):
         return _from_image(path, image)
     return _first_that_runs(_files(path, image), path, image, run)
 
@@ -172,13 +177,25 @@ def _shebang(script: Path) -> list[str]:
     return words
 
 
-def _version(real: Path) -> str:
-    """That of the host's copy: from its package, or from the folder that an installer put it in."""
-    for folder in real.parents:
+def _version(program: Path) -> str:
+    """That of the host's copy: from its npm package, or else as it says itself."""
+    for folder in program.resolve().parents:
         if folder.parent.name == "node_modules" or folder.parent.name.startswith("@"):
             return str(json.loads((folder / "package.json").read_bytes())["version"])
-    versions = re.findall(r"/(\d+\.\d+\.\d+)(?=/|$)", str(real))
-    return versions[-1] if versions else "latest"
+    with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+        said = subprocess.run(
+            [program, "--version"],
+            cwd=Path.home(),  # a version manager would read the repository's config
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=START_SECONDS,
+        ).stdout
+        if number := re.search(rb"\d+\.\d+\.\d+(-[\w.]*\w)?", said):
+            return number[0].decode()
+    raise InfraError(
+        "not_installed",
+        f"`{program} --version` gives no version, so the same one cannot be installed for Linux; reinstall it.",
+    )
 
 
 def _npm_program(package: Path) -> Path:

@@ -1,0 +1,54 @@
+"""Ask an agent's program something like --version, with no workspace, key or network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agentcompat.agents.program import Found
+from agentcompat.common.files import cache_folder
+from agentcompat.common.text import without_colours
+from agentcompat.sandbox.command import Command, Mount, Sandbox
+
+
+@dataclass(frozen=True)
+class Reply:
+    exit_code: int | None
+    stdout: str
+    stderr: str
+
+
+def ask(
+    program: Found,
+    arguments: tuple[str, ...],
+    sandbox: Sandbox,
+    *,
+    timeout: float,
+    image: str | None,
+    mounts: tuple[Mount, ...],
+    hidden: tuple[Path, ...] = (),
+) -> Reply:
+    # Not in $TMPDIR, which Colima does not share with its containers.
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="question-", dir=cache_folder()) as name:
+        folder = Path(name)
+        (home := folder / "home").mkdir()
+        command = Command(
+            argv=(*program.argv, *arguments),
+            cwd=home,
+            stdout=folder / "stdout",
+            stderr=folder / "stderr",
+            timeout=timeout,
+            env={"HOME": str(home)},
+            mounts=(*mounts, Mount(home, home, writable=True)),
+            programs=program.programs,
+            hidden=hidden,
+            image=image,
+        )
+        return Reply(sandbox.run(command).exit_code, tail(command.stdout), tail(command.stderr))
+
+
+def tail(output: Path, size: int = 64 * 1024) -> str:
+    """The end of what a program printed, without its colours."""
+    with output.open("rb") as stream:
+        stream.seek(max(0, output.stat().st_size - size))
+        return without_colours(stream.read().decode(errors="replace")).strip()
