@@ -9,9 +9,11 @@ import yaml
 from agentcompat.api import answering, watching
 from agentcompat.api.scenarios import seed
 from agentcompat.api.timeline import timeline
+from agentcompat.api.watched import Watched
 from agentcompat.api.watching import Watcher, arrival
 from agentcompat.common.files import cache_folder
 from agentcompat.config.load import load_contract
+from agentcompat.runs.inbox import Inbox
 from tests.support.github import TOKEN
 from tests.support.repos import commit, git, make_repo, write
 from tests.support.servers import (
@@ -221,3 +223,53 @@ def test_a_repository_known_only_by_its_place_on_the_forge(github, tmp_path, how
         ("CONTRACT_FAIL",) * 2 if how == "task" else ("not judged: the start commit already holds it", "PASS")
     )
     assert (on_main, after) == expected
+
+
+def killed_while_judging(scene, sha, monkeypatch, at="record_change"):
+    """As after `kill -9`: from that moment on, nothing more is noted or posted."""
+    with monkeypatch.context() as patch:
+        dead = []
+        patch.setattr("threading.excepthook", lambda _: None)
+
+        def die(*_, **__):
+            dead.append(patch.setattr(Inbox, "remember", lambda *_: None))
+            raise SystemExit  # ends the judging thread
+
+        patch.setattr(answering, at, die)
+        with scene.watching():
+            scene.deliver(sha, wait=False)
+            eventually(lambda: dead)
+
+
+@pytest.mark.parametrize(("at", "ending"), [("record_change", "error"), ("_verdict", "success")])
+@pytest.mark.parametrize("reason", ["task_for", "change"], ids=["no longer watched", "merged meanwhile"])
+def test_a_commit_that_needs_no_judging_after_a_kill_does_not_stay_pending(
+    seeded, monkeypatch, reason, at, ending
+):
+    scene = seeded(**RULES_ONLY)
+    sha = scene.push({"shop.py": FIXED})
+    killed_while_judging(scene, sha, monkeypatch, at)
+    monkeypatch.setattr(Watched, reason, lambda *_: None)
+    with scene.watching():
+        scene.settled()
+    assert scene.states(sha) == ["pending", ending]
+
+
+def test_a_commit_that_is_gone_after_a_kill_does_not_stay_pending(seeded, monkeypatch):
+    scene = seeded(**RULES_ONLY)
+    sha = scene.push({"shop.py": FIXED})
+    killed_while_judging(scene, sha, monkeypatch)
+    monkeypatch.setattr("agentcompat.api.watched.Copy.fetch_commit", lambda *_: False)
+    with scene.watching():
+        assert "no longer has" in scene.settled()
+    assert scene.states(sha) == ["pending", "error"]
+
+
+def test_a_commit_that_kills_every_receiver_is_given_up(seeded, monkeypatch):
+    scene = seeded(**RULES_ONLY)
+    sha = scene.push({"shop.py": FIXED})
+    for _ in range(3):
+        killed_while_judging(scene, sha, monkeypatch)
+    with scene.watching():
+        assert "killed 3 times" in scene.settled()
+    assert scene.states(sha) == ["pending", "error"]

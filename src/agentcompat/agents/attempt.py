@@ -58,10 +58,10 @@ def attempt(
         "permissions": adapter.permissions,
     }
     environment = tree.environment().model_copy(update=described)
-    evidence.mkdir(parents=True, exist_ok=True)
     try:
+        evidence.mkdir(parents=True, exist_ok=True)
         return _attempt(tree, adapter, evidence, prompt, files, environment, checkpoint)
-    except (InfraError, CancelledError) as error:
+    except (InfraError, CancelledError, OSError) as error:
         return Attempt(environment=environment, **_no_fair_chance(error))
 
 

@@ -1,12 +1,13 @@
 """Judge the commit that an event brings, and tell the forge. Every step can be repeated after a crash."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from agentcompat.analysis.result import analyse
 from agentcompat.api.watched import Watched
 from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
-from agentcompat.common.errors import ConfigError, InfraError, PatchError
+from agentcompat.common.errors import CancelledError, ConfigError, InfraError, PatchError
 from agentcompat.common.text import listed
 from agentcompat.config.contract import Contract
 from agentcompat.config.task import Task
@@ -25,6 +26,8 @@ from agentcompat.sandbox.command import Sandbox
 
 MARKER = "<!-- agentcompat webhook -->"
 STATUS_CONTEXT = "agentcompat"
+_JUDGING = "Judging."
+_MOST_DEATHS = 3
 # A fault's own words may quote a hidden test or a rubric.
 _NO_VERDICT = "The commit could not be judged. The receiver's log says why."
 
@@ -41,45 +44,83 @@ class Answerer:
         """The run, or why there will be none. After a fault it is worth calling again."""
         repo, sha = event.repo or "", event.sha or ""
         if (task := self.watched.task_for(repo)) is None:
-            return "not judged: the contract does not watch this repository"
+            return self._without_judging(event, "the contract does not watch this repository")
         try:
             if (change := self.watched.change(task, repo, sha)) is None:
-                return "not judged: the start commit already holds it"
+                return self._without_judging(event, "the start commit already holds it")
             run = self._judged_once(event, task, change)
         except PatchError as error:
             self._tell(event, "error", _NO_VERDICT, markdown.fault(_NO_VERDICT))
             return f"not judged: {error}"
-        except (ConfigError, InfraError):
-            with suppress(ForgeError):
-                self._tell(event, "error", _NO_VERDICT, markdown.fault(_NO_VERDICT))
+        except CancelledError:
+            raise
+        except Exception as error:
+            if isinstance(error, ConfigError | InfraError) or self._is_pending(event):
+                with suppress(ForgeError):
+                    self._tell(event, "error", _NO_VERDICT, markdown.fault(_NO_VERDICT))
             raise
         self._tell(event, *_verdict(run))
         return run
 
-    def _judged_once(self, event: Event, task: Task, change: Change) -> Run:
-        judge = Judge(task, change.start, self._sandbox)
-        key = digest("run", (event.repo or "").lower(), event.sha, task.name, judge.policy)
-        if earlier := self._inbox.recall(key):
-            folder = self._store.folder / "runs" / earlier
+    def _without_judging(self, event: Event, reason: str) -> Run | str:
+        """A receiver that was killed may have begun to judge it, before the reason arose."""
+        if self._is_pending(event):
+            if run := self._stored_run(self._inbox.recall(self._key("latest run", event))):
+                self._tell(event, *_verdict(run))
+                return run
+            self._set_status(event, "error", f"Not judged: {reason}.")
+        return f"not judged: {reason}"
+
+    def _is_pending(self, event: Event) -> bool:
+        return self._inbox.recall(self._key("status", event)) == _JUDGING
+
+    def _stored_run(self, run_id: str | None) -> Run | None:
+        if run_id:
+            folder = self._store.folder / "runs" / run_id
             if trial_files(folder):
                 return read_run(folder)
             remove(folder)  # a judging that was cut short
-        if self._inbox.recall(self._status_key(event)) is None:
+        return None
+
+    def _judged_once(self, event: Event, task: Task, change: Change) -> Run:
+        judge = Judge(task, change.start, self._sandbox)
+        key = digest("run", (event.repo or "").lower(), event.sha, task.name, judge.policy)
+        if run := self._stored_run(self._inbox.recall(key)):
+            return run
+        if self._inbox.recall(self._key("status", event)) is None:
+            # Noted first: a `pending` that we had forgotten would never be replaced.
+            self._inbox.remember(self._key("status", event), _JUDGING)
             with suppress(ForgeError):  # the verdict is worth storing even if it cannot be posted
-                self._set_status(event, "pending", "Judging.")
-        judge.preflight()
+                self._post_status(event, "pending", _JUDGING)
         run_id, project = new_run_id(), self._contract.settings.project
         self._inbox.remember(key, run_id)
-        return record_change(
-            self._store,
-            judge,
-            change,
-            kind="webhook",
-            agent=outsider_name(event.actor or "", "webhook", self._contract),
-            run_id=run_id,
-            project=project.name if project else None,
-            notices=(f"Commit {event.sha} of {event.repo}.",),
-        )
+        self._inbox.remember(self._key("latest run", event), run_id)
+        with self._counting_deaths(event):
+            judge.preflight()
+            return record_change(
+                self._store,
+                judge,
+                change,
+                kind="webhook",
+                agent=outsider_name(event.actor or "", "webhook", self._contract),
+                run_id=run_id,
+                project=project.name if project else None,
+                notices=(f"Commit {event.sha} of {event.repo}.",),
+            )
+
+    @contextmanager
+    def _counting_deaths(self, event: Event) -> Iterator[None]:
+        """A commit that uses up the machine's memory would otherwise end every receiver that takes it up."""
+        key = self._key("deaths", event)
+        deaths = int(self._inbox.recall(key) or 0)
+        if deaths >= _MOST_DEATHS:
+            self._inbox.remember(key, "0")  # a later event for the commit gets a fresh chance
+            raise PatchError(f"the receiver was killed {deaths} times while it judged this commit")
+        self._inbox.remember(key, str(deaths + 1))
+        try:
+            yield
+        finally:
+            self._inbox.remember(key, "0")
 
     def _tell(self, event: Event, state: State, description: str, comment: str) -> None:
         self._set_status(event, state, description)
@@ -87,15 +128,17 @@ class Answerer:
             self._forge.keep_comment(event.repo, event.number, MARKER, comment)
 
     def _set_status(self, event: Event, state: State, description: str) -> None:
-        key = self._status_key(event)
+        key = self._key("status", event)
         if self._inbox.recall(key) != description:
-            self._forge.set_status(
-                event.repo or "", event.sha or "", state, context=STATUS_CONTEXT, description=description
-            )
+            self._post_status(event, state, description)
             self._inbox.remember(key, description)
 
-    def _status_key(self, event: Event) -> str:
-        return digest("status", (event.repo or "").lower(), event.repo_id, event.sha)
+    def _post_status(self, event: Event, state: State, description: str) -> None:
+        repo, sha = event.repo or "", event.sha or ""
+        self._forge.set_status(repo, sha, state, context=STATUS_CONTEXT, description=description)
+
+    def _key(self, note: str, event: Event) -> str:
+        return digest(note, (event.repo or "").lower(), event.repo_id, event.sha)
 
     def _is_head(self, repo: str, number: int, sha: str | None) -> bool:
         """Deliveries come in any order, and an older commit's verdict must not replace a newer one's."""

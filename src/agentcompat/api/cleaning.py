@@ -2,10 +2,13 @@
 
 import gc
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from agentcompat.common import cache
 from agentcompat.common.files import cache_folder
+from agentcompat.common.temporary import abandoned_folders
+from agentcompat.workspace.lending import abandoned_loans
 
 # Folders whose users take no hold of their own, so they go only when nothing at all is running.
 _UNHELD = ("containers", "history")
@@ -19,7 +22,8 @@ class Cached:
 
     @property
     def kind(self) -> str:
-        return self.folder.relative_to(cache_folder()).parts[0]
+        cache = cache_folder()
+        return self.folder.relative_to(cache).parts[0] if self.folder.is_relative_to(cache) else "temporary"
 
 
 def clean(*, dry_run: bool = False) -> list[Cached]:
@@ -39,4 +43,8 @@ def clean(*, dry_run: bool = False) -> list[Cached]:
             found.append(Cached(folder, cache.disk_usage(folder), running))
             if not (dry_run or running):
                 cache.remove(folder)
+    for folder in chain(abandoned_folders(), abandoned_loans()):  # what killed commands left
+        found.append(Cached(folder, cache.disk_usage(folder), False))
+        if not dry_run:
+            cache.remove(folder)
     return found

@@ -21,7 +21,7 @@ from agentcompat.runs.progress import Progress
 from agentcompat.runs.resume import new_job, replan, take_stock
 from agentcompat.runs.shards import parse_shard
 from agentcompat.runs.signals import interruptible
-from agentcompat.runs.store import RunWriter, Store, read_plan
+from agentcompat.runs.store import RunWriter, Store, read_plan, require_writable
 from agentcompat.runs.trials import slots
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.sandbox.command import Sandbox
@@ -66,6 +66,8 @@ def run(contract: Contract, options: RunOptions | None = None, progress: Progres
     options, progress = options or RunOptions(), progress or Progress()
     with interruptible(), ExitStack() as stack:
         sandbox = choose_sandbox(options.sandbox)
+        if options.resume is None:
+            require_writable(contract.store)  # now, since a setup can take minutes
         work = _work(contract, options, sandbox, stack)
         for notice in work.notices:
             progress.notice(notice)

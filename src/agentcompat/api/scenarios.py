@@ -1,13 +1,13 @@
 """Scenarios: describe them, build them in a folder or on a forge, and delete them from there."""
 
 import os
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agentcompat.common.errors import AgentcompatError, ScenarioError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config import scenario as scenario_files
 from agentcompat.config.scenario import Scenario
 from agentcompat.config.starter import starter_files
@@ -56,8 +56,8 @@ def describe_scenario(scenario: Scenario) -> list[str]:
 def verify_deterministic(scenario: Scenario | Path | str) -> list[str]:
     """The SHAs, once git's own build and the independent prediction agree. Else raises ScenarioError."""
     scenario = _loaded(scenario)
-    with tempfile.TemporaryDirectory(prefix="agentcompat-verify-") as folder:
-        return confirm_prediction(scenario, build_history(scenario, Path(folder, "history.git")))
+    with temporary_folder() as folder:
+        return confirm_prediction(scenario, build_history(scenario, folder / "history.git"))
 
 
 def seed(

@@ -1,12 +1,12 @@
 """Write a task with its files, as a folder that appears whole or not at all."""
 
-import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import yaml
 
 from agentcompat.common.files import EXECUTABLE, File
+from agentcompat.common.temporary import temporary_folder
 
 
 def hidden_sources(paths: Iterable[str]) -> dict[str, str]:
@@ -25,7 +25,7 @@ def write_folder(folder: Path, files: Mapping[str, File]) -> None:
     # A patch whose line ends git has converted no longer applies.
     files = {".gitattributes": File(b"* -text\n"), **files}
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder.parent) as partial:
+    with temporary_folder(folder.parent) as partial:
         for name, file in files.items():
             path = Path(partial, folder.name, name)
             path.parent.mkdir(parents=True, exist_ok=True)

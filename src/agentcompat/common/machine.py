@@ -24,7 +24,8 @@ def is_full(folder: Path) -> bool:
 
 
 def is_out_of_space(error: BaseException | None) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    """Also where the error quotes a program, such as git, that met a full disk."""
+    return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
 
 
 def uptime() -> float:

@@ -1,11 +1,11 @@
 """Put a scenario's history on a forge, and take it away again."""
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentcompat.common.errors import ScenarioError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.scenario import Scenario
 from agentcompat.forge.client import Forge, full_name
 from agentcompat.forge.replies import Repository
@@ -50,8 +50,8 @@ def seed_forge(
 ) -> tuple[Repository, list[str]]:
     """Leaves a whole, marked repository or none at all."""
     repo = free_name(forge, scenario, org)
-    with tempfile.TemporaryDirectory(prefix="agentcompat-seed-") as folder:
-        git_dir = Path(folder, "history.git")
+    with temporary_folder() as folder:
+        git_dir = folder / "history.git"
         shas = confirm_prediction(scenario, build_history(scenario, git_dir))
         created = None
         try:

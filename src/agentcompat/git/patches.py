@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 from agentcompat.common.errors import PatchError
 from agentcompat.common.files import File
+from agentcompat.common.machine import is_out_of_space
 from agentcompat.git.attributes import fill_index, read_index
 from agentcompat.git.disk import check_paths, check_size
 from agentcompat.git.program import GitError, fields, git, scratch_repository
@@ -80,7 +81,7 @@ def apply_patch(tree: CommitTree, patch: bytes) -> dict[str, File | None]:
                 stdin=patch,
             )
         except GitError as error:
-            if re.search("No space left|Disk quota", error.message):
+            if is_out_of_space(error):
                 raise
             raise PatchError(f"the patch does not apply to commit {tree.commit[:10]}: {error}") from None
         after = read_index(folder)

@@ -2,12 +2,12 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from agentcompat.common.errors import InfraError
+from agentcompat.common.temporary import temporary_folder
 
 _SETTINGS = {
     "core.attributesFile": os.devnull,
@@ -98,6 +98,6 @@ def create_git_dir(git_dir: Path, object_format: str, alternates: Iterable[Path]
 @contextmanager
 def scratch_repository(object_format: str, alternates: Iterable[Path] = ()) -> Iterator[Path]:
     """An empty working tree whose repository reads the given object folders and writes only its own."""
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
-        create_git_dir(Path(folder, ".git"), object_format, alternates)
-        yield Path(folder)
+    with temporary_folder() as folder:
+        create_git_dir(folder / ".git", object_format, alternates)
+        yield folder

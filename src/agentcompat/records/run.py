@@ -55,6 +55,8 @@ class Plan(Record):
     """A digest of each thing that must stay the same for trials to belong to this run."""
     shard: tuple[int, int] | None = None
     """This folder holds only part I of N of the matrix."""
+    ci_run: str | None = None
+    """The CI run that a shard was part of, by which the others are found."""
     regrade_of: str | None = None
 
     @property

@@ -17,8 +17,16 @@ class Budget:
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
-        self.spent = 0.0
+        self._metered = 0.0
+        self._unmetered: Counter[str | None] = Counter()
         self._dearest: dict[str | None, float] = {}
+
+    @property
+    def spent(self) -> float:
+        return self._metered + self._at_most(self._unmetered)
+
+    def _at_most(self, tries: Counter[str | None]) -> float:
+        return sum(self._dearest.get(agent, 0) * count for agent, count in tries.items())
 
     @property
     def exhausted(self) -> bool:
@@ -27,21 +35,20 @@ class Budget:
     def admits(self, agent: str | None, running: Counter[str | None]) -> bool:
         if running[agent] and agent not in self._dearest:
             return False  # one at a time, until there is a price to go by
-        promised = sum(self._dearest.get(name, 0) * count for name, count in running.items())
-        return round(self.spent + promised, 9) < self.limit
+        return round(self.spent + self._at_most(running), 9) < self.limit
 
     def charge(self, agent: str | None, attempt: Attempt) -> bool:
-        """An unknown cost counts as the agent's dearest. False where there is none to go by."""
+        """An unknown cost counts as the agent's dearest. False where a whole attempt gave none to go by."""
         cost = attempt.usage.cost_usd
+        self._metered += cost or 0
+        self._unmetered[agent] += attempt.usage.unmetered_tries
         if attempt.failure == "INFRA_ERROR":  # cut short, so no guide to what a whole attempt costs
-            self.spent += cost or 0
             return True
-        cost = self._dearest.get(agent) if cost is None else cost
         if cost is None:
-            return False
-        self.spent += cost
-        self._dearest[agent] = max(cost, self._dearest.get(agent, 0))
-        return True
+            self._unmetered[agent] += 1
+        else:
+            self._dearest[agent] = max(cost, self._dearest.get(agent, 0))
+        return agent in self._dearest
 
 
 def open_budget(limit: float, agents: Iterable[Agent], prices: Mapping[str, Price]) -> Budget:

@@ -12,23 +12,24 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from agentcompat.common.errors import AgentcompatError, InfraError
-from agentcompat.records.attempt import Attempt
+from agentcompat.records.attempt import Attempt, Environment
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Run
 from agentcompat.records.trial import Stop, Trial
 from agentcompat.records.verdict import Verdict
-from agentcompat.runs import steps
+from agentcompat.runs import programs, steps
 from agentcompat.runs.budget import Budget
 from agentcompat.runs.deciding import Decider
 from agentcompat.runs.ledger import Ledger
 from agentcompat.runs.lineup import Job, Lineup
-from agentcompat.runs.machines import Machines
+from agentcompat.runs.machines import Machines, Threads
 from agentcompat.runs.matrix import Matrix
-from agentcompat.runs.pricing import priced, with_earlier_tries
+from agentcompat.runs.pricing import Bill
 from agentcompat.runs.progress import Progress
 from agentcompat.runs.signals import on_interrupt
 from agentcompat.runs.throttle import LOST_TRIALS
 from agentcompat.runs.trials import attempt_of, infra_error, judged_trial, not_run
+from agentcompat.sandbox.health import EXPLANATIONS
 
 INTERRUPTED = "The run was interrupted."
 
@@ -46,10 +47,12 @@ class Dispatcher:
         self.ended: SimpleQueue[Future[Any] | None] = SimpleQueue()  # safe to use from a signal handler
         self.interrupts = 0
         self.stopped = False
+        self.first_attempts: dict[str | None, Attempt] = {}
+        """By agent. The later ones must come from the same program."""
 
     def run(self, jobs: Sequence[Job]) -> Run:
         self.progress.begin(self.plan, [job.slot for job in jobs])
-        for trial in self.ledger.trials.values() if self.budget else ():
+        for trial in self.ledger.trials.values():
             self._recall(trial.agent, attempt_of(trial), trial.reused_from)
         for job in jobs:
             self._recall(job.slot.agent, job.attempt, job.reused_from)
@@ -67,7 +70,9 @@ class Dispatcher:
         return self.ledger.run(self.notices)
 
     def _recall(self, agent: str | None, attempt: Attempt | None, reused_from: str | None) -> None:
-        """The budget is the whole run's, so what it spent before it was resumed counts."""
+        """What was done before the run was resumed counts too."""
+        if attempt and attempt.failure != "INFRA_ERROR":
+            self.first_attempts.setdefault(agent, attempt)
         if self.budget and attempt and not reused_from:
             self.budget.charge(agent, attempt)
 
@@ -135,9 +140,7 @@ class Dispatcher:
         judge, attempt = self.matrix.judges[task], job.attempt
         self.progress.stage(job.slot, "judging" if job.paid else "working")
         if attempt is None or not job.paid:
-            self.ledger.clear(job.slot)
-            assignment, evidence = self.matrix.assignments[task, agent], self.ledger.writer.place(*job.slot)
-            self._submit(partial(self._attempted, job), steps.make_attempt, assignment, evidence)
+            self._launch_attempt(job)
             return
         then, work = partial(self._judged, job, attempt), (judge, attempt.patch, attempt.ignored_files)
         if attempt.failure:
@@ -147,21 +150,43 @@ class Dispatcher:
             message = (attempt.final_message or "") if attempt.environment.launched else attempt.final_message
             self._submit(then, steps.judge_attempt, *work, message, agent is not None, attempt.transcript)
 
-    def _attempted(self, job: Job, future: Future[Attempt]) -> None:
+    def _launch_attempt(self, job: Job) -> None:
+        task, agent, _ = job.slot
+        assignment, evidence = self.matrix.assignments[task, agent], self.ledger.writer.place(*job.slot)
+        prices, earlier = self.matrix.contract.settings.prices, job.attempt.usage if job.attempt else None
+        bill = Bill(prices, assignment.agent.settings.model, earlier, job.retries)
+        # Should we be killed, this tells a resumed run that money may have gone.
+        self.ledger.note_launch(job.slot, bill.purchase(self._unheard_of("The attempt did not finish.")))
+        self.ledger.clear(job.slot)
+        # A cluster's machines may have one release in different builds, so only their reports are compared.
+        first = self.first_attempts.get(agent) if isinstance(self.machines, Threads) else None
+        then = partial(self._attempted, job, bill)
+        self._submit(then, steps.make_attempt, assignment, evidence, bill, first and first.program_digest)
+
+    def _unheard_of(self, message: str) -> Attempt:
+        return Attempt(environment=Environment(sandbox=self.plan.sandbox)).lost(message)
+
+    def _result_of(self, agent: str | None, future: Future[Attempt]) -> Attempt:
+        if error := future.exception():
+            cause = error.cause if isinstance(error, InfraError) else "sandbox"
+            return self._unheard_of(_explained(error)).model_copy(update={"cause": cause})
+        attempt = future.result()
+        if attempt.failure == "INFRA_ERROR":
+            return attempt
+        if self.interrupts and attempt.failure == "AGENT_ERROR":  # the interrupt may be what it died of
+            return attempt.lost(INTERRUPTED)
+        if not programs.is_same_program(self.first_attempts.setdefault(agent, attempt), attempt):
+            return attempt.lost(programs.CHANGED).model_copy(update={"cause": "not_installed"})
+        return attempt
+
+    def _attempted(self, job: Job, bill: Bill, future: Future[Attempt]) -> None:
         agent = job.slot.agent
         self.lineup.working[agent] -= 1
-        if error := future.exception():
-            self._failed(job, error)
-            return
-        model = self.matrix.assignments[job.slot.task, agent].agent.settings.model
-        attempt = priced(future.result(), self.matrix.contract.settings.prices, model)
-        if self.interrupts and attempt.failure:  # the interrupt itself may be what it died of
-            attempt = attempt.model_copy(update={"failure": "INFRA_ERROR"})
-        self._charge(agent, attempt)
-        if job.attempt:
-            attempt = with_earlier_tries(attempt, job.attempt.usage)
-            job.retries += 1
-        job.attempt = attempt
+        this_try = self._result_of(agent, future)
+        self._charge(agent, bill.priced(this_try))
+        purchase = bill.purchase(this_try)
+        attempt = job.attempt = purchase.attempt
+        job.retries = purchase.retries
         job.tries += 1
         self.ledger.add_purchase(job)
         if job.paid:
@@ -169,7 +194,11 @@ class Dispatcher:
             self.lineup.add(job)
         elif self.interrupts:
             self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, attempt))
-        elif not self._retried(job, attempt):
+        else:
+            self._give_up_or_retry(job, attempt)
+
+    def _give_up_or_retry(self, job: Job, attempt: Attempt) -> None:
+        if not self._retried(job, attempt):
             self._finish(job, infra_error(self.plan, job.slot, attempt.cause, attempt.message, attempt))
 
     def _charge(self, agent: str | None, attempt: Attempt) -> None:
@@ -182,6 +211,8 @@ class Dispatcher:
         agent, why = job.slot.agent, (attempt.message or "").strip().rstrip(".")
         if attempt.quota_exhausted:
             self._halt(self.plan.agents, "agent_unavailable", f"{agent}'s quota is exhausted: {why}.")
+        elif attempt.machine_fault == "full_disk":
+            self._halt([agent], "cancelled", f"{agent} is not tried again: {why}.")
         elif attempt.cause in ("auth", "not_installed"):
             self._halt([agent], "agent_unavailable", f"{agent} is not tried again: {why}.")
         elif attempt.cause in ("rate_limit", "provider") and agent not in self.lineup.halted:
@@ -202,6 +233,11 @@ class Dispatcher:
         # An interrupt can make tests fail, and judging again is free.
         if error or (self.interrupts and not future.result().passed):
             self._failed(job, error)
+        elif attempt.machine_fault and not future.result().passed:
+            # The agent carried on, but what it left may be the machine's doing. A resumed run tries anew.
+            lost = job.attempt = attempt.lost(EXPLANATIONS[attempt.machine_fault])
+            self.ledger.add_purchase(job)
+            self._give_up_or_retry(job, lost)
         else:
             self._finish(job, judged_trial(self.plan, job.slot, attempt, future.result()))
 

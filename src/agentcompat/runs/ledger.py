@@ -1,15 +1,16 @@
 """A run's trials as they end, in memory and in the store."""
 
-import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from agentcompat.common.cache import remove
 from agentcompat.records.attempt import Environment
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Run
 from agentcompat.records.trial import Purchase, Slot, Trial
 from agentcompat.runs.lineup import Job
-from agentcompat.runs.store import RunWriter
+from agentcompat.runs.store import PURCHASE_FILE, RunWriter
 from agentcompat.runs.trials import assemble
 
 
@@ -53,8 +54,16 @@ class Ledger:
         return None
 
     def clear(self, slot: Slot) -> None:
-        """Make way for a new attempt."""
-        shutil.rmtree(self.writer.place(*slot), ignore_errors=True)
+        """Make way for a new attempt. What the earlier ones cost stays."""
+        with suppress(OSError):
+            for path in self.writer.place(*slot).iterdir():
+                if path.name != PURCHASE_FILE:
+                    remove(path)
+
+    def note_launch(self, slot: Slot, purchase: Purchase) -> None:
+        """Never offered again, since by then it might replace the finished attempt."""
+        with suppress(OSError):  # the attempt itself finds that there is no room, and spends nothing
+            self.writer.save_purchase(slot, purchase)
 
     def flush(self) -> None:
         self.trouble = None

@@ -13,6 +13,7 @@ from agentcompat.config.task import Task
 from agentcompat.git.start import capture
 from agentcompat.judge.judge import Judge
 from agentcompat.records.run import Plan, PlannedTask, Selection
+from agentcompat.runs.shards import ci_run
 from agentcompat.runs.steps import Assignment
 from agentcompat.runs.trials import new_plan
 from agentcompat.sandbox.command import Sandbox
@@ -63,6 +64,7 @@ def plan_matrix(
         planned=planned_tasks(judges),
         meaning=_meaning(contract, judges, assignments),
         shard=shard,
+        ci_run=ci_run() if shard else None,
     )
     return Matrix(contract, plan, judges, assignments)
 

@@ -1,13 +1,44 @@
 """What an attempt cost: the CLI's own figure, else the contract's prices, else the published ones."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from agentcompat.config.contract import Price
 from agentcompat.records.attempt import Attempt, Usage
+from agentcompat.records.trial import Purchase
 
-_AMOUNTS = ("input_tokens", "cached_input_tokens", "cache_write_tokens", "output_tokens", "cost_usd")
+_AMOUNTS = (
+    "input_tokens",
+    "cached_input_tokens",
+    "cache_write_tokens",
+    "output_tokens",
+    "cost_usd",
+    "unmetered_tries",
+)
 _SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class Bill:
+    """What it takes to turn a trial's next try into the record of all that the trial has cost."""
+
+    prices: Mapping[str, Price]
+    configured_model: str | None
+    earlier: Usage | None
+    """Of the tries so far, if there were any."""
+    retries: int
+
+    def priced(self, attempt: Attempt) -> Attempt:
+        """This try alone."""
+        attempt = priced(attempt, self.prices, self.configured_model)
+        return attempt if attempt.usage.cost_usd is None else _with(attempt, unmetered_tries=0)
+
+    def purchase(self, attempt: Attempt) -> Purchase:
+        if self.earlier is None:
+            return Purchase(attempt=self.priced(attempt))
+        total = with_earlier_tries(self.priced(attempt), self.earlier)
+        return Purchase(attempt=total, retries=self.retries + 1)
 
 
 def priced(attempt: Attempt, prices: Mapping[str, Price], configured_model: str | None = None) -> Attempt:
@@ -52,7 +83,7 @@ def published_price(model: str) -> Price | None:
 
 
 def with_earlier_tries(attempt: Attempt, earlier: Usage) -> Attempt:
-    """Add what was spent on tries that a rate limit or an outage cut short."""
+    """Add what was spent on tries that were cut short."""
     now = attempt.usage
     if now.cost_usd is None and attempt.failure != "INFRA_ERROR":
         earlier = earlier.model_copy(

@@ -1,5 +1,6 @@
 """The parts of a run that `--shard I/N` split over several machines."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +8,10 @@ from pathlib import Path
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import listed
 from agentcompat.records.run import Plan, Run
+from agentcompat.runs.programs import agents_with_several_programs
 from agentcompat.runs.trials import assemble
+
+_CI_RUN_VARIABLES = ("GITHUB_RUN_ID", "CI_PIPELINE_ID", "BUILDKITE_BUILD_ID", "CIRCLE_WORKFLOW_WORKSPACE_ID")
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -23,13 +27,31 @@ def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
 
 
 def shards_beside(run: Run, plans: Mapping[Path, Plan]) -> list[Path]:
-    """For each other part of the same matrix, the folder that was started nearest in time."""
-    part, parts = run.plan.shard or (1, 1)
-    nearest: dict[int, Path] = {}
-    for folder, plan in sorted(plans.items(), key=lambda item: abs(item[1].started_at - run.plan.started_at)):
-        if plan.shard and plan.shard[1] == parts and plan.meaning == run.plan.meaning:
-            nearest.setdefault(plan.shard[0], folder)
-    return [folder for number, folder in sorted(nearest.items()) if number != part]
+    """The folders of the other parts of the same run.
+
+    Outside CI nothing names that run. So, in order of starting, a part that comes again begins a new one.
+    """
+    own = run.plan
+    alike = sorted(
+        (plan.started_at, plan.shard[0], plan.run_id, folder)
+        for folder, plan in plans.items()
+        if plan.shard and own.shard and plan.shard[1] == own.shard[1]
+        if (plan.meaning, plan.ci_run) == (own.meaning, own.ci_run)
+    )
+    parts: dict[int, tuple[str, Path]] = {}
+    for _, part, run_id, folder in alike:
+        is_rerun = own.ci_run is not None or (part in parts and parts[part][0] == run_id)  # or a copy
+        if part in parts and not is_rerun:
+            if any(each == own.run_id for each, _ in parts.values()):
+                break
+            parts = {}
+        parts[part] = run_id, folder
+    return [folder for part, (_, folder) in sorted(parts.items()) if own.shard and part != own.shard[0]]
+
+
+def ci_run() -> str | None:
+    """What the jobs of one CI run share, also when one of them is run again."""
+    return next(filter(None, map(os.environ.get, _CI_RUN_VARIABLES)), None)
 
 
 def merge_shards(runs: Sequence[Run]) -> Run:
@@ -48,10 +70,15 @@ def merge_shards(runs: Sequence[Run]) -> Run:
         if plan.shard[0] in given:
             raise ConfigError(f"shard {plan.shard[0]}/{parts} is given twice; name each once")
         given[plan.shard[0]] = plan.run_id
+    trials = [trial for run in runs for trial in run.trials]
+    if mixed := agents_with_several_programs(trials):
+        raise ConfigError(
+            f"the shards {listed(given.values())} ran different programs as {listed(mixed)}; "
+            "install the same version for every shard"
+        )
     notices = [notice for run in runs for notice in run.plan.notices]
     notices.append(f"Merged from shards {listed(f'{n}/{parts} ({given[n]})' for n in sorted(given))}.")
     if missing := [f"{number}/{parts}" for number in range(1, parts + 1) if number not in given]:
         notices.append(f"Missing shards: {listed(missing)}. Copy their folders beside {runs[0].folder}.")
     whole = first.model_copy(update={"shard": None, "notices": tuple(dict.fromkeys(notices))})
-    trials = (trial for run in runs for trial in run.trials)
     return assemble(runs[0].folder, whole, trials, (pair for run in runs for pair in run.behaviour))

@@ -2,9 +2,10 @@
 
 import fcntl
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,14 +14,15 @@ from agentcompat import __version__
 from agentcompat.activity.trials import upgraded
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError, ConfigError
-from agentcompat.common.files import write_atomically
+from agentcompat.common.files import flush_to_disk, make_folder_durably, write_durably
 from agentcompat.common.text import listed
+from agentcompat.records.attempt import Work
 from agentcompat.records.base import FORMAT_VERSION, Record
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
 from agentcompat.records.trial import Purchase, Slot, Trial
 from agentcompat.runs.shards import merge_shards, shards_beside
-from agentcompat.runs.trials import assemble
+from agentcompat.runs.trials import assemble, not_run, slots
 
 PLAN_FILE = "plan.json"
 TRIAL_FILE = "trial.json"
@@ -46,21 +48,23 @@ class RunWriter:
     def evidence(self, task: str, agent: str | None, attempt: int) -> Path:
         """The same folder, made."""
         folder = self.place(task, agent, attempt)
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder_durably(folder)
         return folder
 
     def save(self, trial: Trial) -> None:
         folder = self.place(*trial.slot)
+        _flush_evidence(trial)
         write_record(folder / TRIAL_FILE, trial)
         if trial.valid:
             (folder / PURCHASE_FILE).unlink(missing_ok=True)
 
     def save_purchase(self, slot: Slot, purchase: Purchase) -> None:
-        write_record(self.place(*slot) / PURCHASE_FILE, purchase)
+        write_purchase(self.place(*slot), purchase)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps a second process from running the same trials. The lock dies with its holder."""
+        require_writable(self.folder)
         # Opened for writing, as NFS asks of an exclusive lock.
         with (self.folder / PLAN_FILE).open("r+b") as file:
             try:
@@ -81,11 +85,13 @@ class Store:
         self.folder = folder.absolute()
 
     def hide_from_git(self) -> None:
+        require_writable(self.folder)
         if not (self.folder / ".gitignore").exists():
-            write_atomically(self.folder / ".gitignore", b"*\n")
+            write_durably(self.folder / ".gitignore", b"*\n")
 
     def create(self, plan: Plan) -> RunWriter:
         self.hide_from_git()
+        require_writable(self.folder / "runs")
         folder = self.folder / "runs" / folder_name(plan.run_id)
         write_record(folder / PLAN_FILE, plan)
         return RunWriter(folder, plan)
@@ -130,12 +136,31 @@ class Store:
         return max(folders, key=lambda folder: str(headings[folder].get("started_at", "")).rstrip("Z"))
 
 
+def require_writable(folder: Path) -> None:
+    """The folder need not exist yet."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise ConfigError(
+            f"results are stored beside the contract, and you cannot write to {nearest}; "
+            "make that folder writable, or use a copy of the contract's folder"
+        )
+
+
 def read_run(folder: Path) -> Run:
     """One folder. Planned trials that it lacks, as after `kill -9`, are NOT_RUN."""
     plan = read_plan(folder)
     trials = (upgraded(read_record(Trial, file)) for file in trial_files(folder))
     behaviour = (read_record(Behaviour, file) for file in folder.glob(f"trials/*/*/*/{BEHAVIOUR_FILE}"))
-    return assemble(folder, plan, trials, behaviour)
+    return assemble(folder, plan, [*_unjudged(RunWriter(folder, plan)), *trials], behaviour)
+
+
+def _unjudged(run: RunWriter) -> Iterator[Trial]:
+    """Attempts that have no trial yet, so that a report shows what they cost."""
+    if purchases := set(run.folder.glob(f"trials/*/*/*/{PURCHASE_FILE}")):
+        for slot in slots(run.plan):
+            file = run.place(*slot) / PURCHASE_FILE
+            if file in purchases and (purchase := read_if_sound(Purchase, file)):
+                yield not_run(run.plan, slot, "cancelled", "This trial has not finished.", purchase.attempt)
 
 
 def read_plan(folder: Path) -> Plan:
@@ -165,7 +190,21 @@ def read_if_sound(kind: type[Stored], file: Path) -> Stored | None:
 
 
 def write_record(file: Path, record: Record) -> None:
-    write_atomically(file, record.to_stored(file.parent))
+    write_durably(file, record.to_stored(file.parent))
+
+
+def write_purchase(place: Path, purchase: Purchase) -> None:
+    if purchase.attempt.patch:  # until there is one, the cost does not wait for the logs
+        _flush_evidence(purchase.attempt)
+    write_record(place / PURCHASE_FILE, purchase)
+
+
+def _flush_evidence(work: Work) -> None:
+    """What cannot be made again must be on the disk before a record that names it."""
+    output = (work.execution.stdout, work.execution.stderr) if work.execution else ()
+    for file in filter(None, (work.patch, work.transcript, *output)):
+        with suppress(FileNotFoundError):
+            flush_to_disk(file)
 
 
 def _refuse_later_format(file: Path, version: object) -> None:

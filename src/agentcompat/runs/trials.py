@@ -9,12 +9,15 @@ from typing import Any
 from agentcompat import __version__
 from agentcompat.activity.trials import with_activity
 from agentcompat.common.errors import Cause
+from agentcompat.common.text import listed
 from agentcompat.records.attempt import Attempt, Environment, Work
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
 from agentcompat.records.trial import Slot, Stop, Trial
 from agentcompat.records.verdict import Verdict
 from agentcompat.stats.sequential import trial_order
+
+_MASKED = "An agent wrote a secret into its patch, which was stored and judged with [masked] in its place:"
 
 
 def new_run_id() -> str:
@@ -69,10 +72,16 @@ def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Itera
 
     return Run(
         folder,
-        plan,
+        _with_masking_notice(plan, by_slot.values()),
         tuple(sorted(by_slot.values(), key=lambda trial: order(*trial.slot))),
         tuple(sorted(behaviour, key=lambda pair: order(pair.task, pair.candidate, pair.attempt))),
     )
+
+
+def _with_masking_notice(plan: Plan, trials: Iterable[Trial]) -> Plan:
+    others = [notice for notice in plan.notices if not notice.startswith(_MASKED)]  # as of a single shard
+    masked = sorted({f"{path} ({trial.agent})" for trial in trials for path in trial.masked_files})
+    return plan.model_copy(update={"notices": (*others, f"{_MASKED} {listed(masked)}.")}) if masked else plan
 
 
 def attempt_of(trial: Trial) -> Attempt:

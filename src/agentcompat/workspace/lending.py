@@ -7,7 +7,7 @@ leans on packs there; and what `setup` installed in it names the place where a s
 import os
 import tempfile
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -114,13 +114,19 @@ class Loan:
 
 
 def sweep_loans() -> None:
-    """Remove those of this user's whose lender has died."""
+    for folder in abandoned_loans():
+        with suppress(OSError):
+            remove(folder)
+
+
+def abandoned_loans() -> Iterator[Path]:
+    """Those of this user's whose lender has died."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.getuid() and not folder.is_symlink():
                 with unless_held(folder) as abandoned:
                     if abandoned:
-                        remove(folder)
+                        yield folder
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,9 @@
 """Carry an edit from one version of a file to another."""
 
-import tempfile
 from pathlib import Path
 
 from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.git.program import git
 
 
@@ -16,8 +16,8 @@ def carried_over(before: File | None, after: File | None, onto: File | None) -> 
     versions = {"onto": onto, "before": before, "after": after}
     if any(file.mode not in (REGULAR, EXECUTABLE) or b"\0" in file.content for file in versions.values()):
         return after
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
+    with temporary_folder() as folder:
         for name, file in versions.items():
             Path(folder, name).write_bytes(file.content)
-        merged = git("merge-file", "--stdout", "--theirs", *versions, cwd=Path(folder))
+        merged = git("merge-file", "--stdout", "--theirs", *versions, cwd=folder)
     return File(merged, onto.mode if after.mode == before.mode else after.mode)

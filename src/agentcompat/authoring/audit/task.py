@@ -1,7 +1,6 @@
 """Test one task: it must fail untouched, pass with its solution, and do so every time."""
 
 import itertools
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from agentcompat.authoring.audit.hunks import code_hunks
 from agentcompat.authoring.rehearsal import Rehearsal
 from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import counted, listed
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.judge.judge import Judge
@@ -38,8 +38,8 @@ def audit_task(judge: Judge, evidence: Path, repeats: int, weak_tests: bool) -> 
         return _with(
             unchecked(judge, untouched), _bad("It has no tests, so nothing tells whether it was done.")
         )
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as scratch:
-        return _Audit(judge, evidence, Path(scratch), repeats).verdict(solution, weak_tests)
+    with temporary_folder() as scratch:
+        return _Audit(judge, evidence, scratch, repeats).verdict(solution, weak_tests)
 
 
 class _Audit:

@@ -1,11 +1,12 @@
 """The coordinator's side of what workers are sent: tickets for what cannot travel, and the cargo behind them."""
 
 import pickle
-import tempfile
 import threading
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.agent import Agent
 from agentcompat.git.start import Start
 from agentcompat.judge.judge import Judge
@@ -25,7 +26,8 @@ class Outbox:
             int, tuple[object, Ticket]
         ] = {}  # the thing is kept, so that its id stays its own
         self._cargo: dict[str, Cargo] = {}
-        self._archives = tempfile.TemporaryDirectory(prefix="agentcompat-")
+        self._stack = ExitStack()
+        self._archives = self._stack.enter_context(temporary_folder())
         self._lock, self._archiving = threading.RLock(), threading.Lock()
 
     def message(self, call: object, folder: Path | None) -> Message:
@@ -36,7 +38,7 @@ class Outbox:
         )
 
     def archive(self, key: str) -> Path:
-        file = Path(self._archives.name, key)
+        file = self._archives / key
         with self._archiving:
             if not file.exists():
                 archive(self._cargo[key], file.with_suffix(".partial"))
@@ -44,7 +46,7 @@ class Outbox:
         return file
 
     def close(self) -> None:
-        self._archives.cleanup()
+        self._stack.close()
 
     def _ticket(self, thing: object) -> Ticket | None:
         if thing is self._sandbox:

@@ -1,11 +1,11 @@
 """Take a start commit to the workers: its ancestors and their tags, its submodules and its LFS files."""
 
 import tarfile
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.common.digest import digest
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.git import lfs
 from agentcompat.git.program import GitError, create_git_dir, fields, git
 from agentcompat.git.repository import Repository
@@ -74,9 +74,9 @@ def _tags(tree: CommitTree) -> bytes:
 
 
 def _fill(tar: tarfile.TarFile, tree: CommitTree) -> None:
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as folder:
-        _export(tree, Path(folder, "repository"))
-        tar.add(Path(folder, "repository"), ".")
+    with temporary_folder() as folder:
+        _export(tree, folder / "repository")
+        tar.add(folder / "repository", ".")
     for sha, content in _lfs_contents(tree).items():
         tar.add(content.resolve(), f"lfs/objects/{sha[:2]}/{sha[2:4]}/{sha}")
 

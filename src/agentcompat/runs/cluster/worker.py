@@ -1,7 +1,6 @@
 """What runs on a Dask worker."""
 
 import pickle
-import tempfile
 import threading
 import time
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from distributed import Status, Worker, get_worker
 
 from agentcompat import __version__
 from agentcompat.common.errors import AgentcompatError, CancelledError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.judge.judge import Judge
 from agentcompat.runs.cluster.agents import receive_agent
 from agentcompat.runs.cluster.cargo import MissingCargoError
@@ -81,8 +81,8 @@ def perform(coordinator: str, sandbox: str, key: bytes, call: Message) -> Answer
     visit = _visit(coordinator, sandbox, worker)
     visit.calls.add(key)
     try:
-        with tempfile.TemporaryDirectory(prefix="agentcompat-") as name:
-            return Answer(worker.address, _answer(visit, call, Path(name).resolve()))
+        with temporary_folder() as folder:
+            return Answer(worker.address, _answer(visit, call, folder))
     except MissingCargoError as missing:
         return Answer(worker.address, missing=str(missing))
     finally:
