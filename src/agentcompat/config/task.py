@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from agentcompat.common.files import File
 from agentcompat.config.globs import Glob, WorkspacePath
+from agentcompat.config.install import Install
 from agentcompat.config.model import Filled, Model, Name, Several
 from agentcompat.config.rules import Rules
 from agentcompat.config.settings import Limits, Service, Verification
@@ -63,6 +64,7 @@ class Task:
     repo: str
     """A git URL, or the absolute path of a folder or scenario file."""
     commit: str | None = None
+    install: tuple[Install, ...] = ()
     setup: tuple[str, ...] = ()
     setup_pass_env: tuple[str, ...] = ()
     setup_allow_hosts: tuple[str, ...] = ()
@@ -83,3 +85,8 @@ class Task:
     file: Path | None = None
     withheld: tuple[Path, ...] = ()
     """Host files and folders that no agent may see: every task's file, hidden tests, solution and rubric."""
+
+    @property
+    def sets_up(self) -> bool:
+        """Whether it makes an environment of its own, and so borrows none of the user's."""
+        return bool(self.install or self.setup)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from agentcompat.common.errors import ConfigError, Problem
 from agentcompat.common.events import Event
+from agentcompat.config.install import Install
 from agentcompat.ecosystems.dependency import UnreadableError
 from agentcompat.ecosystems.documents import load_json, load_toml
 from agentcompat.git.tree import Tree, parents
@@ -27,7 +28,9 @@ class Project:
     """Empty for the repository's root."""
     summary: str
     """Such as "Python, uv, pytest"."""
+    install: tuple[Install, ...] = ()
     setup: tuple[str, ...] = ()
+    """Runs after `install`, for each commit."""
     builds: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
     """Like `setup` and `builds`, to be run at the repository's root."""

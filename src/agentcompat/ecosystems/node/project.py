@@ -5,12 +5,12 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from agentcompat.common.events import Event
 from agentcompat.common.text import listed
+from agentcompat.config.install import Install
+from agentcompat.ecosystems.node.install import image_for, manager_of, path_prefix, setup_lines
 from agentcompat.ecosystems.node.package_scripts import Step, steps_of
 from agentcompat.ecosystems.project import Folder, Project, outermost
 
-_LOCKFILES = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn"}
 _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
 _RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
@@ -35,12 +35,7 @@ def javascript_projects(root: Folder) -> Iterator[Project]:
 
 
 def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Project:
-    package = folder.manifest("package.json")
-    manager, release, install = _manager(folder, package)
-    # A folder for each release, since two projects may pin different ones.
-    tools = f"~/.{manager}-{release.rpartition('@')[2]}"
-    path = release and f"export PATH={tools}/bin:$PATH && "
-    fetch = [f"npm install --global --prefix {tools} {release}"] if release else []
+    manager, path = manager_of(folder), path_prefix(folder)
     steps = {suite: list(steps_of(_scripts(suite), _test_script(suite))) for suite in suites}
     tests = [
         line
@@ -60,7 +55,8 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
         summary=", ".join(dict.fromkeys(["JavaScript", manager, *runners[:1]])).replace(
             "node", "node --test"
         ),
-        setup=(*fetch, *folder.commands(path + install)),
+        install=(Install(language="node", folder=folder.path),),
+        setup=setup_lines(folder),
         builds=builds,
         tests=tuple(tests),
         junit=tuple(
@@ -69,7 +65,7 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
             if any(_mocha_options(step.once, 1) for step in steps[suite])
         ),
         env={"CI": "true"},  # runners then neither watch nor write missing snapshots
-        image=f"node:{_node_version(folder)}",
+        image=image_for(folder),
         installers=("npm", manager),
         notes=(note,) if left_out else (),
     )
@@ -111,22 +107,6 @@ def _test_script(folder: Folder) -> str:
     return ""
 
 
-def _manager(folder: Folder, package: Event) -> tuple[str, str, str]:
-    """Its name, its npm package, and the line that installs with it, which needs no up-to-date lockfile."""
-    pinned = re.match(r"(npm|pnpm|yarn)@(\d[\d.]*)", package["packageManager"].text)
-    locked = next((name for lock, name in _LOCKFILES.items() if lock in folder), "npm")
-    name, version = pinned.groups() if pinned else ("npm" if "package-lock.json" in folder else locked, "")
-    if name == "pnpm":
-        lockfile = re.match(r"lockfileVersion: '?(\d+)", folder.text("pnpm-lock.yaml"))
-        version = version or {"5": "7", "6": "8"}.get(lockfile[1] if lockfile else "", "10")
-        return name, f"pnpm@{version}", "pnpm install --no-frozen-lockfile --store-dir ~/.pnpm-store"
-    if name == "yarn" and (version.startswith("1.") or not (version or ".yarnrc.yml" in folder)):
-        return name, "yarn@1", "yarn install --pure-lockfile --ignore-engines"
-    if name == "yarn":
-        return name, f"@yarnpkg/cli-dist@{version or 4}", "yarn install --no-immutable"
-    return name, "", "npm install --no-save --no-audit --no-fund"
-
-
 def _run(manager: str, script: str) -> str:
     return f"{manager} test" if script == "test" else f"{manager} run {script}"
 
@@ -158,8 +138,3 @@ def _built_folder(folder: Folder) -> str:
     entry = package["main"].text or package["module"].text or package["exports"].text
     top, inside, _ = posixpath.normpath(entry).partition("/")
     return top if inside and not (folder / top).names() and shlex.quote(top) == top else ""
-
-
-def _node_version(folder: Folder) -> str:
-    major = re.match(r"v?(\d+)", folder.text(".nvmrc", ".node-version").strip())
-    return major[1] if major else "lts"
