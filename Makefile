@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-all test-install lint components pins benchmarks
+.PHONY: demo test test-as-user test-all test-install lint components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
 
 test: $(VENV)/.installed
 	$(PYTEST) -m 'not heavy'
+
+test-as-user:
+	sh scripts/test-as-ordinary-user.sh $(PYTHON) -n auto --dist worksteal
 
 test-all: components
 	scripts/loopback-only $(PYTEST) --cov --durations 15

@@ -9,6 +9,15 @@ as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
 
+# Root becomes nobody. Anyone else stays who they are.
+as_ordinary_user() {
+    if [ "$(id -u)" = 0 ]; then setpriv --reuid nobody --regid nogroup --clear-groups "$@"; else "$@"; fi
+}
+
+give_to_ordinary_user() {
+    [ "$(id -u)" != 0 ] || chown -R nobody:nogroup "$1"
+}
+
 # debian PACKAGE...
 debian() {
     missing=

@@ -12,13 +12,9 @@ git clone -q "$CHECKOUT" "$place/clone"
 cp -L "$CHECKOUT/.venv/bin/uv" "$place/uv"
 "$place/uv" build -q --wheel -o "$place/dist" "$place/clone"
 
-user=
-if [ "$(id -u)" = 0 ]; then
-    chown -R nobody:nogroup "$place"
-    user="setpriv --reuid nobody --regid nogroup --clear-groups"
-fi
+give_to_ordinary_user "$place"
 stranger() {
-    $user env -u XDG_CACHE_HOME -u VIRTUAL_ENV -u AGENTCOMPAT_CACHE_DIR -u PYTHONDONTWRITEBYTECODE \
+    as_ordinary_user env -u XDG_CACHE_HOME -u VIRTUAL_ENV -u AGENTCOMPAT_CACHE_DIR -u PYTHONDONTWRITEBYTECODE \
         HOME="$place/home" TMPDIR="$place/home" PATH=/usr/bin:/bin "$@"
 }
 cd "$place/home"

@@ -1,0 +1,18 @@
+#!/bin/sh
+# test-as-ordinary-user.sh PYTHON [PYTEST_ARGUMENT...]: the quick tests without root, which hides permission errors.
+# They run in a copy of the checkout, since that user may be unable to read or write this one.
+. "$(dirname "$0")/common.sh"
+
+python=$1
+shift
+place=$(mktemp -d)
+trap 'chmod -R u+rwX "$place"; rm -rf "$place"' EXIT
+mkdir "$place/checkout" "$place/home"
+cd "$CHECKOUT"
+git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$place/checkout"
+give_to_ordinary_user "$place"
+
+cd "$place/checkout"
+sh scripts/install.sh "$python" .venv
+as_ordinary_user env -u PYTHONDONTWRITEBYTECODE -u XDG_CACHE_HOME HOME="$place/home" \
+    .venv/bin/python -m pytest -q -m 'not heavy' --basetemp "$place/tmp" "$@"
