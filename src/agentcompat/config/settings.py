@@ -24,6 +24,8 @@ class Verification(Model):
     junit: Several[Glob] = Field((), description="Where the runner writes results. Known runners need none.")
     timeout: Seconds = Field(300, description="Seconds for each command.")
     known_failures: Several[Filled] = Field((), description="Test ids that fail even with the solution.")
+    protected: Several[Glob] = Field((), description="More paths that tests run with as at the start commit.")
+    unprotected: Several[Glob] = Field((), description="Paths that are product, though they look like tests.")
     env: dict[Variable, str] = Field({}, description="Variables for the commands, and for the agent.")
 
     def overridden_by(self, task: "Verification") -> "Verification":
@@ -31,6 +33,9 @@ class Verification(Model):
         chosen = {name: value for name, value in task if name in task.model_fields_set and value}
         shared = {
             "env": self.env | task.env,
-            "known_failures": added_up(self.known_failures, task.known_failures),
+            **{
+                name: added_up(getattr(self, name), getattr(task, name))
+                for name in ("known_failures", "protected", "unprotected")
+            },
         }
         return self.model_copy(update=chosen | shared)

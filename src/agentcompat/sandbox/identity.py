@@ -12,7 +12,7 @@ HOME = "/tmp"  # unless the command names one
 
 
 def variables(shell: str, path: str) -> dict[str, str]:
-    terminal = {"LANG": "C.UTF-8", "TERM": "dumb"}
+    terminal = {"LANG": "C.UTF-8", "TERM": "xterm"}  # line editors do nothing on a "dumb" one
     return {"HOME": HOME, "USER": USER, "LOGNAME": USER, "SHELL": shell, "PATH": path, **terminal}
 
 

@@ -61,6 +61,8 @@ class PreparedTree:
             host_fingerprint(self._borrowed.environment_folders) if on_host else None,
         )
         self._shared_key = surroundings if share_setup else None
+        self.surroundings = digest(surroundings, self._plan.withheld)
+        """A digest of all that the tree depends on, but for the commit."""
         sources = [(each.shallow(), tags_of(each)) for each in start.tree.repositories()]
         self.key = digest(surroundings, start.commit, sources, self._plan)
         """A digest of all that the tree depends on."""

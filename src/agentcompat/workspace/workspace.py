@@ -14,6 +14,7 @@ from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
 from agentcompat.git.change import Change
+from agentcompat.git.committing import commit_in_checkout
 from agentcompat.git.disk import (
     is_too_deep,
     make_way,
@@ -111,6 +112,27 @@ class Workspace:
                 if os.listdir(self.root / folder):
                     break
                 (self.root / folder).rmdir()
+
+    def commit(self, files: Files) -> None:
+        """Put files and commit them, so that what asks git about the tree is told the truth."""
+        self.put(files)
+        commit_in_checkout(
+            self.root, self._start.tree, {path: files[path] for path in files if path in self._put}
+        )
+
+    def undo_setup(self) -> None:
+        """Remove all that `setup` added, its downloads too, so that running it again proves that it still works."""
+        self._stale = None
+        tracked = self._start.tree.entries(path for path in self._by_setup if is_safe(path))
+        for path in sorted(self._snapshot.by_setup):
+            name = path.removeprefix(f"{TREE}/")
+            if (
+                "/" in path
+                and name not in tracked
+                and not _is_in_git(path)
+                and status_of(self._slot.folder, path)
+            ):
+                remove(self._slot.folder / path)
 
     def mark(self) -> None:
         """The files put so far are no part of the patch."""
