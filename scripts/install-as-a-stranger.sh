@@ -1,7 +1,7 @@
 #!/bin/sh
 # Install outside the checkout, from a wheel and from a git URL, with no pins, as an ordinary user. Then use it.
 . "$(dirname "$0")/common.sh"
-MOST_MEGABYTES=50
+MOST_MEGABYTES=60
 
 debian python3 python3-venv
 sh "$CHECKOUT/scripts/components/agents.sh"

@@ -1,5 +1,6 @@
 """What the rest of the program may ask about a language and its tools."""
 
+import importlib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
     from agentcompat.common.files import File
     from agentcompat.ecosystems.dependency import Format
     from agentcompat.ecosystems.inline_tests import InlineTest
+    from agentcompat.ecosystems.outline import Outline
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.rig import Rig
@@ -157,6 +159,16 @@ class Ecosystem:
     def exits_on_import(self, source: str) -> bool:
         """Whether loading the module ends the process with status 0, unconditionally."""
         return False
+
+    # Reading source
+
+    def outline(self, path: str, content: bytes) -> "Outline | None":
+        """By the function of that name in its folder's `outline.py`. None where the file cannot be read so."""
+        if not (self.suffixes and (Path(__file__).parent / self.name / "outline.py").exists()):
+            return None
+        reader = importlib.import_module(f"{__package__}.{self.name}.outline")
+        found: Outline | None = reader.outline(path, content)
+        return found
 
     # Dependencies
 
