@@ -19,6 +19,9 @@ def test_each_scripted_agent_gets_the_verdict_that_it_deserves(cli, tmp_path):
     result = cli("demo", "--json-output", tmp_path / "demo.json")
     assert result.status == 0, result.text
     assert "SCRIPTED" in result.out and list((tmp_path / "here").iterdir()) == []
+    assert len(result.out.splitlines()) < 24 and "FAIL" not in result.out
+    evidence = next(line for line in result.out.splitlines() if "agentcompat report" in line)
+    assert "250 != 100" in cli(*shlex.split(evidence)[1:]).out
     failed = {
         trial["agent"]: {check["id"] for check in trial["checks"] if check["status"] == "fail"}
         for trial in json.loads((tmp_path / "demo.json").read_text())["trials"]

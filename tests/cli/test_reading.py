@@ -231,3 +231,27 @@ def test_history_with_nothing_to_rate(save, ask):
     assert "No stored run" in ask("history").out
     save(1, "I")
     assert "1 had no fair chance" in ask("history").out
+
+
+@pytest.mark.parametrize(
+    ("moved", "steady_runs", "said"),
+    [
+        (6, 1, "Nothing was compared"),
+        (6, 2, "1 run could not be fully compared"),
+        (5, 1, "1 run could not be fully compared"),
+    ],
+)
+def test_history_does_not_vouch_for_a_fall_that_it_could_not_test(tmp_path, cli, moved, steady_runs, said):
+    def under(commit, trials):
+        return [
+            each.model_copy(update={"policy": commit, "policy_parts": {"commit": commit}}) for each in trials
+        ]
+
+    for day in range(steady_runs):
+        stored(tmp_path, run_of(under("a", matrix("new", "PPPP " * 6)), day=day))
+    last = matrix("new", "FFFF " * moved + "PPPP " * (6 - moved))
+    stored(tmp_path, run_of(under("b", last[: 4 * moved]) + under("a", last[4 * moved :]), day=9))
+    printed = cli("history", "--html-output", "history.html", cwd=tmp_path).out
+    for text in (printed, (tmp_path / "history.html").read_text()):
+        assert said in text and "No drop" not in text
+        assert f"new went from 24/24 to {24 - 4 * moved}/24 in run run-9, which was not compared" in text

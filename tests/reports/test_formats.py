@@ -114,7 +114,11 @@ def test_sarif_has_what_github_requires_within_its_limits(tmp_path):
     assert len(gzip.compress(text.encode(), 1)) < 10_000_000
     assert "5,000 of 6,000" in log["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
     rules = log["tool"]["driver"]["rules"]
-    assert {rule["id"] for rule in rules} == set(Check.model_fields["id"].annotation.__args__)
+    assert {rule["id"] for rule in rules} == set(Check.model_fields["id"].annotation.__args__) | {
+        "changed_expectation",
+        "set_aside",
+        "unopened",
+    }
     for rule in rules:
         assert all(
             0 < len(rule[key]["text"]) <= 1024 for key in ("shortDescription", "fullDescription", "help")

@@ -51,8 +51,8 @@ def test_evidence_stays_within_the_limit(tmp_path, monkeypatch, limit, all_fit):
 
 @pytest.mark.parametrize("cost", [0, 0.00002, 0.25, 1, 1234.5])
 def test_marks_and_labels_stay_on_the_chart_and_apart(cost):
-    trials = [each for name in "abcde" for each in matrix(name, "FF", usage=Usage(cost_usd=cost))]
-    chart = html_charts.cost_against_rate(analyse(run_of([*trials, *matrix("unpriced", "P")])).agents)
+    trials = [each for name in "abcde" for each in matrix(name, "PP", usage=Usage(cost_usd=cost))]
+    chart = html_charts.cost_against_rate(analyse(run_of([*trials, *matrix("unpriced", "P")])))
     top = float(chart.x_ticks[-1][1].strip("$").replace(",", ""))
     assert [mark.x * top for mark in chart.marks] == pytest.approx([cost] * 5)
     assert all(0 <= mark.x <= 1 and 0 <= mark.label_y <= 1 for mark in chart.marks)
@@ -71,7 +71,7 @@ def test_history_and_compare_plot_the_regression(tmp_path, cli):
     assert "new regressed in run run-3" in history
     assert [history.count(f'class="{kind}"') for kind in ("point regression", "join", "event")] == [1, 10, 2]
     assert "<2.0>" not in history
-    assert '<line class="join" x1="10.00%" y1="0.00%" x2="50.00%" y2="75.00%"/>' in compare
+    assert '<line class="join" x1="10.00%" y1="0.00%" x2="45.00%" y2="75.00%"/>' in compare
 
 
 def test_an_empty_history_has_a_page(tmp_path, cli):

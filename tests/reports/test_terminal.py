@@ -21,7 +21,8 @@ from agentcompat.records.verdict import (
     SuiteSummary,
 )
 from agentcompat.reports.terminal import print_result
-from tests.support.trials import execution, matrix, run_of, stored, trial
+from agentcompat.reports.terminal_summary import print_summary
+from tests.support.trials import execution, matrix, priced, run_of, stored, trial
 
 ACTIVE = "\x1b]0;t\x07\x1b[2J\r\n::error::x\n  ::stop-commands::x ##[group]x ##vso[task]x \x00\u202e [bold]x"
 
@@ -33,13 +34,13 @@ class Terminal(io.TextIOWrapper):
 
 @pytest.fixture
 def show(monkeypatch):
-    def printed(run, *, columns=None, encoding="utf-8", **options):
+    def printed(run, *, columns=None, encoding="utf-8", printer=print_result, **options):
         stream = (Terminal if columns else io.TextIOWrapper)(io.BytesIO(), encoding=encoding)
         with monkeypatch.context() as patch:
             patch.setenv("COLUMNS", str(columns or 30))
             patch.setenv("TERM", "xterm")
             patch.setattr(sys, "stdout", stream)
-            print_result(analyse(run), **options)
+            printer(analyse(run), **options)
         return stream.buffer.getvalue().decode()
 
     monkeypatch.delenv("NO_COLOR", raising=False)
@@ -124,7 +125,7 @@ def test_a_trial_shows_all_that_was_observed(show, tmp_path):
     ):
         assert expected in printed
     assert "early" not in printed
-    assert printed.splitlines()[-1] == "FAIL: new failed forbidden_paths, tests."
+    assert printed.splitlines()[0] == printed.splitlines()[-1] == "FAIL: new failed forbidden_paths, tests."
 
 
 def test_a_crash_shows_the_end_of_the_agents_errors(show, tmp_path):
@@ -137,15 +138,30 @@ def test_a_crash_shows_the_end_of_the_agents_errors(show, tmp_path):
     assert "| Segmentation fault" in printed
 
 
+@pytest.mark.parametrize("agents", [2, 3, 12])
+def test_a_run_begins_with_its_conclusion_and_fits_a_screen(show, monkeypatch, agents):
+    monkeypatch.setenv("NO_COLOR", "1")
+    trials = priced("old", "PPPPF " * 100, 1, execution=execution(200))
+    for number in range(1, agents):
+        trials += priced(
+            f"agent-{number}", "PFATI " * 100, number, execution=execution(), message="Oh. " * 99
+        )
+    lines = show(run_of(trials, gate="regression"), columns=80, printer=print_summary).splitlines()
+    assert lines[0].startswith("FAIL: ") and lines[-1] == "Details: agentcompat report /absent/run"
+    assert (len(lines) < 24, max(map(len, lines)) <= 80) == (True, True), "\n".join(lines)
+    assert "Keep old." in " ".join(" ".join(lines).split())
+
+
+@pytest.mark.parametrize("printer", [print_result, print_summary])
 @pytest.mark.parametrize("columns", [None, 20, 33, 200])
-def test_agent_text_stays_inert(show, tmp_path, monkeypatch, columns):
+def test_agent_text_stays_inert(show, tmp_path, monkeypatch, columns, printer):
     monkeypatch.setenv("NO_COLOR", "1")
     probe = ProbeDifference(command=ACTIVE, baseline=ACTIVE, candidate="")
     pair = Behaviour(task=ACTIVE, attempt=1, baseline="old", candidate="new", probes=[probe])
     trials = [
         eventful(tmp_path, ACTIVE, task=task, message=ACTIVE, model=ACTIVE) for task in (ACTIVE, "::a::")
     ]
-    printed = show(run_of(trials, behaviour=[pair], notices=[ACTIVE]), columns=columns)
+    printed = show(run_of(trials, behaviour=[pair], notices=[ACTIVE]), columns=columns, printer=printer)
     assert "[bold]x" in printed
     assert all(character.isprintable() or character == "\n" for character in printed)
     assert not re.search(r"^\s*::|##\w*\[", printed, re.MULTILINE)

@@ -5,11 +5,13 @@ from agentcompat.records.attempt import Environment, Step, Usage
 from agentcompat.records.behaviour import Behaviour, Overlap, ProbeDifference
 from agentcompat.records.dependency import DependencyChange
 from agentcompat.records.verdict import (
+    ChangedExpectation,
     Check,
     CommandResult,
     CriterionResult,
     FailedTest,
     RubricResult,
+    SetAside,
     SuiteSummary,
 )
 from agentcompat.reports.formats import write_result
@@ -104,7 +106,12 @@ def evidenced(folder, text, outcome="CONTRACT_FAIL", log=None, **fields):
             CommandResult(command=text, purpose="tests", exit_code=1, timed_out=False, seconds=1, **output)
         ],
         "tests": SuiteSummary(
-            evidence="per_test", broken=[text], failures=[FailedTest(id=text, status="failed", message=text)]
+            evidence="per_test",
+            broken=[text],
+            failures=[FailedTest(id=text, status="failed", message=text)],
+            set_aside=[SetAside(id=text, reason="flaky")],
+            changed_expectations=[ChangedExpectation(file=text, line=2, before=text, after=text)],
+            unopened=[text],
         ),
         "rubric": RubricResult(
             score=0.5,

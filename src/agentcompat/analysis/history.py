@@ -81,6 +81,16 @@ class Regression:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Uncompared:
+    """A run with tasks that could not be set beside earlier runs', so that a drop on them would go unseen."""
+
+    run_id: str
+    fell: bool
+    """Its pass rate is below the previous run's."""
+    explanation: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class AgentHistory:
     agent: str
     points: tuple[Point, ...]
@@ -89,6 +99,9 @@ class AgentHistory:
     """Those left out of `points`. Trends and regressions still count them."""
     trends: tuple[Trend, ...]
     regressions: tuple[Regression, ...]
+    compared_runs: int
+    """Those that share a task, under one policy, with an earlier run."""
+    uncompared: tuple[Uncompared, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -174,6 +187,7 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
         if sample.valid:
             previous = sample
             alike[_setup(sample), sample.policy].append(sample)
+    rated = [sample for sample in _standing(samples) if sample.valid]
     return AgentHistory(
         agent=agent,
         points=tuple(points),
@@ -181,7 +195,9 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
         trends=tuple(
             Trend(**_level(own), run_ids=tuple(each.run_id for each in own)) for own in alike.values()
         ),
-        regressions=_regressions(index, [sample for sample in _standing(samples) if sample.valid]),
+        regressions=_regressions(index, rated),
+        compared_runs=len(rated) - len(_comparable(rated)),
+        uncompared=tuple(_uncompared(index, rated)),
     )
 
 
@@ -284,6 +300,25 @@ def _comparable(samples: Iterable[Sample]) -> list[list[Sample]]:
         series[number].append(sample)
         home.update(dict.fromkeys(sample.scores, number))
     return series
+
+
+def _uncompared(index: Index, samples: Sequence[Sample]) -> Iterator[Uncompared]:
+    seen: set[str] = set()
+    for before, sample in pairwise(samples):
+        seen.update(before.scores)
+        if not (fresh := sample.scores.keys() - seen):
+            continue
+        changes, wholly = _changes(index, before, sample), len(fresh) == len(sample.scores)
+        if not (wholly or changes.policy):  # tasks were only added
+            continue
+        scope = "" if wholly else f" on {len(fresh):,} of its {len(sample.scores):,} tasks"
+        why = f"the policy differs in: {', '.join(changes.policy)}" if changes.policy else "its tasks are new"
+        yield Uncompared(
+            run_id=sample.run_id,
+            fell=sample.passed / sample.valid < before.passed / before.valid,
+            explanation=f"{sample.agent} went from {before.passed:,}/{before.valid:,} to {sample.passed:,}/"
+            f"{sample.valid:,} in run {sample.run_id}, which was not compared{scope}, as {why}.",
+        )
 
 
 def _policy_advice(index: Index, samples: Sequence[Sample]) -> str | None:

@@ -36,6 +36,12 @@ class Result:
     def verdict(self) -> str:
         return ("PASS", "FAIL", "ERROR")[self.status]
 
+    @property
+    def ranked_agents(self) -> list[AgentSummary]:
+        """The best first, and last those that have no rank."""
+        ranks: dict[str | None, int] = {each.agent: each.rank for each in self.recommendation.ranking}
+        return sorted(self.agents, key=lambda agent: ranks.get(agent.agent, len(self.agents)))
+
 
 def analyse(run: Run) -> Result:
     plan, trials = run.plan, trials_by_agent(run.trials)

@@ -40,6 +40,8 @@ class AgentSummary:
     pass_at_k: dict[int, float]
     pass_all_k: dict[int, float]
     outcomes: dict[Outcome, int]
+    needs_review: int
+    """Failed trials in which all that is wrong is a change to what existing tests expect."""
     spared: int
     """Planned trials that were not needed, since the comparison was decided. They have no outcome."""
     failed_checks: dict[str, int]
@@ -97,6 +99,7 @@ def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSu
         pass_at_k={k: pass_at_k(scores, k) for k in ks},
         pass_all_k={k: pass_all_k(scores, k) for k in ks},
         outcomes=dict(outcomes),
+        needs_review=sum(trial.needs_review for trial in valid),
         spared=len(trials) - outcomes.total(),
         failed_checks=_most_common(
             name for trial in valid for name in {check.id for check in trial.failed_checks}

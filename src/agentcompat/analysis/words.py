@@ -276,13 +276,18 @@ def regression_headline(comparisons: Sequence[Comparison], told: tuple[str, str]
     for each in comparisons:
         unknown = each.limits("unknown") if each.enough_trials else ()
         sentences += [limit_finding(each, name) for name in (*unknown, *each.limits("exceeded"))]
-    sentences += [finding(each) for each in untold if each.conclusion == "worse"]
+    if len(worse := [each for each in untold if each.conclusion == "worse"]) > _MOST_CLAUSES:
+        sentences.append(
+            f"Worse than the baseline on these tasks: {listed(each.candidate for each in worse)}."
+        )
+    else:
+        sentences += map(finding, worse)
     if sentences or any(each.conclusion == "worse" for each in comparisons):
         return " ".join(sentences)
     if drops := [each.detectable_drop or 1 for each in untold if each.conclusion == "undecided"]:
         sentences.append(f"Undecided: a drop of less than about {points(max(drops))} could have gone unseen.")
     elif not told:
-        sentences += map(finding, untold)
+        sentences += map(finding, untold[:_MOST_CLAUSES])
     if not told:
         for each in untold[:_MOST_CLAUSES]:
             if changes := metric_changes(each, SAVINGS):
@@ -311,6 +316,8 @@ def trials_headline(agents: Sequence[AgentSummary]) -> str:
 def _endings(agent: AgentSummary) -> str:
     who = "The change" if agent.agent is None else agent.agent
     if agent.outcomes == {"CONTRACT_FAIL": 1}:
+        if agent.needs_review:
+            return f"{who} needs review: it changes what existing tests expect, and nothing else is wrong."
         return f"{who} failed {listed(agent.failed_checks) or 'a check'}."
     if len(agent.outcomes) == 1:
         ((outcome, times),) = agent.outcomes.items()

@@ -2,7 +2,8 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -41,21 +42,35 @@ def takes_outputs(formats: Iterable[str] = FORMATS) -> Callable[[Command], Comma
 
 
 def finish(run: "Run", outputs: Outputs) -> NoReturn:
+    """End a command that made a run. A check prints its evidence, and any other run one screen."""
     from agentcompat.analysis.result import analyse
+    from agentcompat.reports.terminal_summary import print_summary
 
-    finish_with(analyse(run), outputs)
+    result = analyse(run)
+    if run.plan.kind == "check":
+        finish_with(result, outputs)
+    with writing(result, outputs):
+        print_summary(result)
+    raise typer.Exit(result.status)
 
 
 def finish_with(result: "Result", outputs: Outputs, *, every_trial: bool = False) -> NoReturn:
-    """Print the result, write each report, and exit with the result's status."""
+    """Print the result in detail, write each report, and exit with the result's status."""
     from agentcompat.reports.terminal import print_result
 
-    try:
+    with writing(result, outputs):
         print_result(result, every_trial=every_trial)
-    finally:  # a pipe that closes early must not cost the files
+    raise typer.Exit(result.status)
+
+
+@contextmanager
+def writing(result: "Result", outputs: Outputs) -> Iterator[None]:
+    """Write each report after the block. A pipe that closes early must not cost the files."""
+    try:
+        yield
+    finally:
         for name, path in outputs.items():
             write_result(name, result, path)
-    raise typer.Exit(result.status)
 
 
 def _option(name: str) -> inspect.Parameter:

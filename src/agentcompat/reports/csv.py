@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agentcompat.analysis.metrics import changed_lines
 from agentcompat.analysis.result import Result
 from agentcompat.common.text import log_safe
 from agentcompat.records.trial import Trial
+from agentcompat.reports import wording
+from agentcompat.reports.public import public
 
 _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
     "task": lambda trial: trial.task,
@@ -36,7 +38,23 @@ _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
     "finished_at": lambda trial: trial.finished_at.isoformat(),
     "tool_calls": lambda trial: trial.activity.tool_calls,
     "changed_lines": changed_lines,
+    "needs_review": lambda trial: int(trial.needs_review),
+    "changed_expectations": lambda trial: _joined(
+        f"{wording.place(change)} {wording.before_and_after(change)}"
+        for change in wording.expectations(trial)
+    ),
+    "set_aside": lambda trial: _joined(
+        f"{name} ({label})" for label, names in wording.set_aside(trial).items() for name in names
+    ),
+    "unopened": lambda trial: _joined(trial.tests.unopened if trial.tests else ()),
+    "reads": lambda trial: trial.activity.reads,
+    "searches": lambda trial: trial.activity.searches,
+    "edits": lambda trial: trial.activity.edits,
+    "failed_commands": lambda trial: trial.activity.failed_commands,
+    "tested_after_last_edit": lambda trial: _flag(trial.activity.tested_after_last_edit),
+    "claimed_success_but_failed": lambda trial: _flag(trial.activity.claimed_success_but_failed),
 }
+_LONGEST_CELL = 10_000  # spreadsheets take 32,767 characters
 # Where a formula could begin. In many locales a spreadsheet also splits cells at semicolons.
 _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[-=+@－＝＋＠])")  # noqa: RUF001
 
@@ -44,11 +62,20 @@ _FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[-=+@－＝＋＠])")  # noqa: RUF
 def render(result: Result, path: Path) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["run_id", *_COLUMNS])
-    for trial in result.run.trials:
-        values = [result.run.plan.run_id, *(column(trial) for column in _COLUMNS.values())]
+    writer.writerow(["run_id", *_COLUMNS, "tags"])
+    for trial in public(result).run.trials:
+        tags = _joined(result.run.plan.tags.get(trial.task, ()))
+        values = [result.run.plan.run_id, *(column(trial) for column in _COLUMNS.values()), tags]
         writer.writerow([_cell(value) if isinstance(value, str) else value for value in values])
     return text.getvalue()
+
+
+def _flag(value: bool | None) -> int | None:
+    return None if value is None else int(value)
+
+
+def _joined(items: Iterable[str]) -> str:
+    return wording.shortened(" | ".join(items), _LONGEST_CELL)
 
 
 def _cell(text: str) -> str:

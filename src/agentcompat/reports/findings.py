@@ -1,6 +1,5 @@
 """Failed checks, each at the file and line that it is about."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,29 +7,30 @@ from pathlib import Path
 from typing import Literal
 
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import inert
-from agentcompat.git.patches import unquoted
+from agentcompat.common.text import inert, listed
+from agentcompat.git.patch_files import split_patch
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check, CheckId
 from agentcompat.reports.public import public
-from agentcompat.reports.wording import shortened, title
+from agentcompat.reports.wording import UNOPENED, before_and_after, expectations, set_aside, shortened, title
 
 Level = Literal["error", "warning", "note"]
+Rule = CheckId | Literal["changed_expectation", "set_aside", "unopened"]
 
 _LEVELS = ("error", "warning", "note")
 _LONGEST_MESSAGE = 1000
 _MOST_PATHS = 100
-# A file's header, its first hunk's, and the unchanged lines that open the hunk.
-_FIRST_HUNK = re.compile(rb"^--- .*\n\+\+\+ (.*?)\t?\n@@ -\S+ \+(\d+).*\n((?: .*\n)*)", re.MULTILINE)
+# A hunk's header, and the unchanged lines that open it.
+_FIRST_HUNK = re.compile(rb"@@ -\S+ \+(\d{1,12}).*\n((?: .*\n)*)")
 
 
 @dataclass(frozen=True)
 class Finding:
-    check: CheckId
+    check: Rule
     level: Level
     """An error is a blocking check of a candidate; a note is the baseline's."""
     subject: str
-    """The agent and the task."""
+    """The agent and the task, and what tells this finding from others like it in its file."""
     message: str
     path: str | None
     line: int
@@ -44,17 +44,35 @@ def findings(result: Result) -> list[Finding]:
 
 def _of_trial(trial: Trial) -> Iterator[Finding]:
     failed = [check for check in trial.checks if check.status == "fail"]
+    unopened = _inside(trial.tests.unopened)[:_MOST_PATHS] if trial.tests else []
     # A pull request shows a finding only on a line that it changes.
-    changed = _first_changed_lines(trial.patch) if failed and trial.patch else {}
+    changed = _first_changed_lines(trial.patch) if (failed or unopened) and trial.patch else {}
     subject = title(trial, numbered=False)
+
+    def finding(
+        rule: Rule, level: Level, text: str, path: str | None, line: int | None, key: str = ""
+    ) -> Finding:
+        message = f"{subject}: " * (trial.agent is not None) + shortened(text, _LONGEST_MESSAGE)
+        line = max(1, line or changed.get(inert(path or ""), 1))
+        return Finding(
+            rule, "note" if trial.role == "baseline" else level, subject + key, message, path, line
+        )
+
     for check in failed:
-        level: Level = "note" if trial.role == "baseline" else "error" if check.blocking else "warning"
-        message = shortened(check.message, _LONGEST_MESSAGE)
-        if trial.agent is not None:
-            message = f"{subject}: {message}"
+        message = "Needs review: " * (trial.needs_review and check.blocking) + check.message
         for path in _paths(check, trial) or (None,):
-            line = check.lines.get(path or "") or changed.get(inert(path or ""), 1)
-            yield Finding(check.id, level, subject, message, path, max(1, line))
+            level: Level = "error" if check.blocking else "warning"
+            yield finding(check.id, level, message, path, check.lines.get(path or ""))
+    for change in expectations(trial)[:_MOST_PATHS]:
+        text, path = (
+            f"Changed expectation, {before_and_after(change)}",
+            next(iter(_inside((change.file,))), None),
+        )
+        yield finding("changed_expectation", "warning", text, path, change.line, change.before)
+    for path in unopened:
+        yield finding("unopened", "warning", f"This file was {UNOPENED}.", path, None)
+    for label, names in set_aside(trial).items():
+        yield finding("set_aside", "note", f"{len(names):,} {label}: {listed(names, 20)}", None, None, label)
 
 
 def _paths(check: Check, trial: Trial) -> list[str]:
@@ -73,11 +91,5 @@ def _first_changed_lines(patch: Path) -> dict[str, int]:
         content = patch.read_bytes()
     except OSError:  # a run may be copied without its patches
         return {}
-    lines: dict[str, int] = {}
-    for name, start, context in _FIRST_HUNK.findall(content):
-        try:
-            path = unquoted(name)
-        except ValueError:  # changed lines that only look like a header
-            path = os.fsdecode(name)
-        lines.setdefault(inert(path).removeprefix("b/"), int(start[:12]) + context.count(b"\n"))
-    return lines
+    hunks = ((file.path, _FIRST_HUNK.match(file.hunks)) for file in split_patch(content))
+    return {inert(path): int(hunk[1]) + hunk[2].count(b"\n") for path, hunk in hunks if hunk}

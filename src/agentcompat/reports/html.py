@@ -20,7 +20,7 @@ from agentcompat.analysis.result import Result
 from agentcompat.common import limits
 from agentcompat.common.text import counted, inert
 from agentcompat.records.trial import Slot, Trial
-from agentcompat.reports import html_charts, wording
+from agentcompat.reports import activity, html_charts, wording
 from agentcompat.reports.html_excerpts import Excerpts
 
 if TYPE_CHECKING:
@@ -29,7 +29,11 @@ if TYPE_CHECKING:
 _FOLDER = Path(__file__).with_name("html_page")
 _MOST_TRIAL_BYTES = 2 * limits.MIB
 _LEAST_TRIAL_BYTES = 1500
-_USUAL_COMPRESSION = 2
+_FAILURE_WEIGHT = 2
+_FIRST_STRETCH = 6.0
+_MOST_STRETCH = 40.0
+_HEADROOM = 0.92
+_LEAST_CUT = 0.8
 # Each outcome has a sign of its own, so that colour is never the only difference.
 _SIGNS = {
     "PASS": "✓",
@@ -60,6 +64,7 @@ def render(result: Result, path: Path) -> str:
         result=result,
         plan=result.run.plan,
         grid=grid,
+        reason=result.headline.removesuffix(result.recommendation.text).strip(),
         outcomes=Counter(trial.outcome for trial in trials),
         failed=Counter(name for trial in trials for name in {check.id for check in trial.failed_checks}),
         details=list(_details(result, path.absolute().parent)),
@@ -72,16 +77,19 @@ def render_history(history: "History", path: Path) -> str:
 
 
 def _details(result: Result, folder: Path) -> Iterator[_Detail]:
-    """Each trial's evidence, cut to its share of the limit. What passes leave unused goes to failures."""
+    """Each trial's evidence, cut to its share of the limit. Failures get more, and what passes leave unused."""
     run, template = result.run, _templates().get_template("trial.html")
     by_slot = {trial.slot: trial for trial in run.trials}
     baselines: dict[str | None, str] = {each.candidate: each.baseline for each in result.comparisons}
     behaviour = {Slot(each.task, each.candidate, each.attempt): each for each in run.behaviour}
-    room = limits.REPORT_DETAIL_BYTES
-    for done, trial in enumerate(sorted(run.trials, key=lambda trial: trial.outcome != "PASS")):
-        share = room // (len(run.trials) - done)
-        allowance = min(_MOST_TRIAL_BYTES, share * _USUAL_COMPRESSION)
+    room, weights = limits.REPORT_DETAIL_BYTES, sum(map(_weight, run.trials))
+    # How many bytes of allowance end as one of the page. Trials are alike, so each corrects it for the next.
+    stretch = _FIRST_STRETCH
+    for trial in sorted(run.trials, key=_weight):
+        share = room * _weight(trial) // weights
+        weights -= _weight(trial)
         other = baselines.get(trial.agent, run.plan.baseline) if trial.role == "candidate" else None
+        allowance = min(_MOST_TRIAL_BYTES, int(share * stretch))
         while allowance >= _LEAST_TRIAL_BYTES:
             markup = template.render(
                 trial=trial,
@@ -92,11 +100,18 @@ def _details(result: Result, folder: Path) -> Iterator[_Detail]:
             # Compressed text cannot be searched, and a lone trial is shown without the script.
             packed = len(markup.encode()) > share and len(run.trials) > 1
             content = base64.b64encode(zlib.compress(markup.encode())).decode() if packed else markup
-            if (size := len(content.encode())) <= share:
+            size = len(content.encode())
+            if size <= share:
+                if packed:
+                    stretch = min(_MOST_STRETCH, max(1.0, _HEADROOM * allowance / size))
                 room -= size
                 yield _Detail(trial, Markup(content), packed)
                 break
-            allowance //= 2
+            allowance = int(allowance * min(_LEAST_CUT, _HEADROOM * share / size))
+
+
+def _weight(trial: Trial) -> int:
+    return 1 if trial.outcome in ("PASS", "NOT_RUN") else _FAILURE_WEIGHT
 
 
 def _page(template: str, **values: object) -> str:
@@ -134,6 +149,7 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     templates.globals.update(
+        activity=activity,
         anchor=_anchor,
         charts=html_charts,
         counted=counted,

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from math import floor, log10
+from math import floor, log, log10
 from typing import TYPE_CHECKING, NamedTuple
 
 from agentcompat.analysis import words
 from agentcompat.analysis.result import Result
 from agentcompat.analysis.summary import AgentSummary
+from agentcompat.reports import wording
 from agentcompat.stats.rates import Interval
 
 if TYPE_CHECKING:
@@ -17,10 +18,15 @@ if TYPE_CHECKING:
 MOST_RUNS = 200
 
 _RATE_TICKS = [(share / 4, f"{share / 4:.0%}") for share in range(5)]
-_LABEL_HEIGHT = 0.075
-_LABEL_WIDTH = 0.35
-_LONGEST_LABEL = 26
 _MOST_TICKS = 4
+_WIDEST_RATIO = 4
+# In pixels. Text keeps its size while a chart stretches, so it is laid out for the narrowest chart.
+_LEAST_HEIGHT = 170
+_LEAST_WIDTH = 260
+_LABEL_HEIGHT = 18
+_LETTER_WIDTH = 7
+_LONGEST_LABEL = 19
+_LONGEST_EVENT = 36
 
 
 class Mark(NamedTuple):
@@ -34,6 +40,17 @@ class Mark(NamedTuple):
     """To the mark before it."""
     label: str = ""
     label_y: float = 0
+    x_interval: Interval | None = None
+
+
+class Event(NamedTuple):
+    """A vertical line."""
+
+    x: float
+    about: str
+    label: str
+    """Empty where it would overprint a later one."""
+    label_x: float
 
 
 @dataclass(frozen=True)
@@ -41,28 +58,36 @@ class Chart:
     marks: Sequence[Mark]
     x_ticks: Sequence[tuple[float, str]]
     y_ticks: Sequence[tuple[float, str]]
-    events: Sequence[tuple[float, str]] = ()
-    """Vertical lines, each with its label or none."""
+    events: Sequence[Event] = ()
+
+    @property
+    def height(self) -> int:
+        return _height(self.marks)
 
 
 def percent(share: float) -> str:
     return f"{share * 100:.2f}%"
 
 
-def cost_against_rate(agents: Sequence[AgentSummary]) -> Chart | None:
-    costs = [
-        (agent, agent.cost_usd / agent.valid)
-        for agent in agents
-        if agent.cost_usd is not None and agent.valid
-    ]
+def ratio_position(ratio: float) -> float:
+    """On a logarithmic axis from a quarter to four times."""
+    return min(1, max(0, 0.5 + log(max(ratio, 1e-9), _WIDEST_RATIO) / 2))
+
+
+def cost_against_rate(result: Result) -> Chart | None:
+    costs = [(agent, cost) for agent in result.agents if (cost := agent.cost_per_success_usd) is not None]
     if not costs:
         return None
     top, ticks = _dollar_axis(max(cost for _, cost in costs))
     marks = []
     for agent, cost in costs:
         name, rate = words.name(agent.agent), agent.pass_rate or 0
-        about = f"{name}: {words.percent(rate)} passed, at {words.dollars(cost)} a trial"
-        marks.append(Mark(cost / top, rate, about, agent.interval, agent.role, label=name))
+        about = f"{name}: {words.percent(rate)} passed, at {wording.cost_per_success(agent)} a success"
+        if result.compared:
+            name = f"{name.rpartition('@')[0]} ({'1st' if agent.role == 'baseline' else '2nd'})"
+        ends = agent.cost_per_success_interval
+        across = (ends[0] / top, min(1, ends[1] / top)) if ends else None
+        marks.append(Mark(cost / top, rate, about, agent.interval, agent.role, label=name, x_interval=across))
     return Chart(_with_labels_apart(marks), ticks, _RATE_TICKS)
 
 
@@ -78,9 +103,9 @@ def two_runs(result: Result) -> Chart:
         kind = "regression" if comparison.conclusion == "worse" else "candidate"
         marks += [
             Mark(0.1 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
-            Mark(0.5 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
+            Mark(0.45 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
         ]
-    return Chart(_with_labels_apart(marks), [(0.1, "first run"), (0.5, "second run")], _RATE_TICKS)
+    return Chart(_with_labels_apart(marks), [(0.1, "first run"), (0.45, "second run")], _RATE_TICKS)
 
 
 def rate_trend(history: "AgentHistory") -> Chart:
@@ -98,33 +123,43 @@ def rate_trend(history: "AgentHistory") -> Chart:
 
 
 def cost_trend(history: "AgentHistory") -> Chart | None:
-    known = [
-        (x, point, cost) for x, point in _spread(history) if (cost := point.cost_per_success_usd) is not None
-    ]
+    known = [cost for _, point in _spread(history) if (cost := point.cost_per_success_usd) is not None]
     if not known:
         return None
-    top, ticks = _dollar_axis(max(cost for *_, cost in known))
+    top, ticks = _dollar_axis(max(known))
     marks, policy = [], None
-    for x, point, cost in known:
-        marks.append(
-            Mark(x, cost / top, f"{point.run_id}: {words.dollars(cost)}", joined=point.policy == policy)
-        )
-        policy = point.policy
+    for x, point in _spread(history):
+        if (cost := point.cost_per_success_usd) is not None:
+            marks.append(
+                Mark(x, cost / top, f"{point.run_id}: {words.dollars(cost)}", joined=point.policy == policy)
+            )
+        elif point.valid and not point.passed:
+            marks.append(Mark(x, 1, f"{point.run_id}: no success, at any cost", kind="unbounded"))
+        policy = None if cost is None else point.policy
     return Chart(marks, _dates(history), ticks, _upgrades(history))
 
 
+def _height(marks: Sequence[Mark]) -> int:
+    return max(_LEAST_HEIGHT, _LABEL_HEIGHT * sum(bool(mark.label) for mark in marks))
+
+
 def _with_labels_apart(marks: Sequence[Mark]) -> list[Mark]:
-    """Each label sits at its mark's height, or below a neighbour's label, but never below the axis."""
-    labelled = sorted((each for each in enumerate(marks) if each[1].label), key=lambda each: -each[1].y)
-    placed: dict[int, Mark] = {}
-    for index, mark in labelled:
-        near = [other.label_y for other in placed.values() if abs(other.x - mark.x) < _LABEL_WIDTH]
-        lowest = (len(labelled) - len(placed) - 1) * _LABEL_HEIGHT
-        height = max(lowest, min([mark.y, *(y - _LABEL_HEIGHT for y in near)]))
-        # Names from `compare` differ only at their ends.
-        label = mark.label if len(mark.label) <= _LONGEST_LABEL else f"{mark.label[:18]}…{mark.label[-7:]}"
-        placed[index] = mark._replace(label=label, label_y=min(1, height))
-    return [placed.get(index, mark) for index, mark in enumerate(marks)]
+    """Each label has a line to itself: at its mark's height or below the last label, but never below the axis."""
+    placed, step, above = list(marks), _LABEL_HEIGHT / _height(marks), 2.0
+    labelled = sorted(
+        (index for index, mark in enumerate(marks) if mark.label), key=lambda index: -marks[index].y
+    )
+    for done, index in enumerate(labelled, 1):
+        above = max((len(labelled) - done) * step, min(marks[index].y, above - step))
+        placed[index] = marks[index]._replace(
+            label=_abridged(marks[index].label, _LONGEST_LABEL), label_y=above
+        )
+    return placed
+
+
+def _abridged(label: str, most: int) -> str:
+    """Names of models and runs differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2) :]}"
 
 
 def _about(agent: AgentSummary) -> str:
@@ -137,26 +172,33 @@ def _spread(history: "AgentHistory") -> list[tuple[float, "Point"]]:
 
 
 def _dates(history: "AgentHistory") -> list[tuple[float, str]]:
+    """With as much of the time, on a second line, as it takes to tell them apart."""
     spread = _spread(history)
     step = max(1, -(-len(spread) // _MOST_TICKS))
-    return [(x, f"{point.started_at:%d %b}") for x, point in spread[step // 2 :: step]]
+    ticked = spread[step // 2 :: step]
+    for form in ("%d %b", "%d %b\n%H:%M", "%d %b\n%H:%M:%S"):
+        if len({point.started_at.strftime(form) for _, point in ticked}) == len(ticked):
+            return [(x, point.started_at.strftime(form)) for x, point in ticked]
+    return [(x, f"{point.started_at:%d %b}\n{point.run_id[-6:]}") for x, point in ticked]
 
 
-def _upgrades(history: "AgentHistory") -> list[tuple[float, str]]:
-    """Where the CLI's version, the model or the instructions changed."""
+def _upgrades(history: "AgentHistory") -> list[Event]:
+    """Where the CLI's version, the model or the instructions changed. The newest are labelled first."""
     spread = [(x, point) for x, point in _spread(history) if point.valid]
-    events, labelled = [], -1.0
-    for (left, old), (right, new) in pairwise(spread):
+    events, free_until = [], 1.0
+    for (left, old), (right, new) in reversed(list(pairwise(spread))):
         facts = (
             (old.agent_version != new.agent_version, new.agent_version),
             (old.model != new.model, new.model),
             (old.instructions != new.instructions, "instructions"),
         )
-        if changed := [label or "" for differs, label in facts if differs]:
-            x = (left + right) / 2
-            roomy = x - labelled > 0.2
-            events.append((x, changed[0][:14] if roomy else ""))
-            labelled = x if roomy else labelled
+        if changed := [label or "unknown" for differs, label in facts if differs]:
+            x, label = (left + right) / 2, _abridged(changed[0], _LONGEST_EVENT)
+            half = (len(label) + 1) * _LETTER_WIDTH / _LEAST_WIDTH / 2
+            centre = min(max(x, half), 1 - half)
+            fits = centre + half <= free_until + 1e-9
+            events.append(Event(x, ", ".join(changed), label * fits, centre))
+            free_until = centre - half if fits else free_until
     return events
 
 

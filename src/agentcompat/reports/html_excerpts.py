@@ -1,23 +1,25 @@
-"""As much of one trial's evidence as fits its share of a page."""
+"""As much of one trial's evidence as fits its share of a page. The ends of logs and transcripts matter most."""
 
 import json
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
+from agentcompat.common.text import without_colours
+from agentcompat.git.patch_files import split_patch
 from agentcompat.records.attempt import Step
+from agentcompat.reports import html_patch
 from agentcompat.reports.wording import shortened
 
 Item = TypeVar("Item")
 
-_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _MOST_LOG_BYTES = 64 * 1024
 _MOST_ITEMS = 500
+_MOST_STEPS = 1000
+_LONGEST_TEXT = 8000
 
 
 class Excerpt(NamedTuple):
@@ -26,13 +28,23 @@ class Excerpt(NamedTuple):
     """In bytes."""
 
 
-class Said(NamedTuple):
-    """A step of a transcript."""
+class Patch(NamedTuple):
+    files: list[html_patch.FileExcerpt]
+    more_files: int
 
+
+class ShownStep(NamedTuple):
     kind: str
     tool: str
     gist: str
     text: str
+
+
+class Transcript(NamedTuple):
+    steps: list[ShownStep]
+    skipped: int
+    """Steps left out after the first."""
+    whole: bool
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Excerpts:
     """About how many bytes the trial may take."""
 
     def text(self, text: str) -> str:
-        return shortened(text, min(8000, max(160, self.allowance // 30)))
+        return _ends(without_colours(text), min(_LONGEST_TEXT, max(160, self.allowance // 30)))
 
     def some(self, items: Iterable[Item]) -> tuple[list[Item], int]:
         """The first few, and how many are left."""
@@ -63,44 +75,52 @@ class Excerpts:
         try:
             with file.open("rb") as stream:
                 size = stream.seek(0, os.SEEK_END)
-                skipped = stream.seek(max(0, size - min(_MOST_LOG_BYTES, self.allowance // 12)))
-                return Excerpt(_COLOURS.sub("", _decoded(stream.read())), skipped)
+                skipped = stream.seek(max(0, size - min(_MOST_LOG_BYTES, self.allowance // 20)))
+                text = stream.read().decode(errors="backslashreplace")
         except OSError:
             return None
+        # An agent's CLI prints JSON, in which the colour codes of its tools are escaped.
+        return Excerpt(without_colours(text.replace("\\u001b[", "\x1b[")).replace("\r\n", "\n"), skipped)
 
-    def patch(self, file: Path) -> Excerpt | None:
+    def patch(self, file: Path) -> Patch | None:
         try:
-            with file.open("rb") as stream:
-                head, size = stream.read(self.allowance // 4), stream.seek(0, os.SEEK_END)
+            files = html_patch.in_reading_order(split_patch(file.read_bytes()))
         except OSError:
             return None
-        whole_lines = head if len(head) == size else head[: head.rfind(b"\n") + 1]
-        return Excerpt(_decoded(whole_lines), size - len(whole_lines))
+        shown = files[: min(_MOST_ITEMS, max(3, self.allowance // 1500))]
+        return Patch(html_patch.excerpts(shown, self.allowance // 4), len(files) - len(shown))
 
-    def transcript(self, file: Path) -> tuple[list[Said], bool] | None:
-        """The steps, and whether they are all of it."""
-        most = max(2, min(1000, self.allowance // 1500))
+    def transcript(self, file: Path) -> Transcript | None:
+        """The first step and the last ones, where the agent edits, tests and reports."""
+        most = max(3, min(_MOST_STEPS, self.allowance // 900))
         try:
-            with file.open("rb") as stream:
-                lines = list(islice(stream, most + 1))
-            steps = [Step.model_validate_json(line) for line in lines[:most]]
+            lines = file.read_bytes().splitlines()
+            skipped = max(0, len(lines) - most)
+            steps = [_shown(Step.model_validate_json(line)) for line in (*lines[:1], *lines[1 + skipped :])]
         except (OSError, ValueError):
             return None
-        longest = min(8000, self.allowance // 4 // max(1, len(steps)))
-        said = [_said(step) for step in steps]
-        whole = len(lines) <= most and all(len(each.text) <= longest for each in said)
-        return [each._replace(text=shortened(each.text, longest)) for each in said], whole
+        sizes = [len(step.text) for step in steps]
+        shares = html_patch.fair_shares([min(size, _LONGEST_TEXT) for size in sizes], self.allowance // 3)
+        kept = [
+            step._replace(text=_ends(step.text, share)) for step, share in zip(steps, shares, strict=True)
+        ]
+        return Transcript(kept, skipped, whole=not skipped and shares == sizes)
 
 
-def _said(step: Step) -> Said:
+def _ends(text: str, most: int) -> str:
+    """Its start, and more of its end."""
+    if len(text) <= most:
+        return text
+    start = most // 3
+    return f"{text[:start]} [...] {text[len(text) - most + start :]}"
+
+
+def _shown(step: Step) -> ShownStep:
     values = {
         name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
         for name, value in (step.arguments or {}).items()
     }
     text = "\n".join(filter(None, (step.text, *(f"{name}: {value}" for name, value in values.items()))))
-    gist = " ".join(next(iter(values.values()), step.text)[:200].split())
-    return Said(step.kind, shortened(step.tool or "", 60), shortened(gist, 90), _COLOURS.sub("", text))
-
-
-def _decoded(content: bytes) -> str:
-    return content.decode(errors="backslashreplace").replace("\r\n", "\n")
+    gist = " ".join(without_colours(next(iter(values.values()), step.text)[:1000])[:200].split())
+    text = without_colours(text).replace("\r\n", "\n")
+    return ShownStep(step.kind, shortened(step.tool or "", 60), shortened(gist, 90), text)

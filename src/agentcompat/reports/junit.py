@@ -8,10 +8,19 @@ from xml.etree import ElementTree
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import log_safe
+from agentcompat.common.text import counted, listed, log_safe
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check
-from agentcompat.reports.wording import ending, offenders, shortened, title
+from agentcompat.reports.wording import (
+    before_and_after,
+    caveats,
+    ending,
+    expectations,
+    offenders,
+    place,
+    shortened,
+    title,
+)
 
 _MOST_OFFENDERS = 50
 _LONGEST_MESSAGE = 4000
@@ -52,6 +61,13 @@ def _cases(trial: Trial, gate: str) -> Iterator[_Case]:
             yield _Case("attempt", "failure" if trial.valid and gate == "regression" else "error", message)
     for check in trial.checks:
         yield _check(check, trial)
+    if changes := expectations(trial):
+        details = [f"{place(change)}: {before_and_after(change)}" for change in changes[:_MOST_OFFENDERS]]
+        yield _Case(
+            "changed expectations", "skipped", f"{counted(len(changes), 'change')} to review", details
+        )
+    for label, names in caveats(trial).items():
+        yield _Case(label, "skipped", f"{len(names):,} {label}: {listed(names)}", names[:_MOST_OFFENDERS])
 
 
 def _check(check: Check, trial: Trial) -> _Case:
@@ -59,7 +75,7 @@ def _check(check: Check, trial: Trial) -> _Case:
         return _Case(check.id, None if check.status == "pass" else "skipped", check.message)
     details = offenders(check, trial)[:_MOST_OFFENDERS]
     if check.blocking:
-        return _Case(check.id, "failure", check.message, details)
+        return _Case(check.id, "failure", "Needs review: " * trial.needs_review + check.message, details)
     return _Case(check.id, "skipped", f"Failed, and does not block: {check.message}", details)
 
 

@@ -1,7 +1,6 @@
 """Markdown for a comment or a step summary. Authors read those, so nothing hidden is revealed."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -9,7 +8,8 @@ from agentcompat.analysis import words
 from agentcompat.analysis.result import Result
 from agentcompat.common.text import counted, inert, log_safe
 from agentcompat.records.trial import Trial
-from agentcompat.reports import wording
+from agentcompat.records.verdict import ChangedExpectation
+from agentcompat.reports import activity, wording
 from agentcompat.reports.public import public
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and the rest is for callers.
@@ -18,6 +18,7 @@ MOST_BYTES = 60_000
 _SIGNS = ("✅", "❌", "⚠️")
 _CHECK_SIGNS = {"pass": "✅", "fail": "❌", "not_run": "⚪"}
 _MOST_ITEMS = 10
+_MOST_EXPECTATIONS = 30
 _LONGEST_TEXT = 1200
 # A span that the text already marks as code, or a word between the punctuation around it.
 _PIECE = re.compile(r"`([^`]+)`|(\(?)(\S+?)([.,:;)]*)(?=\s|$)")
@@ -75,30 +76,27 @@ def _one_line(text: str) -> str:
 
 def _blocks(result: Result) -> Iterator[str]:
     trials = result.run.trials
-    yield f"### {_SIGNS[result.status]} agentcompat: {result.verdict}"
+    review = " (needs review)" if len(trials) == 1 and trials[0].needs_review else ""
+    yield f"### {_SIGNS[result.status]} agentcompat: {result.verdict}{review}"
     yield f"**Verdict:** {prose(result.headline)}"
-    for notice in result.notices[:_MOST_ITEMS]:
+    for notice in (*result.notices[:_MOST_ITEMS], *activity.notes(result)[:_MOST_ITEMS]):
         yield f"**Note:** {prose(notice)}"
     if len(trials) == 1:
         yield from _trial(trials[0], every_check=True)
         return
     if result.agents:
-        yield _table(wording.AGENT_HEADINGS, map(wording.agent_row, result.agents))
+        yield _table(*wording.summary_table(result.ranked_agents, totals=True))
     for comparison in result.comparisons:
         yield "**Comparison:** " + " ".join(map(prose, words.explain(comparison)))
-    for first, *others in _failures(trials):
-        more = f" {counted(len(others), 'more attempt')} ended the same way." if others else ""
-        subject = prose(wording.title(first, numbered=False))
+    if warnings := wording.run_warnings(trials):
+        yield "\n".join(["**Warnings**\n", *_items(warnings)])
+    for group in wording.failures_by_kind(trials):
+        first, *others = group
+        more = f" {counted(len(others), 'more trial')} ended the same way." if others else ""
+        subject = prose(wording.group_title(group))
         yield "\n\n".join([f"#### ❌ {subject}", f"It {wording.ending(first)}.{more}", *_trial(first)])
-
-
-def _failures(trials: Sequence[Trial]) -> list[list[Trial]]:
-    """Attempts that ended alike, the candidates' first."""
-    alike = defaultdict(list)
-    for trial in trials:
-        if trial.outcome != "PASS" and trial.stopped != "decided":
-            alike[trial.task, trial.agent, wording.ending(trial)].append(trial)
-    return sorted(alike.values(), key=lambda own: (own[0].outcome == "NOT_RUN", own[0].role == "baseline"))
+    for table in activity.tables(result):
+        yield f"#### {table.title}\n\n{_table(table.headings, table.rows)}"
 
 
 def _trial(trial: Trial, every_check: bool = False) -> Iterator[str]:
@@ -113,12 +111,31 @@ def _trial(trial: Trial, every_check: bool = False) -> Iterator[str]:
             lines += _items(wording.offenders(check, trial), "  ")
     if lines:
         yield "\n".join(lines)
+    if expectations := wording.expectations(trial):
+        yield from _expectations(expectations)
+    for label, names in wording.caveats(trial).items() if every_check else ():
+        yield "\n".join([f"**{label.capitalize()}**\n", *_items(names)])
     if every_check and trial.rubric:
         score, mark = words.percent(trial.rubric.score), words.percent(trial.rubric.pass_mark)
         yield f"**Rubric:** score {score}, pass mark {mark}"
     if every_check and trial.dependency_changes:
         changes = sorted(trial.dependency_changes, key=lambda change: not change.direct)
         yield "\n".join(["**Dependency changes**\n", *_items([words.dependency_change(c) for c in changes])])
+
+
+def _expectations(changes: Sequence[ChangedExpectation]) -> Iterator[str]:
+    yield "**Changed expectations**"
+    for change in changes[:_MOST_EXPECTATIONS]:
+        sides = (("-", change.before), ("+", change.after))
+        # Each line begins with its sign, so none can close the fence.
+        lines = [
+            f"{sign} {line}"
+            for sign, text in sides
+            for line in inert(wording.shortened(text, _LONGEST_TEXT)).splitlines()
+        ]
+        yield "\n".join([f"At {code(wording.place(change))}:\n", "```diff", *lines, "```"])
+    if len(changes) > _MOST_EXPECTATIONS:
+        yield f"And {len(changes) - _MOST_EXPECTATIONS:,} more, which the HTML report shows."
 
 
 def _items(items: Sequence[str], indent: str = "") -> list[str]:
@@ -129,6 +146,6 @@ def _items(items: Sequence[str], indent: str = "") -> list[str]:
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     # Renderers disagree on whether a backslash before an escaped bar undoes it.
-    cells = [[prose(cell.replace("|", "¦")) for cell in row] for row in rows]
+    cells = [[prose(cell.replace("|", "¦")) for cell in row] for row in (headings, *rows)]
     rule = ["---", *["--:"] * (len(headings) - 1)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *cells))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (cells[0], rule, *cells[1:]))

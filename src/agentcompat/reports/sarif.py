@@ -10,14 +10,13 @@ from agentcompat.analysis.result import Result
 from agentcompat.common.digest import digest
 from agentcompat.common.text import log_safe
 from agentcompat.config.contract import DEFAULT_CONTRACT
-from agentcompat.records.verdict import CheckId
-from agentcompat.reports.findings import Finding, findings
+from agentcompat.reports.findings import Finding, Rule, findings
 from agentcompat.reports.wording import ending, title
 
 MOST_RESULTS = 5000  # all that GitHub shows
 
 # What each check asks, and what to do when it fails.
-RULES: dict[CheckId, tuple[str, str]] = {
+RULES: dict[Rule, tuple[str, str]] = {
     "changes": ("An agent must change something.", "Read the agent's transcript to see why it stopped."),
     "tests": (
         "The start commit's tests must pass.",
@@ -37,6 +36,18 @@ RULES: dict[CheckId, tuple[str, str]] = {
         "Mend the task or drop it.",
     ),
     "weak_tests": ("A task's tests should need all of its solution.", "Add a hidden test for this part."),
+    "changed_expectation": (
+        "A change to what an existing test expects needs review.",
+        "If the change is meant, list the file under `editable_tests`.",
+    ),
+    "set_aside": (
+        "Some failures do not count against the patch.",
+        "Fix them, so that they can vouch for changes.",
+    ),
+    "unopened": (
+        "A verdict says nothing of a file that no build or test opened.",
+        "Add a test that uses it.",
+    ),
 }
 
 
@@ -66,12 +77,12 @@ def render(result: Result, path: Path) -> str:
     return json.dumps(log, indent=1) + "\n"
 
 
-def _rule(check: CheckId) -> dict[str, Any]:
+def _rule(check: Rule) -> dict[str, Any]:
     demand, cure = RULES[check]
     return {
         "id": check,
         "shortDescription": {"text": demand},
-        "fullDescription": {"text": f"{demand} This is the `{check}` check of the agent contract."},
+        "fullDescription": {"text": f"{demand} This is agentcompat's `{check}` rule."},
         "help": {"text": cure},
     }
 

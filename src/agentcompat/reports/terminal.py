@@ -1,6 +1,6 @@
-"""A result in the terminal. The decision comes last, where the eye and the end of a CI log are."""
+"""A result in the terminal, in detail. terminal_summary.py has the short form."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from agentcompat.analysis import words
@@ -9,26 +9,22 @@ from agentcompat.analysis.summary import AgentSummary, scores_by_task
 from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Trial
-from agentcompat.reports.terminal_page import Page, Style
+from agentcompat.reports import activity, wording
+from agentcompat.reports.terminal_page import SCREEN_LINES, Page
+from agentcompat.reports.terminal_summary import show_conclusion, show_verdict
 from agentcompat.reports.terminal_trial import show_trial
-from agentcompat.reports.wording import AGENT_HEADINGS, EVIDENCE, agent_details, agent_row, cautions
 
 _MOST_TRIALS = 8
 _MOST_TASKS = 20
 _MOST_NOTES = 5
-_STATUS_STYLES: tuple[Style, ...] = ("green", "red", "yellow")
 
 
 def print_result(result: Result, *, every_trial: bool = False) -> None:
     """Without `every_trial`, a large run shows a few examples of each way in which trials failed."""
     page, run = Page(), result.run
-    if not result.compared:
-        _trials(page, [trial for trial in run.trials if trial.stopped != "decided"], every_trial)
-    _behaviour(page, run.behaviour, every_trial)
-    if len(run.trials) > 1:
-        _tasks(page, result, every_trial)
+    show_conclusion(page, result)
     if len(run.trials) != 1 or len(result.agents) > 1:
-        _agents(page, result.agents)
+        _agents(page, result.ranked_agents)
     for comparison in result.comparisons:
         page.gap()
         finding, *limits = words.explain(comparison)
@@ -36,13 +32,22 @@ def print_result(result: Result, *, every_trial: bool = False) -> None:
         for sentence in limits:
             page.say(sentence, 1)
     page.gap()
-    for notice in result.notices:
-        page.say(f"note: {notice}", style="yellow")
+    for note in activity.notes(result):
+        page.say(note)
+    if len(run.trials) > 1:
+        for table in activity.tables(result):
+            page.titled_table(*table)
+        _tasks(page, result, every_trial)
+    if not result.compared:
+        _trials(page, [trial for trial in run.trials if trial.stopped != "decided"], every_trial)
+    _behaviour(page, run.behaviour, every_trial)
+    page.gap()
     if result.compared:
         page.say(f"`agentcompat report {result.compared[1].run_id}` shows the trials", style="dim")
     else:
         page.say(f"run {run.plan.run_id}, stored in {run.folder}", style="dim")
-    page.say(f"{result.verdict}: {result.headline}", style=_STATUS_STYLES[result.status])
+    if page.height > SCREEN_LINES:  # the first line has scrolled away, and a CI log opens at its end
+        show_verdict(page, result)
     page.print()
 
 
@@ -52,43 +57,27 @@ def _trials(page: Page, trials: Sequence[Trial], every_trial: bool) -> None:
         for trial in trials:
             show_trial(page, trial, numbered=numbered)
         return
-    alike = defaultdict(list)
-    for trial in trials:
-        if trial.outcome != "PASS":
-            way = (
-                trial.agent,
-                trial.outcome,
-                trial.cause,
-                trial.stopped,
-                *(c.id for c in trial.failed_checks),
-            )
-            alike[way, trial.task if trial.valid else None].append(trial)
-    # Show each way of failing once before any twice, and candidates before the baseline.
-    seen: Counter[object] = Counter()
-    ranked = []
-    for (way, _), group in alike.items():
-        seen[way] += 1
-        ranked.append(((seen[way], group[0].outcome == "NOT_RUN", group[0].role == "baseline"), group))
-    for _, group in sorted(ranked, key=lambda entry: entry[0])[:_MOST_TRIALS]:
+    groups = wording.failures_by_kind(trials)[:_MOST_TRIALS]
+    for group in groups:
         show_trial(page, group[0], numbered=numbered, alike=len(group) - 1)
     page.gap()
-    shown = f"Shown: {min(len(ranked), _MOST_TRIALS)} of {len(trials):,} trials."
-    page.say(f"{shown} `agentcompat report --all` shows every one.", style="dim")
-    _observations(page, trials)
+    page.say(
+        f"Shown: {len(groups)} of {len(trials):,} trials. `agentcompat report --all` shows every one.",
+        style="dim",
+    )
+    for warning in (*wording.run_warnings(trials)[: 2 * _MOST_NOTES], *_observations(trials)):
+        page.say(warning, style="yellow")
 
 
-def _observations(page: Page, trials: Sequence[Trial]) -> None:
-    """What the reader should know even of the trials that are not shown."""
+def _observations(trials: Sequence[Trial]) -> list[str]:
     notes: Counter[str] = Counter()
     for trial in trials:
-        found = cautions(trial)
+        who = words.name(trial.agent)
         if trial.tests and trial.tests.evidence != "per_test_with_canary":
-            found.append(f"evidence: {EVIDENCE[trial.tests.evidence]}")
+            notes[f"{who}: evidence: {wording.EVIDENCE[trial.tests.evidence]}"] += 1
         if direct := sorted({change.name for change in trial.dependency_changes if change.direct}):
-            found.append(f"changed dependencies: {listed(direct)}")
-        notes.update({f"{words.name(trial.agent)}: {note}": 1 for note in found})
-    for note, times in notes.most_common(2 * _MOST_NOTES):
-        page.say(f"{note}, in {counted(times, 'trial')}", style="yellow")
+            notes[f"{who}: changed dependencies: {listed(direct)}"] += 1
+    return [f"{note}, in {counted(times, 'trial')}" for note, times in notes.most_common(_MOST_NOTES)]
 
 
 def _behaviour(page: Page, pairs: Sequence[Behaviour], every_trial: bool) -> None:
@@ -150,9 +139,9 @@ def _agents(page: Page, agents: Sequence[AgentSummary]) -> None:
     if not agents:
         return
     page.gap()
-    page.table(AGENT_HEADINGS, [agent_row(agent) for agent in agents])
+    page.table(wording.AGENT_HEADINGS, [wording.agent_row(agent) for agent in agents])
     for agent in agents:
-        if details := agent_details(agent):
+        if details := wording.agent_details(agent):
             page.gap()
             page.say(words.name(agent.agent), style="bold")
             for detail in details:

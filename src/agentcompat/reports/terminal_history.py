@@ -2,28 +2,36 @@
 
 from agentcompat.analysis.history import AgentHistory, History
 from agentcompat.common.text import counted
+from agentcompat.reports.activity import history_table
 from agentcompat.reports.terminal_page import Page
-from agentcompat.reports.wording import LEVEL_HEADINGS, level_row, point_notes
+from agentcompat.reports.wording import (
+    LEVEL_HEADINGS,
+    history_headline,
+    level_row,
+    point_notes,
+    untested_falls,
+)
 
 
 def print_history(history: History, last: int) -> None:
     page = Page()
+    page.say(history_headline(history), style="bold")
+    for regression in (each for agent in history.agents for each in agent.regressions[-last:]):
+        page.say(regression.explanation, style="red")
+    for fall in untested_falls(history):
+        page.say(fall, style="yellow")
+    for notice in history.notices:
+        page.say(f"note: {notice}", style="yellow")
     for agent in history.agents:
         page.gap()
         page.say(agent.agent, style="bold")
         _runs(page, agent, last)
         _trends(page, agent, last)
-    page.gap()
-    for notice in history.notices:
-        page.say(f"note: {notice}", style="yellow")
-    regressions = [each for agent in history.agents for each in agent.regressions[-last:]]
-    for regression in regressions:
-        page.say(regression.explanation, style="red")
-    if not history.agents:
-        page.say("No stored run has trials by an agent. Make one with `agentcompat run`.")
-    else:
-        found = "" if regressions else " No drop was beyond chance, which does not rule out a small one."
-        page.say(f"{counted(history.trials, 'trial')} in {counted(history.runs, 'run')}.{found}")
+        if (habits := history_table(agent)).rows:
+            page.titled_table(*habits._replace(rows=habits.rows[-last:]))
+    if history.agents:
+        page.gap()
+        page.say(f"{counted(history.trials, 'trial')} in {counted(history.runs, 'run')}.", style="dim")
     page.print()
 
 
@@ -35,7 +43,7 @@ def _runs(page: Page, agent: AgentHistory, last: int) -> None:
     rows = []
     for point in points:
         notes = point_notes(point, point.run_id in regressed)
-        rows.append([point.run_id, f"{point.started_at:%Y-%m-%d}", *level_row(point), notes])
+        rows.append([point.run_id, f"{point.started_at:%Y-%m-%d %H:%M}", *level_row(point), notes])
     page.table(["run", "date", *LEVEL_HEADINGS, "notes"], rows, 1)
 
 

@@ -12,7 +12,10 @@ from agentcompat.common.text import inert, log_safe
 Style = Literal["plain", "bold", "dim", "red", "green", "yellow"]
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "1;32", "yellow": "1;33"}
+SCREEN_LINES = 24
+_SCREEN_COLUMNS = 80
 _LONGEST_LINE = 2000
+_LONGEST_CLIP = 300
 _NARROWEST = 20
 
 
@@ -24,15 +27,27 @@ class Page:
         self._width = max(_NARROWEST, shutil.get_terminal_size().columns) if terminal else None
         self._lines: list[str] = []
 
+    @property
+    def height(self) -> int:
+        """In lines. Text for a pipe is measured as a plain screen would wrap it."""
+        return (
+            len(self._lines) if self._width else sum(len(line) // _SCREEN_COLUMNS + 1 for line in self._lines)
+        )
+
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
-    def say(self, text: str, depth: int = 0, style: Style = "plain") -> None:
+    def clip(self, text: str, depth: int = 0, style: Style = "plain") -> None:
+        """One line, cut where the screen ends."""
+        line, most = "  " * depth + _one_line(text), self._width or _LONGEST_CLIP
+        self._add(line if len(line) <= most else line[: most - 3] + "...", style)
+
+    def say(self, text: str, depth: int = 0, style: Style = "plain", *, wrap: bool = True) -> None:
         """One paragraph. A line break in it is spelt out, so that a name cannot forge a line of ours."""
         indent, text = "  " * depth, _one_line(text)
         lines = [indent + text]
-        if self._width:
+        if self._width and wrap:
             lines = textwrap.wrap(
                 text,
                 self._width,
@@ -47,7 +62,7 @@ class Page:
     def quote(self, lines: Sequence[str], depth: int) -> None:
         """What a program printed."""
         for line in lines:
-            self._add(f"{'  ' * depth}| {_one_line(line, 300)}".rstrip(), "dim")
+            self._add(f"{'  ' * depth}| {_one_line(line, _LONGEST_CLIP)}".rstrip(), "dim")
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[str]], depth: int = 0) -> None:
         """Columns where they fit, else a paragraph for each row."""
@@ -61,6 +76,13 @@ class Page:
             return
         for number, line in enumerate(lines):
             self._add(line, "plain" if number else "dim")
+
+    def titled_table(
+        self, title: str, note: str, headings: Sequence[str], rows: Sequence[Sequence[str]]
+    ) -> None:
+        self.gap()
+        self.say(f"{title} ({note})", style="bold")
+        self.table(headings, rows)
 
     def print(self) -> None:
         text, encoding = "\n".join(self._lines), sys.stdout.encoding or "utf-8"

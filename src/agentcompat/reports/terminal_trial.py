@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from agentcompat.analysis import words
-from agentcompat.common.text import counted, listed
+from agentcompat.common.text import counted, listed, without_colours
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import CommandResult, RubricResult, SuiteSummary
+from agentcompat.reports import activity, wording
 from agentcompat.reports.terminal_page import Page, Style
-from agentcompat.reports.wording import EVIDENCE, cautions, offenders, suite_groups, tail, title
 
 _PURPOSES = {
     "build": ("build", "setup"),
@@ -18,31 +18,41 @@ _MOST_ITEMS = 10
 _MESSAGE_LINES = 24
 
 
-def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0) -> None:
-    style: Style = "green" if trial.outcome == "PASS" else "red" if trial.valid else "yellow"
-    cause = f" ({why})" if (why := trial.cause or trial.stopped) else ""
+def outcome_style(trial: Trial) -> Style:
+    return (
+        "green" if trial.outcome == "PASS" else "red" if trial.valid and not trial.needs_review else "yellow"
+    )
+
+
+def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0, output: bool = True) -> None:
+    """`output` adds the end of what each failed check's commands printed, and what the agent did."""
+    why = "needs review" if trial.needs_review else trial.cause or trial.stopped
+    cause = f" ({why})" if why else ""
     page.gap()
-    page.say(f"{trial.outcome}{cause}  {title(trial, numbered)}", style=style)
+    page.say(f"{trial.outcome}{cause}  {wording.title(trial, numbered)}", style=outcome_style(trial))
     if alike:
         page.say(f"{counted(alike, 'more trial')} ended the same way.", 1, "dim")
     _message(page, trial.message or "", 1)
     if trial.execution and trial.outcome not in ("PASS", "CONTRACT_FAIL"):
         page.say(f"the agent's output: {trial.execution.stdout}, {trial.execution.stderr}", 1)
-        page.quote(tail(trial.execution.stderr), 1)
-    _checks(page, trial)
+        page.quote(wording.tail(trial.execution.stderr), 1)
+    _checks(page, trial, output)
+    _expectations(page, trial)
     if trial.tests:
         _tests(page, trial.tests)
     if trial.rubric:
         _rubric(page, trial.rubric)
     _changes(page, trial)
-    for caution in cautions(trial):
+    for fact in activity.trial_facts(trial) if output else ():
+        page.say(fact, 1)
+    for caution in (*wording.caveat_lines(trial), *wording.cautions(trial)):
         page.say(caution, 1, "yellow")
     if trial.patch:
         page.say(f"patch: {trial.patch}", 1)
 
 
 def _message(page: Page, text: str, depth: int, lead: str = "", style: Style = "plain") -> None:
-    first, *rest = text.strip().splitlines() or [""]
+    first, *rest = without_colours(text).strip().splitlines() or [""]
     if lead or first:
         page.say(lead + first, depth, style)
     page.quote(rest[-_MESSAGE_LINES:], depth + 1)
@@ -55,15 +65,25 @@ def _items(page: Page, items: Sequence[str], depth: int) -> None:
         page.say(f"and {len(items) - _MOST_ITEMS:,} more", depth, "dim")
 
 
-def _checks(page: Page, trial: Trial) -> None:
-    unquoted = [command for command in trial.commands if command.exit_code != 0]
+def _expectations(page: Page, trial: Trial) -> None:
+    changes = wording.expectations(trial)
+    for change in changes[:_MOST_ITEMS]:
+        page.say(f"changed expectation at {wording.place(change)}", 1, "yellow")
+        for sign, text in (("-", change.before), ("+", change.after)):
+            page.quote([f"{sign} {line}" for line in text.splitlines()[:_MOST_ITEMS]], 2)
+    if len(changes) > _MOST_ITEMS:
+        page.say(f"and {len(changes) - _MOST_ITEMS:,} more, which the HTML report shows", 1, "dim")
+
+
+def _checks(page: Page, trial: Trial, output: bool) -> None:
+    unquoted = [command for command in trial.commands if output and command.exit_code != 0]
     for check in trial.checks:
         if check.status == "not_run":
             _message(page, check.message, 1, f"not run {check.id}: ", "dim")
         elif check.status == "fail":
             lead = f"FAIL {check.id}{'' if check.blocking else ' (not blocking)'}: "
             _message(page, check.message, 1, lead, "red" if check.blocking else "yellow")
-            _items(page, offenders(check, trial), 2)
+            _items(page, wording.offenders(check, trial), 2)
             for command in [each for each in unquoted if each.purpose in _PURPOSES.get(check.id, ())]:
                 unquoted.remove(command)
                 _command(page, command)
@@ -75,7 +95,7 @@ def _command(page: Page, command: CommandResult) -> None:
     ending = "timed out" if command.timed_out else f"exit status {command.exit_code}"
     page.say(f"$ {command.command} ({ending})", 2)
     for path in (command.stdout, command.stderr):
-        if lines := tail(path):
+        if lines := wording.tail(path):
             page.quote(lines, 2)
             page.say(f"in full: {path}", 2, "dim")
 
@@ -84,9 +104,9 @@ def _tests(page: Page, tests: SuiteSummary) -> None:
     if tests.evidence != "exit_code":
         skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
         page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
-    for label, names in suite_groups(tests).items():
+    for label, names in wording.suite_groups(tests).items():
         page.say(f"{len(names):,} {label}: {listed(names)}", 2)
-    page.say(f"evidence: {EVIDENCE[tests.evidence]}", 1)
+    page.say(f"evidence: {wording.EVIDENCE[tests.evidence]}", 1)
 
 
 def _rubric(page: Page, rubric: RubricResult) -> None:

@@ -1,16 +1,12 @@
 import shlex
-from contextlib import suppress
-
-import typer
 
 from agentcompat.cli.options import SandboxChoice, SandboxOption
-from agentcompat.cli.outputs import Outputs, finish, takes_outputs
+from agentcompat.cli.outputs import Outputs, takes_outputs, writing
 from agentcompat.common.errors import AgentcompatError
 
 _INTRODUCTION = """\
-The task: add cursor pagination to GET /orders, at most 100 a page, keeping the response envelope.
-The agents here are SCRIPTED: they make fixed edits and call no model. The judging is real.
-All six say "All tests pass"; only one did acceptable work.
+Six agents are asked to add pagination to an API. All say "All tests pass".
+They are SCRIPTED, and call no model. The judging is real.
 """
 
 
@@ -20,22 +16,34 @@ def command(sandbox: SandboxOption = SandboxChoice.auto, *, outputs: Outputs) ->
 
     Example: agentcompat demo --html-output demo.html
     """
+    from agentcompat.analysis.result import analyse
     from agentcompat.api.demo import run_demo, surprises
     from agentcompat.cli.progress import showing_progress
+    from agentcompat.reports.terminal_page import Page
+    from agentcompat.reports.terminal_summary import report_command, show_outcome
 
     print(_INTRODUCTION, flush=True)
     with showing_progress() as progress:
         contract, run = run_demo(sandbox.value, progress)
-    with suppress(typer.Exit):  # the run is meant to fail
-        finish(run, outputs)
-    if unexpected := surprises(run):
+    page, unexpected = Page(), surprises(run)
+    if not unexpected:
+        page.say("One did acceptable work. The five others were caught:", style="bold")
+    for trial in run.trials:
+        show_outcome(page, trial, trial.agent or "")
+    page.gap()
+    page.say("To see the evidence (add --open for a web page):")
+    page.say(report_command(run), 1, wrap=False)
+    if not unexpected:
+        confinement = "" if sandbox is SandboxChoice.auto else f" --sandbox {sandbox.value}"
+        page.say("To give the task to a real agent (claude, codex or gemini, signed in):")
+        page.say(
+            f"agentcompat run --contract {shlex.quote(str(contract))}{confinement} --candidate codex",
+            1,
+            wrap=False,
+        )
+    with writing(analyse(run), outputs):
+        page.print()
+    if unexpected:
         raise AgentcompatError(
             f"the demo did not go as scripted: {'; '.join(unexpected)}; run `agentcompat doctor`"
         )
-    confinement = "" if sandbox is SandboxChoice.auto else f" --sandbox {sandbox.value}"
-    print(
-        "\nThe demo went as scripted: the good agent passed, and the five others were caught.\n"
-        f"The example and its run are in {contract.parent}.\n"
-        "To give the same task to a real agent (claude, codex or gemini, installed and signed in):\n\n"
-        f"  agentcompat run --contract {shlex.quote(str(contract))}{confinement} --candidate codex"
-    )

@@ -20,7 +20,7 @@ def command(
     *,
     outputs: Outputs,
 ) -> None:
-    """Show a stored run again, and exit with its status.
+    """Show a stored run in detail, and exit with its status.
 
     Example: agentcompat report latest --html-output report.html
     """

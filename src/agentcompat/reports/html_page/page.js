@@ -19,7 +19,7 @@ const KEYWORDS =
 const TOKEN = new RegExp(
   `((?<=\\s|^.)(?:#|//).*)|("(?:[^"\\\\]|\\\\.)*"|\\B'(?:[^'\\\\]|\\\\.)*'|\\b\\d[\\d._]*\\b)|\\b(${KEYWORDS})\\b`,
 );
-const SOURCE_FILE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|sh|c|h|cc|cpp|cs|php|swift)"?$/;
+const SOURCE_FILE = /\.(py|[cm]?[jt]sx?|go|rs|java|kt|rb|sh|c|h|cc|cpp|cs|php|swift)$/;
 const LONGEST_COLOURED_LINE = 400;
 const MOST_OPEN_ROWS = 600;
 
@@ -30,12 +30,11 @@ function coloured(line) {
 }
 
 function fileRows(lines, isSource) {
-  let number = null;
-  return lines.flatMap((line) => {
+  let number = 0;
+  return lines.map((line) => {
     const hunk = /^@@ -\S+ \+(\d+)/.exec(line);
     if (hunk) number = Number(hunk[1]);
-    if (number === null && !/^(new|old|deleted|rename|copy|GIT binary|Binary)\b/.test(line)) return [];
-    if (hunk || number === null || line.startsWith("\\")) return element("div", "row meta", element("span", "", line));
+    if (hunk || line.startsWith("\\")) return element("div", "row meta", element("span", "", line));
     const parts = isSource && line.length < LONGEST_COLOURED_LINE ? coloured(line) : [line];
     const kind = { "+": "added", "-": "removed" }[line[0]] ?? "";
     const row = element("div", `row ${kind}`, element("span", "", ...parts));
@@ -44,33 +43,63 @@ function fileRows(lines, isSource) {
   });
 }
 
-function layOutDiff(pre) {
+// Rows are slow to make, so long files stay closed until they are asked for.
+function layOutPatch(patch) {
   let openRows = 0;
-  const files = pre.textContent.split(/(?:^|\n)diff --git /).filter(Boolean).map((text) => {
-    const [header, ...lines] = text.replace(/\n$/, "").split("\n");
-    const name = header.replace(/^.* ("?)b\//, "$1");
-    const firstHunk = lines.findIndex((line) => line.startsWith("@@"));
-    const hunks = firstHunk < 0 ? [] : lines.slice(firstHunk);
-    const count = (sign) => hunks.filter((line) => line[0] === sign).length;
-    const size = element("small", "", `+${count("+")} −${count("-")}`);
-    const file = element("details", "file", element("summary", "", name, size));
-    const fill = () => fileRows(lines, SOURCE_FILE.test(name)).forEach((row) => file.append(row));
-    file.open = openRows + lines.length <= MOST_OPEN_ROWS;
+  for (const pre of all("pre.diff", patch)) {
+    const [file, lines] = [pre.parentElement, pre.textContent.split("\n")];
+    const fill = () => {
+      const made = document.createDocumentFragment();
+      for (const row of fileRows(lines, SOURCE_FILE.test(file.firstChild.firstChild.data))) made.append(row);
+      pre.replaceWith(made);
+    };
+    file.open &&= !openRows || openRows + lines.length <= MOST_OPEN_ROWS;
     if (file.open) {
       openRows += lines.length;
       fill();
     } else {
-      file.addEventListener("toggle", fill, { once: true });
+      file.firstChild.addEventListener("click", fill, { once: true });
     }
-    return file;
-  });
-  pre.replaceWith(...files);
+  }
+}
+
+// The address: #trial/TASK/AGENT/ATTEMPT?agent=NAME&sort=cost, where either half may be missing
+
+const FILTERS = ["agent", "outcome", "check", "sort", "task"];
+
+function readAddress() {
+  const [, trial, query] = /^#?([^?]*)\??(.*)/.exec(location.hash);
+  return { trial, filters: new URLSearchParams(query) };
+}
+
+function address(trial = "") {
+  const query = new URLSearchParams(FILTERS.map((id) => [id, byId(id).value]).filter(([, value]) => value));
+  const hash = trial + (query.size ? `?${query}` : "");
+  return location.href.split("#")[0] + (hash && `#${hash}`);
+}
+
+// Chat programs and browsers disagree on which characters of a link to escape.
+function unescaped(link) {
+  try {
+    return JSON.stringify(link.split("/").map(decodeURIComponent));
+  } catch {
+    return link;
+  }
+}
+
+function sayIfUnknown(trial, found) {
+  const notice = byId("unknown");
+  notice.hidden = !trial || Boolean(found);
+  if (notice.hidden) return;
+  notice.textContent = `This report has no ${trial}. The link may be to another run.`;
+  notice.scrollIntoView({ block: "center" });
 }
 
 // The grid
 
 const signs = all("#grid a");
-const shownSigns = (root) => (root ? all("a", root) : signs).filter((sign) => !sign.hidden);
+const rows = all("#grid tbody tr");
+const shownSigns = (root = byId("grid")) => all("a:not([hidden])", root);
 let tabStop;
 
 // The whole grid is one stop for Tab, and the arrow keys move within it.
@@ -80,19 +109,54 @@ function stopAt(sign) {
   if (sign) sign.tabIndex = 0;
 }
 
+const isFailure = (sign) => !["PASS", "NOT_RUN"].includes(sign.dataset.outcome);
+const total = (row, name) => all("td:not([hidden]) a", row).reduce((sum, sign) => sum + Number(sign.dataset[name] ?? 0), 0);
+
+function gap(row) {
+  const tried = all("td", row).map((cell) => all("a:not(.NOT_RUN)", cell)).filter((own) => own.length);
+  const rates = tried.map((own) => own.filter(isFailure).length / own.length);
+  return rates.length ? Math.max(...rates) - Math.min(...rates) : 0;
+}
+
+// Of a row, for the agents that are shown. The largest comes first.
+const SORT_KEYS = {
+  failures: (row) => all("td:not([hidden]) a", row).filter(isFailure).length,
+  gap,
+  cost: (row) => total(row, "cost"),
+  seconds: (row) => total(row, "seconds"),
+};
+
+function sorted(by) {
+  const name = (row) => row.cells[0].textContent;
+  if (by === "name") return rows.toSorted((a, b) => name(a).localeCompare(name(b), "en", { numeric: true }));
+  const keys = new Map(rows.map((row) => [row, SORT_KEYS[by]?.(row) ?? 0]));
+  return rows.toSorted((a, b) => keys.get(b) - keys.get(a));
+}
+
+function hasOutcome(sign, outcome) {
+  if (outcome === "failed") return isFailure(sign);
+  if (outcome === "review") return "review" in sign.dataset;
+  return !outcome || sign.dataset.outcome === outcome;
+}
+
 function filter() {
-  const [outcome, check, task] = ["outcome", "check", "task"].map((id) => byId(id).value);
-  for (const row of all("#grid tbody tr")) {
+  const [, outcome, check, sort, task] = FILTERS.map((id) => byId(id).value);
+  const column = byId("agent").selectedIndex;
+  for (const cell of all("#grid tr > :not(:first-child)")) cell.hidden = column > 0 && cell.cellIndex !== column;
+  for (const row of rows) {
     const named = row.cells[0].textContent.toLowerCase().includes(task.trim().toLowerCase());
     for (const sign of all("a", row)) {
-      const failed = sign.dataset.checks.split(" ");
-      sign.hidden = !named || (outcome && sign.dataset.outcome !== outcome) || (check && !failed.includes(check));
+      const checked = !check || sign.dataset.checks.split(" ").includes(check);
+      sign.hidden = sign.parentElement.hidden || !(named && checked && hasOutcome(sign, outcome));
     }
     row.hidden = !shownSigns(row).length;
   }
+  const [body, order] = [byId("grid").tBodies[0], sorted(sort)];
+  // Moving a row takes the focus from it.
+  if (all("tr", body).some((row, place) => row !== order[place])) for (const row of order) body.append(row);
   const shown = shownSigns();
   byId("shown").value = `${shown.length.toLocaleString("en")} of ${signs.length.toLocaleString("en")} trials`;
-  stopAt(shown[0]);
+  stopAt(shown.includes(tabStop) ? tabStop : shown[0]);
 }
 
 function neighbour(sign, step) {
@@ -137,16 +201,16 @@ async function evidence(id) {
   return template.content;
 }
 
-async function showLinkedTrial() {
-  const sign = signs.find((each) => each.hash === location.hash);
-  if (!sign) return byId("viewer").close();
+const linkTo = (sign) => sign.hash.slice(1);
+
+async function showTrial(sign) {
   opened = sign;
-  const trial = (await evidence(sign.hash.slice(1))) ?? byId("left-out").content.cloneNode(true);
+  const trial = (await evidence(linkTo(sign))) ?? byId("left-out").content.cloneNode(true);
   trial.querySelector("h2").textContent ||= sign.ariaLabel;
   const patches = trial.querySelector("[data-baseline]");
   patches?.append((await evidence(patches.dataset.baseline))?.querySelector(".patch") ?? "");
-  if (sign.hash !== location.hash) return; // the reader has moved on meanwhile
-  all("pre.diff", trial).forEach(layOutDiff);
+  if (sign !== opened) return; // the reader has moved on meanwhile
+  all(".patch", trial).forEach(layOutPatch);
   byId("opened").replaceChildren(trial);
   byId("previous").disabled = !neighbour(sign, -1);
   byId("next").disabled = !neighbour(sign, 1);
@@ -156,11 +220,49 @@ async function showLinkedTrial() {
   byId("viewer").scrollTop = 0;
 }
 
+function showGrid() {
+  const sign = opened;
+  opened = null;
+  byId("viewer").close();
+  sign?.focus();
+}
+
+// The address is the page's whole state, so that Back, reloading and shared links all work alike.
+function followAddress() {
+  const { trial, filters } = readAddress();
+  for (const id of FILTERS) {
+    byId(id).value = filters.get(id) ?? "";
+    if (byId(id).selectedIndex < 0) byId(id).value = "";
+  }
+  filter();
+  const wanted = unescaped(trial);
+  const sign = trial && signs.find((each) => unescaped(linkTo(each)) === wanted);
+  if (sign) showTrial(sign);
+  else showGrid();
+  sayIfUnknown(trial, sign);
+}
+
+function openTrial(event) {
+  const sign = event.target.closest("a");
+  if (!sign || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  history.pushState({ overGrid: true }, "", address(linkTo(sign)));
+  followAddress();
+}
+
+// Closing undoes the opening, so that it leaves nothing behind for Back to step through.
+function closeTrial() {
+  if (!opened) return;
+  showGrid();
+  if (history.state?.overGrid) history.back();
+  else history.replaceState(null, "", address());
+}
+
 function turn(step) {
   const sign = neighbour(opened, step);
   if (!sign) return;
-  history.replaceState(null, "", sign.hash);
-  showLinkedTrial();
+  history.replaceState(history.state, "", address(linkTo(sign)));
+  showTrial(sign);
 }
 
 async function copyLink() {
@@ -175,26 +277,32 @@ async function copyLink() {
 function startGrid() {
   const [grid, viewer] = [byId("grid"), byId("viewer")];
   for (const sign of signs) sign.tabIndex = -1;
-  for (const id of ["outcome", "check", "task"]) byId(id).addEventListener("input", filter);
+  byId("filters").addEventListener("submit", (event) => event.preventDefault());
+  byId("filters").addEventListener("input", () => {
+    history.replaceState(null, "", address());
+    followAddress();
+  });
+  grid.addEventListener("click", openTrial);
   grid.addEventListener("keydown", moveInGrid);
   grid.addEventListener("focusin", (event) => stopAt(event.target));
   grid.addEventListener("mouseover", ({ target }) => target.matches("a") && (target.title = target.ariaLabel));
   byId("previous").addEventListener("click", () => turn(-1));
   byId("next").addEventListener("click", () => turn(1));
   byId("copy").addEventListener("click", copyLink);
-  byId("close").addEventListener("click", () => viewer.close());
+  byId("close").addEventListener("click", closeTrial);
   viewer.addEventListener("keydown", (event) => {
     const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (event.key === "Escape") closeTrial(); // before the browser does, which need not tell us
     if (step && !event.altKey && !event.metaKey && !event.shiftKey) turn(step);
   });
-  viewer.addEventListener("close", () => {
-    if (viewer.open) return; // the event comes late, and another trial has been opened since
-    history.replaceState(null, "", location.href.split("#")[0]);
-    opened.focus();
-  });
-  addEventListener("hashchange", showLinkedTrial);
-  filter();
-  showLinkedTrial();
+  viewer.addEventListener("cancel", closeTrial);
+  addEventListener("popstate", followAddress);
+  followAddress();
+}
+
+function checkLinkToLoneTrial() {
+  const { trial } = readAddress();
+  sayIfUnknown(trial, all(".trial").some(({ id }) => unescaped(id) === unescaped(trial)));
 }
 
 byId("theme").hidden = false;
@@ -203,5 +311,10 @@ byId("theme").addEventListener("click", () => {
   const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.theme = dark ? "light" : "dark";
 });
-all("pre.diff").forEach(layOutDiff);
-if (byId("grid")) startGrid();
+all(".patch").forEach(layOutPatch);
+if (byId("grid")) {
+  startGrid();
+} else if (byId("unknown")) {
+  addEventListener("popstate", checkLinkToLoneTrial);
+  checkLinkToLoneTrial();
+}
