@@ -67,6 +67,8 @@ class FailedTest(Record):
     message: Text = ""
     file: Text | None = None
     line: int | None = None
+    failed_at: Text = ""
+    """The text of the test's line at which it failed, where the runner tells."""
     hidden: bool = False
     reason: str = ""
     """Which row of the judge's table counted it against the patch."""
