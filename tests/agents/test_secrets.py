@@ -1,3 +1,6 @@
+import base64
+from urllib.parse import quote
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -56,3 +59,12 @@ def test_the_secret_part_of_a_value_is_masked(name, value, left):
 @given(st.randoms(use_true_random=True), st.sampled_from(["0123456789abcdef", "abcdefXYZWVU0123456789"]))
 def test_a_generated_key_is_masked_under_any_name(random, alphabet):
     assert masked("ANYTHING", "".join(random.choices(alphabet, k=32))) == "[masked]"
+
+
+@given(st.binary(max_size=5), st.binary(max_size=5))
+def test_a_key_is_masked_in_a_url_and_anywhere_within_base64(before, after):
+    key = f"{KEY}/+="
+    mask = Secrets([key]).mask
+    assert mask(quote(key, safe="")) == "[masked]"
+    left = mask(base64.b64encode(before + key.encode() + after).decode())
+    assert "[masked]" in left and len(left) <= len("[masked]") + 24

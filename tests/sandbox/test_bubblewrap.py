@@ -94,3 +94,13 @@ def test_unused_image_is_pointed_out(name, caplog):
 def test_the_first_process_neither_heeds_nor_reports_the_commands_signals(bench):
     ran = bench.run("trap '' INT TERM; kill -INT 0; kill -TERM 0; sleep 0.1; echo alive; kill -SEGV $$")
     assert (ran.out, ran.err, ran.finished.exit_code) == ("alive\n", "", 139)
+
+
+@pytest.mark.parametrize(("login", "shown"), [("ci:hunter22@", False), ("", True)])
+def test_an_installers_saved_login_is_shown_only_to_setup(bench, tmp_path, monkeypatch, login, shown):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    (tmp_path / "env/pip.conf").write_text(f"# password = none\nindex-url = https://{login}index.example\n")
+    monkeypatch.setenv("PATH", f"{tmp_path}/env/bin:/usr/bin:/bin")
+    read = f"cat {tmp_path}/env/pip.conf"
+    assert "index.example" in bench.output(read, network="open")
+    assert ("index.example" in bench.run(read).out) is shown

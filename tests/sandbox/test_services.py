@@ -34,7 +34,10 @@ def test_each_command_gets_a_fresh_service(bench, port, shape):
     ask = f"cat </dev/tcp/127.0.0.1/{port}"
     start = "echo starting $KEY; sleep 0.1; " + shape.format(counter(port))
     fields = {
-        "services": (Service(command=start, ready=f"bash -c '{ask}'"), Service(command="exec sleep 600")),
+        "services": (
+            Service(command=start, ready=f"bash -c '{ask}'"),
+            Service(command="exec sleep 600", ready="true"),
+        ),
         "env": {"KEY": "sk-secret-key"},
         "secrets": ("sk-secret-key",),
         "stdin": b"input ",
@@ -72,6 +75,13 @@ def test_service_that_fails(bench):
         bench.run("touch ran", services=services)
     assert not (bench.work / "ran").exists()
     assert isinstance(pickle.loads(pickle.dumps(raised.value)), ServiceError)
+
+
+def test_without_ready_a_service_is_awaited_until_it_listens_and_its_failure_is_noticed(confined, port):
+    slow = Service(command=f"sleep 0.5; {counter(port)}")
+    assert confined.output(f"cat </dev/tcp/127.0.0.1/{port}", services=(slow,)) == "0"
+    with pytest.raises(ServiceError, match="exited with status 4"):
+        confined.run("true", services=(Service(command="sleep 0.2; exit 4"),))
 
 
 def test_service_that_never_becomes_ready(bench):

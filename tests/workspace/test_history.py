@@ -90,6 +90,17 @@ def test_answers_are_in_neither_files_nor_objects(tmp_path, stretch):
     assert (replayed(repo, patch) / "notes/copy.txt").exists()
 
 
+def test_a_draft_from_before_a_move_and_the_messages_about_it_are_withheld(tmp_path):
+    repo = make_repo(tmp_path / "repo", {"app.py": "1\n"})
+    commit(repo, {"drafts/a.py": TEST * 3 + "# first\n"}, "Test that the answer is SECRET")
+    commit(repo, {"app.py": "2\n"}, "An ordinary change")
+    commit(repo, {"drafts/a.py": None, "hidden/test_a.py": TEST * 3}, "Move the SECRET test")
+    tree = prepared(repo, withheld=(repo / "hidden",), hidden_tests={"test_a.py": File(TEST.encode() * 3)})
+    with tree.lease() as workspace:
+        assert "SECRET" not in shell(workspace, OBJECTS)
+        assert "An ordinary change" in shell(workspace, "git log")
+
+
 def test_an_unchanged_test_that_is_laid_over_itself_stays(tmp_path):
     repo = make_repo(tmp_path / "repo", {"test_a.py": TEST})
     tree = prepared(repo, hidden_tests={"test_a.py": File(TEST.encode())}, withheld=(repo / "uncommitted",))

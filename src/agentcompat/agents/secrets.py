@@ -1,12 +1,11 @@
 """Keep an attempt's secrets out of what is stored."""
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from agentcompat.common.credentials import is_placeholder
+from agentcompat.common.credentials import is_placeholder, spellings
 from agentcompat.config.task import Task
 from agentcompat.sandbox.output import MASK
 
@@ -16,12 +15,9 @@ if TYPE_CHECKING:
 
 class Secrets:
     def __init__(self, values: Iterable[str]) -> None:
-        whole = {value.strip() for value in values}
-        # Output is read by the line, and most of it is JSON.
-        lines = {line.strip() for value in whole for line in value.splitlines() if len(line) >= 32}
-        forms = whole | lines | {json.dumps(value)[1:-1] for value in whole}
-        kept = (form for form in forms if not is_placeholder(form))
-        self.values = tuple(sorted(kept, key=lambda form: (-len(form), form)))
+        kept = (value for value in map(str.strip, values) if not is_placeholder(value))
+        self._secret_of = {spelling: secret for secret in kept for spelling in spellings(secret)}
+        self.values = tuple(sorted(self._secret_of, key=lambda spelling: (-len(spelling), spelling)))
 
     def mask(self, text: str) -> str:
         for value in self.values:
@@ -41,6 +37,7 @@ class Secrets:
             for value in map(os.fsencode, self.values)
             if any(value in file.content or value in os.fsencode(path) for path, file in written.items())
             and not _is_fixture(value, change, task)
+            and not _is_fixture(os.fsencode(self._secret_of[os.fsdecode(value)]), change, task)
         ]
         if not leaked:
             return change, ()

@@ -1,9 +1,11 @@
 """Tell the secrets among environment variables from the settings."""
 
+import base64
+import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 # Shorter values are placeholders such as "dummy", and masking them would garble honest text.
 _SHORTEST_SECRET = 7
@@ -55,3 +57,14 @@ def _secret_parts(value: str, named_like_a_key: bool, *, from_host: bool) -> Ite
         yield from filter(None, {password, unquote(password)})
         if from_host or named_like_a_key:  # some services take a token as the user, or in the path
             yield from filter(looks_random, [user, *re.split(r"[/?&=,|]", path)])
+
+
+def spellings(secret: str) -> set[str]:
+    """As logs and settings hold it: plain, by the line, in JSON, in a URL, and within base64."""
+    secret = secret.strip()
+    raw = os.fsencode(secret)
+    lines = {line.strip() for line in secret.splitlines() if len(line) >= 32}
+    # Base64 takes three bytes at a time, and what comes before, such as `user:`, may be of any length.
+    groups = (raw[skipped : len(raw) - (len(raw) - skipped) % 3] for skipped in range(3))
+    encoded = {base64.b64encode(group).decode() for group in groups if len(group) >= 6}
+    return {secret, json.dumps(secret)[1:-1], quote(raw, safe=""), *lines, *encoded}

@@ -10,11 +10,16 @@ from agentcompat.git.patches import unquoted
 from agentcompat.git.program import git
 from agentcompat.git.start import Start
 
+_NO_MESSAGE = b"Update files\n"
+
 
 def rewrite(
     folder: Path, head: str, first: Collection[str], drops: Callable[[str, str], bool]
 ) -> dict[str, str]:
-    """The new SHA of each commit from `first` on, in a scratch repository. `drops` takes a path and a blob."""
+    """The new SHA of each commit from `first` on, in a scratch repository. `drops` takes a path and a blob.
+
+    The commits in `first` lose their messages too, since those describe what is dropped.
+    """
     affected, kept = set(first), set()
     for line in (
         git("rev-list", "--topo-order", "--reverse", "--parents", head, cwd=folder).decode().splitlines()
@@ -29,17 +34,21 @@ def rewrite(
         "fast-export", *options, "refs/heads/main", *(f"^{each}" for each in kept - affected), cwd=folder
     )
     originals: list[str] = []
-    filtered = b"".join(_without(io.BytesIO(stream), drops, originals))
+    filtered = b"".join(_without(io.BytesIO(stream), drops, set(first), originals))
     options = ("--quiet", "--force", "--date-format=raw-permissive", "--export-marks=marks")
     git("fast-import", *options, cwd=folder, stdin=filtered)
     marks = dict(line.split() for line in (folder / "marks").read_text().splitlines())
     return {original: marks[f":{number}"] for number, original in enumerate(originals, 1)}
 
 
-def _without(stream: io.BytesIO, drops: Callable[[str, str], bool], originals: list[str]) -> Iterator[bytes]:
+def _without(
+    stream: io.BytesIO, drops: Callable[[str, str], bool], silenced: set[str], originals: list[str]
+) -> Iterator[bytes]:
     for line in stream:
         if line.startswith(b"data "):
             line += stream.read(int(line[5:]))
+            if originals[-1] in silenced:
+                line = b"data %d\n%s" % (len(_NO_MESSAGE), _NO_MESSAGE)
         elif line.startswith(b"original-oid "):
             originals.append(line.split()[1].decode())
         elif line.startswith(b"M "):

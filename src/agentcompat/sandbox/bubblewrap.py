@@ -26,6 +26,7 @@ from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import Layer, arrange
 from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables
 from agentcompat.sandbox.proxy import open_proxy
+from agentcompat.sandbox.saved_logins import saved_logins
 from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn, streams
 from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, in_system
 
@@ -220,6 +221,8 @@ def _confinement(command: Command, needs: Needs) -> list[str]:
     private = (Path.home(), cache_folder())
     # The home of a system account may be /usr/sbin or the like.
     hidden = [path for path in private if in_system(path) and not path.name.endswith("bin")]
+    if command.network != "open":  # only the start commit's own `setup` has that, and it may need them
+        hidden += saved_logins(needs.paths)
     command = dataclasses.replace(command, hidden=(*command.hidden, *hidden, *_root_only_files()))
     for layer in arrange(command, needs, [*folders, *filter(os.path.exists, shown)]):
         arguments += _layer_arguments(layer)

@@ -319,7 +319,8 @@ class _Execution:
         if self._limit_hit:
             fate = f"went over the limit on {self._limit_hit}"
         elif event is Event.TIMED_OUT:
-            fate = f"was not ready after {service.timeout:g} s (`{service.ready}` kept failing)"
+            why = f"`{service.ready}` kept failing" if service.ready else "it did not listen"
+            fate = f"was not ready after {service.timeout:g} s ({why})"
         else:
             fate = f"exited with status {self._launch.process.returncode} before it was ready"
         said = self._readable(self._command.services_log.read_bytes()[-CHUNK:])

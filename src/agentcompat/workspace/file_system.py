@@ -12,20 +12,27 @@ from pathlib import Path
 
 _GET_FLAGS, _SET_FLAGS = 0x80086601, 0x40086602  # FS_IOC_GETFLAGS and FS_IOC_SETFLAGS
 _OWNER_FLAGS = 0x300CF  # what `chattr` lets an owner set: s, u, c, S, d, A, D and T
+_LONG_AGO = 1_000_000_000
 
 
 @cache
-def times_follow_mapped_writes(folder: Path) -> bool:
-    """On tmpfs, a page that is read and then written through `mmap` leaves the file's times as they were."""
+def file_times_are_reliable(folder: Path) -> bool:
+    """Whether every change moves a file's ctime for good.
+
+    Some shared and foreign file systems have no ctime, and repeat the mtime, which anyone can set. On tmpfs,
+    a page that is read and then written through `mmap` leaves the file's times as they were.
+    """
     with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
         file.write(b"0")
-        os.utime(file.fileno(), (0, 0))
+        os.utime(file.fileno(), (_LONG_AGO, _LONG_AGO))
+        if os.fstat(file.fileno()).st_ctime == _LONG_AGO:
+            return False
         try:
             with mmap.mmap(file.fileno(), 1) as page:
                 page[0] += 1
         except OSError:  # where files cannot be mapped, nobody can write to them that way
             return True
-        return os.fstat(file.fileno()).st_mtime != 0
+        return os.fstat(file.fileno()).st_mtime != _LONG_AGO
 
 
 def clear_attributes(folder: str) -> None:

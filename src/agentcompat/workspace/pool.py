@@ -15,7 +15,7 @@ from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, remove, write_sealed
 from agentcompat.common.machine import uptime
-from agentcompat.workspace.file_system import clear_attributes, times_follow_mapped_writes
+from agentcompat.workspace.file_system import clear_attributes, file_times_are_reliable
 from agentcompat.workspace.scan import all_under, rewritten_files, stale_paths
 from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, Store
 
@@ -102,7 +102,7 @@ class Slot:
         if not self._is_stamped():
             return set(all_under(self.folder, top, snapshot))
         stale = stale_paths(self.folder, top, snapshot, self._inodes, self._stamp)
-        if not times_follow_mapped_writes(self._store.cached.folder):
+        if not file_times_are_reliable(self._store.cached.folder):
             stale |= rewritten_files(self.folder, top, snapshot, stale)
         return stale
 

@@ -1,15 +1,13 @@
 """Erase the tokens that `setup` was given from the files that it leaves, since agents get those files."""
 
-import base64
-import json
 import mmap
 import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
+from agentcompat.common import credentials
 from agentcompat.common.credentials import looks_random
 from agentcompat.git.disk import walk
 from agentcompat.workspace.snapshot import HOME, TREE, readable
@@ -22,7 +20,7 @@ _SETTINGS_DEPTH = {TREE: 2, HOME: 3}
 @contextmanager
 def scrubbed(slot: Path, secrets: Iterable[str]) -> Iterator[None]:
     """On leaving, overwrite each copy of a secret that has appeared. Files keep their size and time."""
-    spellings = {each for secret in secrets for each in _spellings(secret)}
+    spellings = {os.fsencode(each) for secret in secrets for each in credentials.spellings(secret)}
     if not spellings:
         yield
         return
@@ -33,17 +31,6 @@ def scrubbed(slot: Path, secrets: Iterable[str]) -> Iterator[None]:
         for path, spelling in set(_occurrences(slot, spellings)) - committed:
             _overwrite(f"{slot}/{path}", spelling)
         _rename_paths(slot, [os.fsdecode(each) for each in spellings if looks_random(os.fsdecode(each))])
-
-
-def _spellings(secret: str) -> Iterator[bytes]:
-    """As configuration files hold it: plain, in JSON, in a URL, and within a base64 `user:password`."""
-    lines = [line.strip() for line in secret.splitlines() if len(line) >= 32]
-    raw = os.fsencode(secret.strip())
-    yield from map(os.fsencode, (secret.strip(), json.dumps(secret)[1:-1], quote(raw, safe=""), *lines))
-    for skipped in range(3):  # base64 takes three bytes at a time, and what comes before may be any length
-        whole_groups = raw[skipped : len(raw) - (len(raw) - skipped) % 3]
-        if len(whole_groups) >= 6:
-            yield base64.b64encode(whole_groups)
 
 
 def _paths(slot: Path) -> Iterator[str]:

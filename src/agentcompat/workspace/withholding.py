@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -157,7 +158,8 @@ def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path:
     if not blobs:
         return blobs
     holders = {addition.path for addition in by_path if addition.blob in certain}
-    blobs |= {addition.blob for addition in by_path if addition.path in holders}  # their earlier drafts
+    drafts = _with_former_names(history, [addition for addition in by_path if addition.path in holders])
+    blobs |= {draft.blob for draft in drafts}
     withheld = {addition.path for addition in by_path}
     return blobs - {
         entry.sha
@@ -165,6 +167,21 @@ def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path:
         if entry.sha in blobs and path not in withheld
         if entry.sha not in certain or entry.sha in names([answers.laid_over.get(path, b"")])
     }
+
+
+def _with_former_names(history: History, drafts: list[_Addition]) -> set[_Addition]:
+    """Also the versions from before a file was moved, even where the move edited it."""
+    found, pending = set(drafts), list(drafts)
+    options = ("-z", "-r", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
+    renames = cache(lambda commit: fields(git("diff-tree", *options, commit, cwd=history.folder)))
+    while pending:
+        draft = pending.pop()
+        words = renames(draft.commit)
+        if former := dict(zip(words[2::3], words[1::3], strict=True)).get(draft.path):
+            earlier = set(_additions(history, draft.commit, "--", former)) - found
+            found |= earlier
+            pending += earlier
+    return found
 
 
 def _additions(history: History, *revisions: str) -> list[_Addition]:
