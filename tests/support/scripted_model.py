@@ -12,6 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support import scripted_model_wire as wire
 
 KEY = "sk-scripted-0123456789abcdef"
+SUBTASK = "Scripted subtask"
+"""A prompt for a subagent, which is answered at once rather than with the whole script again."""
 
 
 @dataclass
@@ -40,7 +42,7 @@ class Handler(BaseHTTPRequestHandler):
         request = Request(self.path, str(self.headers), body)
         model.requests.append(request)
         turn = request.text.count(dialect.result_marker)
-        if turn < len(model.commands):
+        if turn < len(model.commands) and (turn or SUBTASK not in request.text):
             events = dialect.reply(body, call=(f"call_{turn}", model.commands[turn]))
         elif model.then == "hang":
             return model.closing.wait()

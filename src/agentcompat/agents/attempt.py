@@ -13,6 +13,7 @@ from agentcompat.agents.evidence import TranscriptFile, reserved_space, store_pa
 from agentcompat.agents.instructions import (
     extensions_given,
     extensions_under_test,
+    hide_from_git,
     instructions_read,
     variant_files,
 )
@@ -87,6 +88,7 @@ def _attempt(
         if placed := {**_mount_points(mounts, workspace), **files}:
             workspace.put(placed)
             workspace.mark()
+            hide_from_git(workspace, tree.start, files)
         for name, content in launch.home_files.items():
             write_atomically(workspace.home / name, content)
             (workspace.home / name).chmod(0o600)

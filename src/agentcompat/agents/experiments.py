@@ -22,13 +22,17 @@ class _Places(NamedTuple):
     skills: tuple[str, ...]
     """The folders whose skills a CLI offers to its model. We install into the first."""
     mcp_settings: tuple[str, ...]
+    merges_settings: bool = True
+    """Or it reads only the first that exists."""
 
 
 _PLACES = {
     "claude": _Places((".claude/skills",), (".mcp.json",)),
     "codex": _Places((".agents/skills", ".codex/skills"), (".codex/config.toml",)),
     "copilot": _Places(
-        (".agents/skills", ".github/skills", ".claude/skills"), (".mcp.json", ".github/mcp.json")
+        (".agents/skills", ".github/skills", ".claude/skills"),
+        (".mcp.json", ".github/mcp.json"),
+        merges_settings=False,
     ),
     "gemini": _Places((".agents/skills", ".gemini/skills"), (".gemini/settings.json",)),
     "kiro": _Places((".kiro/skills",), (".kiro/settings/mcp.json",)),
@@ -86,7 +90,8 @@ def extensions(agent: Agent, files: AgentFiles) -> dict[str, str]:
         folder = f"{real_path(path, files)}/"
         skill = {each.removeprefix(folder): file for each, file in files.items() if each.startswith(folder)}
         found[f"skill:{name}"] = digest(skill)[:16]
-    for path in _places(agent).mcp_settings:
+    present = [path for path in _places(agent).mcp_settings if real_path(path, files) in files]
+    for path in present if _places(agent).merges_settings else present[:1]:
         servers = _settings(path, files)[MCP_SETTINGS[path]].fields
         found |= {f"mcp:{name}": digest(server)[:16] for name, server in servers.items()}
     return dict(sorted(found.items()))

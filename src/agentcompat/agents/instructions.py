@@ -1,7 +1,10 @@
 """Which instructions, skills and MCP servers an agent has, and the variants of them that a contract asks for."""
 
 import hashlib
+import os
 from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentcompat.agents.adapter import Adapter
 from agentcompat.agents.experiments import AgentFiles, extensions, with_experiment, without
@@ -21,6 +24,9 @@ from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start, capture
 
+if TYPE_CHECKING:
+    from agentcompat.workspace.workspace import Workspace
+
 Variant = Mapping[str, File | None]
 
 
@@ -33,6 +39,14 @@ def variant_files(agent: Agent, task: Task, start: Start) -> Variant:
         return agent.files
     wanted = with_experiment(agent, _from_ref(settings.instructions or task.instructions, agent, task, start))
     return _difference(agent_files(start), wanted) | dict(agent.files)
+
+
+def hide_from_git(workspace: "Workspace", start: Start, variant: Variant) -> None:
+    """Or `git status` would point the agent to the instructions taken away, and `git stash` would bring them back."""
+    if paths := [path for path in variant if is_agent_file(path) and path in start.tree]:
+        nowhere = Path(os.devnull)
+        hide = ("git", "update-index", "--skip-worktree", "-z", "--stdin")
+        workspace.run(hide, stdin=os.fsencode("\0".join(paths)), stdout=nowhere, stderr=nowhere, timeout=60)
 
 
 def instructions_read(adapter: Adapter, start: Start, variant: Variant) -> dict[str, str]:

@@ -91,7 +91,7 @@ def _uses(agents: Sequence[AgentSummary]) -> Iterator[str]:
             f"{who} in {use.trials:,} of {counted(use.of, 'trial')}" for who, use in uses.items() if use
         ]:
             unused = not any(use and use.trials for use in uses.values())
-            warning = " No difference in results comes from using it." if unused else ""
+            warning = " So this run cannot show what using it does." if unused else ""
             yield f"{thing[0].upper()}{thing[1:]} was used by {listed(known)}.{warning}"
         if unknown := [who for who, use in uses.items() if not use]:
             yield f"Whether {listed(unknown)} used {thing} is unknown: no tool calls were reported."
