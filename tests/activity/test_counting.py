@@ -93,6 +93,15 @@ def test_failures_are_grouped_and_a_search_that_finds_nothing_is_none():
     assert activity.failures[0].message == "no such script"
 
 
+def test_a_search_program_that_is_missing_is_a_failure():
+    missing = call("shell", True, "bash: line 1: rg: command not found", command="rg x")
+    assert [each.command for each in counted(missing, shell("test -f a", failed=True)).failures] == ["rg"]
+
+
+def test_a_read_may_discard_its_errors_but_a_copy_is_no_read():
+    assert counted("sed -n 1,9p a.py 2>/dev/null || true", "cat a.py > b.py").reads == 1
+
+
 def test_one_unknown_status_makes_the_number_of_failures_unknown():
     activity = counted(shell("make", failed=True), shell("make", failed=None))
     assert (activity.failed_commands, activity.failures) == (None, None)

@@ -43,13 +43,14 @@ class Action:
 
 def actions_of(command: ShellCommand) -> list[Action]:
     actions = edits(command.writes) if command.writes else []
+    copies = any(not path.startswith("/dev/") for path in command.writes)
     name = program_name(command)
     if (edited := _edited(name, command)) is not None:
         actions += edits(edited, command)
     elif name in _SCAFFOLDING or (command.piped and name in _READERS | _MATCHERS):
         pass
     elif name in _READERS:
-        if command.operands and not command.writes:
+        if command.operands and not copies:
             actions.append(Action("read", command.operands, command))
     else:
         actions.append(Action("search" if name in _MATCHERS | _LISTERS else "run", command=command))
@@ -67,9 +68,9 @@ def paths_in_patch(patch: str) -> tuple[str, ...]:
     return tuple(_PATCHED_FILE.findall(patch))
 
 
-def is_matcher(command: ShellCommand) -> bool:
-    """Such a program exits with an error when it merely finds nothing."""
-    return program_name(command) in _MATCHERS
+def is_question(command: ShellCommand) -> bool:
+    """Such a program exits with an error when its answer is merely "no"."""
+    return program_name(command) in {*_MATCHERS, "diff", "test", "which"}
 
 
 def program_name(command: ShellCommand) -> str:

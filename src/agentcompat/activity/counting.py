@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from agentcompat.activity.actions import Action, Kind, is_matcher
+from agentcompat.activity.actions import Action, Kind, is_question
 from agentcompat.activity.commands import SuiteCommands
 from agentcompat.activity.stray_files import stray_files
 from agentcompat.activity.tool_calls import ToolCall, tool_calls
@@ -52,7 +52,7 @@ def count_calls(calls: Sequence[ToolCall], suite: SuiteCommands, changed: set[st
         tested_last = False if changed and last_test is None else None
 
     commands = [call for call in calls if call.line is not None]
-    failed = [call for call in commands if call.failed and not _may_have_found_nothing(call, suite)]
+    failed = [call for call in commands if call.failed and not _answered_no(call, suite)]
     statuses_known = all(call.failed is not None for call in commands if call.ended)
     named = not any(call.is_unnamed for call in calls)
     return Activity(
@@ -96,9 +96,12 @@ def _reaches_patch(edit: Action, changed: set[str] | None) -> bool:
     )
 
 
-def _may_have_found_nothing(call: ToolCall, suite: SuiteCommands) -> bool:
-    """A line's status is its last command's, and `grep` reports "no match" as a failure."""
-    return any(is_matcher(last) and not suite.runs_tests(last) for last in call.commands[-1:])
+def _answered_no(call: ToolCall, suite: SuiteCommands) -> bool:
+    """A line's status is its last command's, and `grep` reports "no match" as a failure. Real errors name the program."""
+    return any(
+        is_question(last) and not suite.runs_tests(last) and f"{last.program}: " not in call.last_line
+        for last in call.commands[-1:]
+    )
 
 
 def _failures(failed: Sequence[ToolCall], suite: SuiteCommands) -> tuple[CommandFailure, ...]:
