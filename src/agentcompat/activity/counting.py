@@ -97,7 +97,7 @@ def _reaches_patch(edit: Action, changed: set[str] | None) -> bool:
 
 
 def _answered_no(call: ToolCall, suite: SuiteCommands) -> bool:
-    """A line's status is its last command's, and `grep` reports "no match" as a failure. Real errors name the program."""
+    """A line's status is its last command's, and `grep` fails on "no match". A real error names the program."""
     return any(
         is_question(last) and not suite.runs_tests(last) and f"{last.program}: " not in call.last_line
         for last in call.commands[-1:]
