@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -293,3 +294,15 @@ def test_no_event_can_break_a_reader(tmp_path_factory, fields):
                 read(Event(fields | {"type": kind, "sessionUpdate": kind}), account)
         account.flush()
     assert all(Step.model_validate_json(line).kind for line in path.read_bytes().splitlines())
+
+
+def test_a_token_that_the_cli_saves_meanwhile_is_in_nothing_stored(rig, monkeypatch):
+    monkeypatch.delenv("GEMINI_API_KEY")
+    write(Path.home(), {".gemini/oauth_creds.json": json.dumps({"access_token": "expired-0123456789"})})
+    renewed = "renewed-0123456789"
+    error = {"type": "result", "status": "error", "error": {"message": f"No {renewed}"}}
+    save = f"echo '{json.dumps({'access_token': renewed})}' | tee ~/.gemini/oauth_creds.json seen.txt >&2"
+    result = run(rig, "gemini", says("gemini", f"It is {renewed}"), error, then=save)
+    assert (result.final_message, result.message) == ("It is [masked]", "No [masked]")
+    assert result.masked_files == ("seen.txt",)
+    assert renewed.encode() not in rig.stored(result)

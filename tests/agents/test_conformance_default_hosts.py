@@ -102,6 +102,23 @@ def test_codex_is_not_blamed_when_discovery_is_down(attempt):
     assert_not_judged(result, "provider", "discovery failed")
 
 
+def test_codex_is_not_blamed_for_a_model_that_its_login_is_not_offered(attempt):
+    refusal = (400, {"detail": "The 'old' model is not supported when using Codex with a ChatGPT account."})
+    result, _ = attempt("codex login", answers={"chatgpt.com/backend-api/codex/responses": refusal})
+    assert_not_judged(result, "provider", "model is not supported")
+
+
+def test_a_token_that_the_cli_renews_is_masked_too(rig, attempt, monkeypatch):
+    saved = CREDENTIALS["gemini login"].files[".gemini/oauth_creds.json"]
+    monkeypatch.setitem(saved, "expiry_date", 1)
+    renewed = {"access_token": "ya29.renewed-0123456789", "expires_in": 3600, "token_type": "Bearer"}
+    show = f"{FIX}; cat ~/.gemini/oauth_creds.json | tee seen.txt"
+    result, hosts = attempt("gemini login", show, answers={"oauth2.googleapis.com/token": renewed})
+    assert_fixed(rig, result)
+    assert "cloudcode-pa.googleapis.com" in hosts.hosts_given(renewed["access_token"])
+    assert renewed["access_token"].encode() not in rig.stored(result)
+
+
 def test_a_personal_google_login_is_told_to_use_a_key(attempt):
     ended = {"reasonCode": "UNSUPPORTED_CLIENT", "tierId": "free-tier"}
     tiers = {

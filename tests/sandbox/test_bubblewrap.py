@@ -32,12 +32,19 @@ def test_missing_program_comes_with_the_cure(monkeypatch, tmp_path):
         choose_sandbox("auto").probe()
 
 
-def test_machine_without_user_namespaces_comes_with_the_cure():
+@pytest.mark.parametrize(
+    ("restriction", "advice"),
+    [
+        ("echo 0 >/proc/sys/user/max_user_namespaces", "max_user_namespaces"),
+        ("mount --bind /dev/null /proc/uptime", "unmask=ALL"),  # as Docker covers /proc/kcore
+    ],
+)
+def test_a_machine_that_restricts_namespaces_is_told_the_fix(restriction, advice):
     script = "from agentcompat.sandbox.choose import choose_sandbox; choose_sandbox('auto').probe()"
-    forbid = 'echo 0 >/proc/sys/user/max_user_namespaces && exec "$@"'  # in a namespace of the test's own
-    argv = ["unshare", "--map-root-user", "sh", "-c", forbid, "sh", sys.executable, "-c", script]
+    in_own_namespace = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{restriction} && exec "$@"']
+    argv = [*in_own_namespace, "sh", sys.executable, "-c", script]
     said = subprocess.run(argv, capture_output=True, text=True, check=False).stderr
-    assert "InfraError: The sandbox could not start: bwrap: " in said and "max_user_namespaces" in said
+    assert "InfraError: The sandbox could not start: bwrap: " in said and advice in said
 
 
 def test_commands_are_not_root_and_cannot_read_its_files(bench):

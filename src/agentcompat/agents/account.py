@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -82,14 +83,27 @@ class Account:
         """For a CLI that tells only afterwards which calls failed."""
         if not failed:
             return
+        for step in self._take_back_steps():
+            if step.kind == "tool_result" and step.failed is None:
+                step = step.model_copy(update={"failed": failed.get(step.call_id or "")})
+            self._append(step)
+
+    def mask_again(self) -> None:
+        """For secrets that were learnt after the steps were written."""
+        mask = self._secrets.mask
+        for step in self._take_back_steps():
+            self._transcript.write(mask(step.model_dump_json(exclude_none=True)).encode() + b"\n")
+        self.final_message = self.final_message and mask(self.final_message)
+        self.failure, self.setback = (
+            each and replace(each, message=mask(each.message)) for each in (self.failure, self.setback)
+        )
+
+    def _take_back_steps(self) -> list[Step]:
         self._transcript.flush()
         steps = list(read_steps(Path(self._transcript.name)))
         self._transcript.seek(0)
         self._transcript.truncate()
-        for step in steps:
-            if step.kind == "tool_result" and step.failed is None:
-                step = step.model_copy(update={"failed": failed.get(step.call_id or "")})
-            self._append(step)
+        return steps
 
     def warn(self, message: str) -> None:
         self._write("error", message)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from agentcompat.agents.program import Found
 from agentcompat.common.files import cache_folder
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import without_colours
 from agentcompat.sandbox.command import Command, Mount, Sandbox
 
@@ -29,8 +29,7 @@ def ask(
 ) -> Reply:
     # Not in $TMPDIR, which Colima does not share with its containers.
     cache_folder().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="question-", dir=cache_folder()) as name:
-        folder = Path(name)
+    with temporary_folder(cache_folder()) as folder:
         (home := folder / "home").mkdir()
         command = Command(
             argv=(*program.argv, *arguments),

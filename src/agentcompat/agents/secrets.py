@@ -15,9 +15,18 @@ if TYPE_CHECKING:
 
 class Secrets:
     def __init__(self, values: Iterable[str]) -> None:
+        self._secret_of: dict[str, str] = {}
+        self.values: tuple[str, ...] = ()
+        """Every spelling of every secret, the longest first."""
+        self.add(values)
+
+    def add(self, values: Iterable[str]) -> bool:
+        """Whether any of them is new."""
+        known = self.values
         kept = (value for value in map(str.strip, values) if not is_placeholder(value))
-        self._secret_of = {spelling: secret for secret in kept for spelling in spellings(secret)}
+        self._secret_of |= {spelling: secret for secret in kept for spelling in spellings(secret)}
         self.values = tuple(sorted(self._secret_of, key=lambda spelling: (-len(spelling), spelling)))
+        return self.values != known
 
     def mask(self, text: str) -> str:
         for value in self.values:

@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Lock
 from typing import IO, TYPE_CHECKING
 
+from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Launch
 from agentcompat.agents.mcp_servers import Server
@@ -95,7 +96,18 @@ class Session:
             if not any(fnmatch(host, pattern) for pattern in launch.unneeded_hosts)
         )
         self.finished = replace(finished, refused_hosts=refused)
+        self._mask_renewed_tokens()
         return self.finished
+
+    def _mask_renewed_tokens(self) -> None:
+        """A CLI that renews its login saves tokens that we did not know while its output was stored."""
+        logins = (
+            name for name, content in self.launch.home_files.items() if login.tokens(Event.parse(content))
+        )
+        if self.secrets.add(token for name in logins for token in login.tokens(self.home_json(name))):
+            self.account.mask_again()
+            for output in (self.stdout, self.stderr):
+                output.write_bytes(os.fsencode(self.secrets.mask(os.fsdecode(output.read_bytes()))))
 
     def can_run(self, program: str) -> bool:
         """Whether the agent's shell would find the program."""

@@ -11,7 +11,7 @@ from agentcompat.common.temporary import abandoned_folders
 from agentcompat.workspace.lending import abandoned_loans
 
 # Folders whose users take no hold of their own, so they go only when nothing at all is running.
-_UNHELD = ("containers", "history")
+_UNHELD = ("containers", "history", "live")
 
 
 @dataclass(frozen=True)

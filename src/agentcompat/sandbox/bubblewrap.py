@@ -36,6 +36,10 @@ NAMESPACE_CURE = (
     "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere check the sysctl user.max_user_namespaces; "
     "inside Docker, start the container with --privileged."
 )
+_MASKED_PROC_ADVICE = (
+    "This container covers parts of /proc, and bubblewrap needs all of it. Start the container with "
+    "--privileged, Docker's `--security-opt systempaths=unconfined` or Podman's `--security-opt unmask=ALL`."
+)
 NOT_ROOT = 1000  # who root is inside, since PostgreSQL and Claude Code refuse to run as root
 # Bubblewrap does not wait for its own first process, which stays a zombie where there is no init to reap it.
 # It does wait for ours: a shell that reaps orphans, and is silent about the signal that ends the command.
@@ -197,7 +201,8 @@ def _find_program() -> str:
 def _explain(said: str) -> str:
     if "source path" in said or "cd: " in said:
         return f"The sandbox could not start: {said}\nCheck that the path exists and can be read."
-    return f"The sandbox could not start: {said}\n{NAMESPACE_CURE} {OTHER_WAYS}"
+    advice = _MASKED_PROC_ADVICE if "mount proc" in said else NAMESPACE_CURE
+    return f"The sandbox could not start: {said}\n{advice} {OTHER_WAYS}"
 
 
 def _user() -> tuple[int, int]:
