@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from agentcompat.activity.shell import ShellCommand
+from agentcompat.common.shell import ShellCommand
 
 Kind = Literal["read", "search", "edit", "run"]
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from agentcompat.activity.actions import actions_of, program_name
-from agentcompat.activity.shell import ShellCommand, parse_shell, without_shell
 from agentcompat.activity.tool_calls import ToolCall
+from agentcompat.common.shell import ShellCommand, parse_shell, without_shell
 from agentcompat.ecosystems import is_test_command
 
 _MOST_WORDS = 4

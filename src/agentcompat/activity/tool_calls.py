@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agentcompat.activity.actions import Action, actions_of, edits, paths_in_patch
-from agentcompat.activity.shell import ShellCommand, parse_shell
+from agentcompat.common.shell import ShellCommand, parse_shell
 from agentcompat.common.text import without_colours
 from agentcompat.records.attempt import Step
 

@@ -5,9 +5,9 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from agentcompat.activity.shell import ShellCommand, parse_shell, without_shell
 from agentcompat.activity.tool_calls import ToolCall, tool_calls
 from agentcompat.activity.transcript import is_cut, read_steps
+from agentcompat.common.shell import ShellCommand, parse_shell, without_shell
 from agentcompat.common.text import counted
 from agentcompat.config.rubric import Criterion, ToolCallPattern
 from agentcompat.records.verdict import Status

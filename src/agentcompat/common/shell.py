@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -24,6 +24,8 @@ class ShellCommand:
     writes: tuple[str, ...] = ()
     """The files that its output is redirected to."""
     here_document: str = ""
+    variables: tuple[tuple[str, str], ...] = ()
+    """Those set in front of it, or by an earlier `export`."""
 
     @property
     def program(self) -> str:
@@ -46,8 +48,12 @@ def parse_shell(line: str, depth: int = 0) -> list[ShellCommand]:
     tree = Parser(language).parse(line.encode(errors="replace"))
     found = QueryCursor(query).captures(tree.root_node).get("found", [])
     commands = []
+    exported: list[tuple[str, str]] = []
     for node in sorted(found, key=lambda node: node.start_byte):
-        command = _command(node)
+        if node.type == "declaration_command":
+            exported += _assignments(node) if node.children[0].type == "export" else ()
+            continue
+        command = replace(_command(node), variables=(*exported, *_assignments(node)))
         if (script := _inline_script(command)) and depth < _MOST_NESTED_SHELLS:
             commands += parse_shell(script, depth + 1)
             command = ShellCommand((), writes=command.writes)
@@ -62,7 +68,7 @@ def _grammar() -> tuple["Language", "Query"]:
     from tree_sitter import Language, Query
 
     language = Language(tree_sitter_bash.language())
-    return language, Query(language, "[(command) (redirected_statement)] @found")
+    return language, Query(language, "[(command) (redirected_statement) (declaration_command)] @found")
 
 
 def _command(node: "Node") -> ShellCommand:
@@ -80,6 +86,13 @@ def _command(node: "Node") -> ShellCommand:
         writes=_written(redirections),
         here_document="".join(map(_text, documents)),
     )
+
+
+def _assignments(node: "Node") -> Iterator[tuple[str, str]]:
+    for child in node.children:
+        if child.type == "variable_assignment":
+            value = child.child_by_field_name("value")
+            yield _text(child.children[0]), _unquoted(value) if value else ""
 
 
 def _last_part(node: "Node | None") -> "Node | None":
