@@ -15,7 +15,7 @@ from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.contract import Contract
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
-from agentcompat.git.start import capture
+from agentcompat.git.task_start import start_of
 from agentcompat.judge.judge import Judge
 from agentcompat.judge.preview import preview
 from agentcompat.records.run import Run
@@ -72,7 +72,7 @@ class Attempts(AbstractContextManager["Attempts"]):
         if not self._places.acquire(blocking=False):
             raise AttemptError(f"{MOST_OPEN} attempts are open; submit or abandon one first")
         try:
-            judge = Judge(task, capture(task.repo, task.commit), self._sandbox)
+            judge = Judge(task, start_of(task), self._sandbox)
             judge.preflight()
             unconfigured = Agent(name=agent, adapter="command", settings=AgentSettings(), folder=Path.cwd())
             instructions = variant_files(unconfigured, task, judge.start)

@@ -19,6 +19,7 @@ from agentcompat.config.sources import DISK, Sources
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change, change_from_commit, change_from_patch, change_from_working_tree
 from agentcompat.git.start import Start, capture, merge_base
+from agentcompat.git.task_start import start_of
 
 if TYPE_CHECKING:
     from agentcompat.records.run import Run
@@ -114,11 +115,15 @@ def _change(
 ) -> tuple[Start, Change]:
     origin = base or task.commit
     if patch is not None:
-        start = capture(task.repo, origin)
+        start = start_of(task, capture(task.repo, origin))
         try:
             return start, change_from_patch(start, patch if isinstance(patch, bytes) else _read_patch(patch))
         except PatchError as error:
             raise PatchError(f"{'the patch' if isinstance(patch, bytes) else patch}: {error}") from None
+    if task.start_patch is not None:
+        raise ConfigError(
+            f"task {task.name!r} has a `start_patch`, so no branch starts from it; give --patch"
+        )
     if head:
         start = capture(task.repo, merge_base(task.repo, origin or "HEAD", head))
         if origin is None and start.commit == capture(task.repo, head).commit:

@@ -15,7 +15,7 @@ from agentcompat.config.document import shown
 from agentcompat.config.load import contract_path, load_contract
 from agentcompat.config.starter import PYTHON_IMAGE
 from agentcompat.config.task import Task
-from agentcompat.git.start import capture
+from agentcompat.git.task_start import start_of
 from agentcompat.records.run import Selection
 from agentcompat.runs.matrix import plan_matrix, sensitivity
 from agentcompat.sandbox.choose import choose_sandbox
@@ -146,7 +146,7 @@ def _agents(contract: Contract | None, sandbox: Sandbox | None, image: str | Non
 
 def _repository(task: Task) -> Generator[Finding, None, bool]:
     try:
-        start = capture(task.repo, task.commit)
+        start = start_of(task)
     except AgentcompatError as error:
         yield Finding("fail", "repository", str(error))
         return False

@@ -18,7 +18,8 @@ from agentcompat.git.change import Change, change_from_commit
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.program import scratch_repository
 from agentcompat.git.repository import Repository
-from agentcompat.git.start import Start, capture
+from agentcompat.git.start import Start
+from agentcompat.git.task_start import start_of
 
 _log = logging.getLogger("agentcompat")
 
@@ -45,7 +46,11 @@ class Watched:
         if task.prompt and (start := self._starts.get((task.name, repo.lower()))):
             return start
         if task.prompt and self._name_on_forge(task.repo) != repo.lower():
-            start = capture(task.repo, task.commit)
+            start = start_of(task)
+        elif task.start_patch is not None:
+            raise ConfigError(
+                f"task {task.name!r} has a `start_patch`, so no branch of {repo} starts from it"
+            )
         else:
             copy = Copy(self._forge, repo, object_format)
             if (commit := copy.fetch_start(task.commit)) is None:

@@ -21,7 +21,7 @@ from agentcompat.config.agent import Agent
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.git.program import git
-from agentcompat.git.start import capture
+from agentcompat.git.task_start import start_of
 from agentcompat.judge.counting import Terms, is_known
 from agentcompat.judge.start import StartRuns
 from agentcompat.records.verdict import CommandResult
@@ -102,7 +102,7 @@ def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Findin
     """Its setup, build and tests at the start commit. `may_fail`: some task's job may be to mend those."""
     of = f" of {task.name}" if task.prompt else ""
     try:
-        tree = prepare(task, capture(task.repo, task.commit), sandbox)
+        tree = prepare(task, start_of(task), sandbox)
     except AgentcompatError as error:
         hints = unreached_mirrors(task) if task.setup else []
         yield Finding("fail", f"setup{of}", "\n".join([str(error), *hints]))

@@ -17,7 +17,7 @@ from agentcompat.config.agent import Agent
 from agentcompat.config.contract import Price
 from agentcompat.config.task import Task
 from agentcompat.git.program import git
-from agentcompat.git.start import capture
+from agentcompat.git.task_start import start_of
 from agentcompat.records.attempt import Attempt
 from agentcompat.runs.pricing import priced
 from agentcompat.sandbox.command import Sandbox
@@ -50,7 +50,7 @@ def try_live(agent: Agent, task: Task, sandbox: Sandbox, prices: Mapping[str, Pr
     evidence = cache_folder() / "live" / digest(agent.name)[:12]
     try:
         remove(evidence)
-        made = attempt(prepare(task, capture(task.repo, task.commit), sandbox), agent, evidence, _PROMPT)
+        made = attempt(prepare(task, start_of(task), sandbox), agent, evidence, _PROMPT)
     except (AgentcompatError, OSError) as error:
         return Finding("fail", subject, str(error))
     made = priced(made, prices, agent.settings.model)

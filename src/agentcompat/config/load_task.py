@@ -104,12 +104,14 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
     verification = defaults.verification.overridden_by(section.verification)
     acceptance = section.acceptance
     solution = references.file(["solution"], section.solution) if section.solution else None
+    start_patch = references.file(["start_patch"], section.start_patch) if section.start_patch else None
     task = replace(
         defaults,
         name=section.name or "",
         prompt=section.prompt,
         repo=references.repo(section.repo) or defaults.repo,
         commit=section.commit,
+        start_patch=start_patch.content if start_patch else None,
         setup=defaults.setup if section.setup is None else section.setup,
         image=section.image or defaults.image,
         instructions=section.instructions,

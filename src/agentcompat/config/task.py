@@ -36,9 +36,10 @@ class TaskSection(Model):
     prompt: Filled = Field(description="What the agent is asked to do.")
     repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
     commit: Filled | None = Field(None, description="The start commit. Default: HEAD.")
+    start_patch: Filled | None = Field(None, description="Applied to `commit`. Agents then get no history.")
     setup: Several[Filled] | None = Field(None, description="Installs dependencies. Cached; has network.")
     image: Filled | None = Field(None, description="The image for --sandbox container.")
-    instructions: Filled | None = Field(None, description="Take instruction files from this git ref.")
+    instructions: Filled | None = Field(None, description="Take instructions and skills from this git ref.")
     verification: Verification = Field(default_factory=Verification)
     acceptance: Acceptance | None = Field(None, description="Tests that are hidden from the agent.")
     editable_tests: Several[Glob] = Field((), description="Existing tests that the patch may change.")
@@ -64,6 +65,7 @@ class Task:
     repo: str
     """A git URL, or the absolute path of a folder or scenario file."""
     commit: str | None = None
+    start_patch: bytes | None = None
     install: tuple[Install, ...] = ()
     setup: tuple[str, ...] = ()
     setup_pass_env: tuple[str, ...] = ()

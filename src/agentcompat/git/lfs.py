@@ -54,7 +54,7 @@ def fetch_content(tree: CommitTree) -> None:
             *(*remote, "lfs", "fetch", "origin", tree.commit),
             git_dir=repository.git_dir,
             cwd=repository.git_dir,
-            env={"AGENTCOMPAT_REMOTE": repository.url},
+            env={"AGENTCOMPAT_REMOTE": repository.url, **repository.variables},
             as_user=True,
         )
     except GitError as error:

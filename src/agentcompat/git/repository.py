@@ -20,17 +20,25 @@ class Repository:
     url: str | None = field(default=None, repr=False)
     """What a mirror was fetched from. It may hold credentials."""
     cached: CacheEntry | None = field(default=None, repr=False, compare=False)
+    additions: CacheEntry | None = field(default=None, repr=False)
+    """Holds commits of our own making, which are read as if they were the repository's."""
 
     @property
     def objects(self) -> Path:
-        return self.common_dir / "objects"
+        return (self.additions.folder / "additions" if self.additions else self.common_dir) / "objects"
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """Under which git finds all of its objects."""
+        return {"GIT_OBJECT_DIRECTORY": str(self.objects)} if self.additions else {}
 
     def cache(self) -> CacheEntry:
         """Where its workspaces are kept."""
         return hold("workspaces", digest(__version__, self.common_dir))
 
     def git(self, *arguments: str, stdin: bytes = b"", statuses: tuple[int, ...] = (0,)) -> bytes:
-        return git(*arguments, git_dir=self.git_dir, cwd=self.git_dir, stdin=stdin, statuses=statuses)
+        folder = self.git_dir
+        return git(*arguments, git_dir=folder, cwd=folder, stdin=stdin, env=self.variables, statuses=statuses)
 
     def resolve(self, ref: str) -> str | None:
         """The commit that a branch, tag or SHA names."""

@@ -78,7 +78,7 @@ class CommitTree(Tree):
         entries = {path: entry for path, entry in self.entries(files).items() if entry.mode != FOLDER}
         unread = {path: entry for path, entry in entries.items() if entry.sha not in self._blobs}
         if unread:
-            files |= read_files(unread, self.repository.git_dir, self.object_folders()[1:])
+            files |= read_files(unread, self.repository.git_dir, self.object_folders())
         for path, entry in entries.items():
             file = files[path] = files[path] or File(self._blobs[entry.sha], entry.mode)
             if len(file.content) <= _LARGEST_REMEMBERED and len(self._blobs) < _MOST_REMEMBERED:

@@ -10,7 +10,8 @@ from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import counted
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
 from agentcompat.config.task import Task
-from agentcompat.git.start import capture
+from agentcompat.git.start import Start, capture
+from agentcompat.git.task_start import start_of
 from agentcompat.judge.judge import Judge
 from agentcompat.records.run import Plan, PlannedTask, Selection
 from agentcompat.runs.shards import ci_run
@@ -71,10 +72,19 @@ def plan_matrix(
 
 def make_judges(tasks: Sequence[Task], sandbox: Sandbox, commits: Mapping[str, str]) -> dict[str, Judge]:
     capture_once = cache(capture)  # tasks that follow the same ref must not see it move between them
-    return {
-        task.name: Judge(task, capture_once(task.repo, commits.get(task.name, task.commit)), sandbox)
-        for task in tasks
-    }
+
+    def start(task: Task) -> Start:
+        if task.start_patch is None:
+            return capture_once(task.repo, commits.get(task.name, task.commit))
+        made = start_of(task, capture_once(task.repo, task.commit))
+        if commits.get(task.name, made.commit) != made.commit:
+            raise ConfigError(
+                f"task {task.name!r} no longer starts where it did in that run; "
+                "put its `commit` and `start_patch` back, or start a new run"
+            )
+        return made
+
+    return {task.name: Judge(task, start(task), sandbox) for task in tasks}
 
 
 def planned_tasks(judges: Mapping[str, Judge]) -> dict[str, PlannedTask]:

@@ -24,7 +24,8 @@ from agentcompat.config.task import Task
 from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.project import PLAIN_IMAGE
 from agentcompat.git.change import Change, change_from_patch
-from agentcompat.git.start import Start, capture
+from agentcompat.git.start import Start
+from agentcompat.git.task_start import start_of
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.judge import Judge
 from agentcompat.judge.protection import names
@@ -52,7 +53,7 @@ class Exporter:
         if os.path.lexists(folder):
             return Converted(task.name, "kept", "its folder is there already")
         try:
-            start = capture(task.repo, task.commit)
+            start = start_of(task)
             scripts, notes = self._scripts(Judge(task, start, self.sandbox))
             notes += _left_behind(task)
             files = scripts | _environment(task, start) | _description(task, start, self.project)
