@@ -12,7 +12,8 @@ from_pypi() {
 
 conda_forge node nodejs=24.16.0
 PATH=$COMPONENTS/node/bin:$PATH
-from_npm js-runners jest@30.5.2 vitest@5.1.2
+from_npm js-runners jest@30.5.2 vitest@5.1.2 @vitest/coverage-v8@5.1.2 c8@10.1.3 mocha@12.0.3 ava@8.6.0 tape@5.12.0 \
+    tap@21.8.0 turbo@2.11.19 nx@24.2.1 pnpm@10.33.0 yarn@1.22.22
 conda_forge go go-nocgo=1.26.3
 warm_go_cache() {
     cd "$COMPONENTS/go/go/src/errors"

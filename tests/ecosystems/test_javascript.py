@@ -143,3 +143,114 @@ test('a', () => {});
 def test_other_ways_to_start_node_tests(observe, command):
     run = observe({"a.test.js": "require('node:test')('a', () => {});"}, command)
     assert (statuses(run), run.result.exit_code, run.canary) == ({"a.test.js::a": "passed"}, 0, "failed")
+
+
+RUNNERS = list(SCRIPTS)
+FAILS = "test('fails', () => {\n  require('node:assert').ok(false);\n});\n"
+PASSES = "test('passes', () => {});\n"
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_reported_failures_stop_no_later_step_and_are_not_taken_for_its_own(npm_test, runner):
+    files = {"a.test.js": FAILS, "b.test.js": "syntax error ("}
+    run = npm_test(runner, files, options="&& echo later-$((6 * 7))", keep_going=True)
+    assert (run.result.exit_code, run.other_steps_failed) == (1, False), printed(run)
+    assert "later-42" in printed(run)
+    assert run.cases["a.test.js::fails"].failed_at == "require('node:assert').ok(false);"
+    assert list(run.load_errors) == ["b.test.js"]
+    assert npm_test(runner, files, options="&& false", keep_going=True).other_steps_failed
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_only_the_chosen_files_run(npm_test, runner):
+    files = {"a.test.js": FAILS + PASSES, "b.test.js": FAILS}
+    run = npm_test(runner, files, only={"a.test.js": ["a.test.js::fails"]}, keep_going=True)
+    assert statuses(run) == {"a.test.js::fails": "failed", "a.test.js::passes": "passed"}
+    assert run.test_files == ("a.test.js",)
+    elsewhere = npm_test(runner, files, only={"other/c.test.js": []}, keep_going=True)
+    assert (statuses(elsewhere), elsewhere.result.exit_code, elsewhere.load_errors) == ({}, 0, {})
+
+
+@pytest.mark.parametrize(
+    ("runner", "options"), [("node", "--test-only"), ("jest", ""), ("vitest", "--allowOnly")]
+)
+def test_what_only_leaves_out_is_skipped_and_a_file_without_tests_is_listed(npm_test, runner, options):
+    source = f"describe('rest', () => {{ {FAILS} }});\ntest.only('chosen', () => {{}});"
+    run = npm_test(runner, {"a.test.js": source, "empty.test.js": ""}, options=options, keep_going=True)
+    assert statuses(run) == {"a.test.js::chosen": "passed", "a.test.js::rest > fails": "skipped"}
+    assert run.test_files == ("a.test.js", "empty.test.js")
+
+
+@pytest.mark.parametrize(
+    ("runner", "options"),
+    [
+        ("node", "--experimental-test-coverage --test-coverage-functions=100"),
+        ("jest", """--coverage --coverageThreshold='{"global": {"functions": 100}}'"""),
+        ("vitest", "--coverage --coverage.include=calc.js --coverage.thresholds.functions=100"),
+    ],
+)
+def test_a_missed_coverage_floor_shows_beside_a_failure_but_not_in_a_part_of_the_suite(
+    npm_test, runner, options
+):
+    load = "import('./calc.js')" if runner == "vitest" else "require('./calc.js')"
+    files = {"a.test.js": f"test('loads', async () => {{ await {load}; }});\n{FAILS}"}
+    files["calc.js"] = "exports.unused = () => 1;\n"
+    whole = npm_test(runner, files, options=options, keep_going=True)
+    assert whole.other_steps_failed, printed(whole)
+    part = npm_test(runner, files, options=options, keep_going=True, only={"a.test.js": []})
+    assert statuses(part) == {"a.test.js::fails": "failed", "a.test.js::loads": "passed"}
+    assert not part.other_steps_failed
+
+
+@pytest.mark.parametrize("runner", ["node", "vitest"])
+def test_an_error_outside_any_test_shows_beside_a_failure(npm_test, runner):
+    late = "test('a', () => { setTimeout(() => { throw new Error('late'); }, 20); });\n"
+    slow = "test('b', () => new Promise((resolve) => setTimeout(resolve, 300)));\n"
+    run = npm_test(runner, {"a.test.js": FAILS + late + slow}, keep_going=True)
+    assert run.other_steps_failed or "late" in run.load_errors["a.test.js"], printed(run)
+
+
+def test_a_node_test_file_that_is_killed_is_a_load_error(npm_test):
+    run = npm_test("node", {"a.test.js": "process.kill(process.pid, 'SIGKILL');"}, keep_going=True)
+    assert "SIGKILL" in run.load_errors["a.test.js"]
+
+
+@pytest.mark.parametrize("runner", RUNNERS)
+def test_namesakes_keep_their_numbers_and_made_up_titles_their_function(npm_test, runner):
+    source = "test.skip('twin', () => {});\ntest('twin', () => {});\ntest(`at ${Math.random()}`, () => {});\n"
+    run = npm_test(runner, {"a.test.js": source})
+    (made_up,) = (case for case in run.cases.values() if "::at 0" in case.id)
+    assert made_up.function == "a.test.js::test(`at ${Math.random()}`, () => {});"
+    assert statuses(run) == {
+        "a.test.js::twin": "skipped",
+        "a.test.js::twin #2": "passed",
+        made_up.id: "passed",
+    }
+
+
+@pytest.mark.parametrize(
+    ("runner", "file", "settings"),
+    [
+        (
+            "jest",
+            "jest.config.json",
+            '{"projects": [{"displayName": "old", "globals": {"OLD": 1}}, {"displayName": "new"}]}',
+        ),
+        (
+            "vitest",
+            "vitest.config.mjs",
+            "const project = (name, define) => ({ define, test: { name, globals: true } });\n"
+            "export default { test: { projects: [project('old', { OLD: 1 }), project('new', {})] } };",
+        ),
+    ],
+)
+def test_a_file_under_two_projects_has_an_outcome_for_each(npm_test, runner, file, settings):
+    run = npm_test(runner, {file: settings, "a.test.js": "test('a', () => { OLD; });"})
+    assert statuses(run) == {"a.test.js::a [new]": "failed", "a.test.js::a [old]": "passed"}
+
+
+def test_a_file_under_two_scripts_has_an_outcome_for_each(observe):
+    scripts = {"test": "npm run old && npm run new", "old": "OLD=1 node --test", "new": "node --test"}
+    source = "require('node:test')('a', () => require('node:assert').ok(process.env.OLD));"
+    run = observe({"package.json": json.dumps({"scripts": scripts}), "a.test.js": source}, "npm test")
+    assert statuses(run) == {"a.test.js::a [new]": "failed", "a.test.js::a [old]": "passed"}

@@ -20,7 +20,15 @@ def observe(tmp_path):
     numbers = itertools.count()
 
     def run(
-        files, command, *, canary=True, keep_going=False, sandbox="bubblewrap", equip=None, **verification
+        files,
+        command,
+        *,
+        canary=True,
+        keep_going=False,
+        only=None,
+        sandbox="bubblewrap",
+        equip=None,
+        **verification,
     ):
         folder = tmp_path / str(next(numbers))
         repo = make_repo(folder / "repo", {".gitignore": IGNORED, **files})
@@ -35,6 +43,7 @@ def observe(tmp_path):
                 evidence=folder / "evidence",
                 canary=canary,
                 keep_going=keep_going,
+                only=only,
             )
 
     return run

@@ -1,4 +1,4 @@
-"""Node, Go, Rust, Jest and Vitest, as scripts/components/toolchains.sh installs them.
+"""Node, Go, Rust and JavaScript's test runners, as scripts/components/toolchains.sh installs them.
 
 Import the `toolchains` fixture into a test module to have `node`, `npm`, `go` and `cargo` on PATH.
 """
@@ -14,6 +14,8 @@ from tests.support.components import component
 @pytest.fixture
 def toolchains(_private_machine, monkeypatch):
     folders = [str(component(f"{name}/bin")) for name in ("node", "go", "rust")]
+    # It holds no programs, but a sandbox shows what is on PATH, and `add_js_runners` links to it.
+    folders.append(str(component("js-runners/node_modules")))
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
 
 
@@ -23,21 +25,7 @@ def warm_go_cache():
 
 
 def add_js_runners(repo: Path):
-    """Give a repository Jest and Vitest, as `npm install` would. It should ignore node_modules/."""
-    source = component("js-runners/node_modules")
-    for folder, subfolders, names in os.walk(source):
-        copy = repo / "node_modules" / Path(folder).relative_to(source)
-        copy.mkdir(parents=True)
-        for path in (Path(folder, name) for name in names + subfolders):
-            if path.is_symlink():
-                (copy / path.name).symlink_to(path.readlink())
-            elif path.is_file():
-                _link_or_copy(path, copy / path.name)
-
-
-def _link_or_copy(source, target):
-    try:
-        target.hardlink_to(source)
-    except OSError:  # another file system
-        target.write_bytes(source.read_bytes())
-        target.chmod(source.stat().st_mode)
+    """Give a repository JavaScript's test runners, linked as pnpm would. It should ignore node_modules/."""
+    (repo / "node_modules").mkdir()
+    for package in component("js-runners/node_modules").iterdir():
+        (repo / "node_modules" / package.name).symlink_to(package)

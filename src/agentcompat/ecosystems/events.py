@@ -1,7 +1,6 @@
 """Read the events that hooks write: a file per process, a JSON object per line."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -11,14 +10,16 @@ from agentcompat.ecosystems.results import CaseStatus
 from agentcompat.records.base import Record, Text
 
 
-class _Event(Record):
+class HookEvent(Record):
     kind: Literal["start", "case", "test_file", "load_error", "refusal", "canary", "end"]
     runner: Text = ""
     session: Text = ""
     dotted: bool = False
     """The runner's ids are dotted names, in which a module stands for its file."""
-    numbered: bool = False
-    """The runner reports each test once, so a name that comes again is another test."""
+    script: Text = ""
+    """The package's script that started the runner."""
+    project: Text = ""
+    """Which of the runner's configurations ran the file."""
     file: Text | None = None
     name: Text = ""
     function: Text | None = None
@@ -36,14 +37,20 @@ class _Event(Record):
 
 
 def read_events(report: Path, recorder: Recorder) -> None:
+    if events := parse_events(report):
+        add_events(events, recorder)
+
+
+def parse_events(report: Path) -> list[HookEvent]:
+    """Empty unless they begin with a `start`."""
     events = list(_parse(read_regular(report)))
-    if not events or events[0].kind != "start":
-        return
+    return events if events and events[0].kind == "start" else []
+
+
+def add_events(events: list[HookEvent], recorder: Recorder) -> None:
     runner, session, dotted = events[0].runner, events[0].session, events[0].dotted
-    twins: Counter[str] = Counter()
     recorder.runners.add(runner)
     recorder.stopped_early |= not any(event.kind == "end" and not event.stopped_early for event in events)
-    places = Counter((event.file, event.line, event.column) for event in events)
     files = {event.file for event in events}
     relative = {file: recorder.relative(file) if file else None for file in files}
     for event in events:
@@ -57,16 +64,11 @@ def read_events(report: Path, recorder: Recorder) -> None:
         elif event.kind == "load_error":
             recorder.add_load_error(file or event.file or runner, event.message)
         elif event.kind == "case":
-            # JavaScript's parametrised tests have nothing in common but the call that made them.
-            is_generated = event.column is not None and places[event.file, event.line, event.column] > 1
-            function = f"{event.line}:{event.column}" if is_generated else event.function or event.name
             place = file or _installed_name(event.file)
-            test = _identify(dotted, place, event.name)
-            twins[test] += events[0].numbered
             recorder.add(
-                test if twins[test] < 2 else f"{test} #{twins[test]}",
+                _identify(dotted, place, event.name),
                 event.status,
-                function=_identify(dotted, place, function),
+                function=_identify(dotted, place, event.function or event.name),
                 file=file,
                 line=event.line,
                 message=event.message,
@@ -77,10 +79,10 @@ def read_events(report: Path, recorder: Recorder) -> None:
             )
 
 
-def _parse(content: bytes) -> Iterator[_Event]:
+def _parse(content: bytes) -> Iterator[HookEvent]:
     for line in content.splitlines():
         try:
-            yield _Event.model_validate(json.loads(line))
+            yield HookEvent.model_validate(json.loads(line))
         except (ValueError, RecursionError):
             continue  # cut short by the end of its process; its test counts as missing
 

@@ -12,6 +12,7 @@ from agentcompat.ecosystems.protocol import Ecosystem
 if TYPE_CHECKING:
     from agentcompat.common.files import File
     from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
@@ -67,6 +68,11 @@ class Node(Ecosystem):
         return {
             "NODE_OPTIONS": "--require " + json.dumps(f"{rig.hooks}/node/preload.cjs", ensure_ascii=False)
         }
+
+    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        from agentcompat.ecosystems.node.results import read_results
+
+        read_results(rig.reports, recorder)
 
     interpreters = "node|tsx|ts-node|deno|bun"
     launchers = ("npx", "bunx", "cross-env", "c8", "nyc", "pnpm", "yarn")

@@ -1,12 +1,14 @@
 // Runs one of Jest's test files through the project's own runner, with the canary as its last test.
 'use strict';
 const { canaryBody } = require('./canary.cjs');
-const { explain, openReport, settings } = require('./report.cjs');
+const { explain, lineIn, openReport, settings } = require('./report.cjs');
 
 const STATUSES = { passed: 'passed', failed: 'failed' };
 
 module.exports = async function (globalConfig, config, environment, runtime, file, ...rest) {
   const emit = openReport('jest', config.observed.session);
+  const { project } = config.observed;
+  emit('test_file', { file, project });
   if (settings.canary) plantCanary(environment, emit);
   const original = require(config.observed.testRunner);
   let result;
@@ -22,9 +24,11 @@ module.exports = async function (globalConfig, config, environment, runtime, fil
     if (test.status === 'pending' && !selection.test(test.fullName)) continue;
     emit('case', {
       file,
+      project,
       name: [...test.ancestorTitles, test.title].join(' > '),
       status: test.failing && test.status === 'passed' ? 'skipped' : STATUSES[test.status] || 'skipped',
-      message: test.failureMessages.join('\n').replace(/^\s+at .*(node_modules|node:|<anonymous>\)).*\n?/gm, ''),
+      message: test.failureMessages.join('\n').replace(/^ +at .*\n?/gm, ''),
+      failed_at: lineIn(file, test.failureMessages[0]),
       flaky: test.invocations > 1,
       ...test.location,
     });

@@ -1,30 +1,74 @@
 // Put our test runner around the project's, once Jest has read its configuration.
 'use strict';
-const Module = require('module');
+const { afterLoad } = require('./loading.cjs');
 
-const load = Module._load;
-Module._load = function (request, ...rest) {
-  const loaded = load.call(this, request, ...rest);
-  if (request !== 'jest-config') return loaded;
+let reporting; // set while an observed run lasts
+let emit;
+let allObserved;
+let missedFloor = false;
+
+afterLoad(/\/jest-config\/build\/index\.js$/, (original, module) => {
   const readConfigs = (...given) => {
-    const read = loaded.readConfigs(...given);
+    const read = original.readConfigs(...given);
     return read.then ? read.then(adjust) : adjust(read);
   };
-  return { __esModule: true, ...loaded, readConfigs };
-};
+  module.exports = { __esModule: true, ...original, readConfigs };
+});
+
+afterLoad(/\/@jest\/core\/build\/(index|jest)\.js$/, (original, module) => {
+  const { getTestPaths } = original.SearchSource.prototype;
+  original.SearchSource.prototype.getTestPaths = async function (...given) {
+    const found = await getTestPaths.apply(this, given);
+    return reporting ? { ...found, tests: found.tests.filter((test) => reporting.isChosen(test.path)) } : found;
+  };
+  const runCLI = async (...given) => {
+    const outcome = await original.runCLI(...given);
+    if (reporting) settle(outcome.results);
+    return outcome;
+  };
+  module.exports = { __esModule: true, ...original, runCLI };
+});
+
+// Jest folds a missed coverage floor into the same `success` as a failed test.
+afterLoad(/\/@jest\/reporters\/build\/index\.js$/, ({ CoverageReporter: { prototype } }) => {
+  const setError = prototype._setError;
+  prototype._setError = function (error) {
+    missedFloor = true;
+    setError.call(this, error);
+  };
+});
 
 function adjust(read) {
   if (!process.env.AGENTCOMPAT_OBSERVE || read.globalConfig.listTests) return read;
-  const { openReport, settings, withdrawHooks } = require('./report.cjs');
+  reporting = require('./report.cjs');
+  const { dropsCoverageFloor, openReport, settings, withdrawHooks } = reporting;
   withdrawHooks();
-  const bail = settings.keep_going ? 0 : read.globalConfig.bail;
-  const emit = openReport('jest', process.pid);
-  process.on('exit', (code) => emit('end', { stopped_early: Boolean(bail && code) }));
-  const configs = read.configs.map((config) => ({
+  const globalConfig = { ...read.globalConfig };
+  if (settings.keep_going) globalConfig.bail = 0;
+  if (settings.only) Object.assign(globalConfig, { passWithNoTests: true, shard: undefined });
+  if (dropsCoverageFloor()) globalConfig.coverageThreshold = undefined;
+  allObserved = read.configs.every((config) => /(^|\/)jest-runner(\/|$)/.test(config.runner));
+  emit = openReport('jest', process.pid);
+  process.on('exit', (code) => emit('end', { stopped_early: Boolean(globalConfig.bail && code) }));
+  const configs = read.configs.map((config, index) => ({
     ...config,
     testLocationInResults: true,
     testRunner: require.resolve('./jest-runner.cjs'),
-    observed: { testRunner: config.testRunner, session: process.pid },
+    observed: {
+      testRunner: config.testRunner,
+      session: process.pid,
+      project: config.displayName ? config.displayName.name : `project ${index + 1}`,
+    },
   }));
-  return { ...read, configs, globalConfig: { ...read.globalConfig, bail } };
+  return { ...read, configs, globalConfig };
+}
+
+function settle(results) {
+  // A file whose environment or worker broke never reached our runner.
+  for (const { testFilePath: file, testExecError } of results.testResults) {
+    if (testExecError) emit('load_error', { file, message: reporting.explain(testExecError) });
+  }
+  const anyFailed = results.numFailedTests + results.numRuntimeErrorTestSuites > 0;
+  if (anyFailed && allObserved && reporting.forgive() && !missedFloor) results.success = true;
+  reporting = undefined;
 }

@@ -3,10 +3,10 @@
 const { AsyncResource } = require('async_hooks');
 
 const isTestFile = Boolean(process.env.NODE_TEST_CONTEXT);
-const flags = process.execArgv.join(' ');
-const onlyStartsTestFiles = !isTestFile && process.execArgv.includes('--test') && !/test-isolation[= ]none/.test(flags);
 const entry = process.argv[1];
-const DESELECTED = /does not match pattern|'only' option not set/;
+const DESELECTED = /does not match pattern/;
+const LATE_ERROR = /^(Error|Warning): .* generated asynchronous activity after/;
+const COVERAGE_ERROR = /^(Error: .* coverage does not meet|Warning: .*[cC]ode coverage)/;
 
 let reporting; // loaded only for tests, but before they can mock `fs`
 let canary;
@@ -14,16 +14,18 @@ let emit;
 let root;
 let finished = false;
 let anyFailed = false;
+let crash = '';
 
 function begin() {
   reporting = require('./report.cjs');
   canary = require('./canary.cjs');
-  const { explain, openReport, withdrawHooks } = reporting;
+  const { explain, isChosen, openReport, withdrawHooks } = reporting;
+  if (isTestFile && !isChosen(entry)) process.exit(0);
   emit = openReport('node', isTestFile ? process.ppid : process.pid);
   withdrawHooks();
   const fs = require('fs');
   const mentionsTests = fs.existsSync(entry || '') && fs.statSync(entry).isFile() && fs.readFileSync(entry, 'utf8').includes('node:test');
-  let crash = '';
+  if (isTestFile) emit('test_file', { file: entry });
   let drained = false;
   process.on('uncaughtExceptionMonitor', (error) => (crash = explain(error)));
   process.once('beforeExit', () => (drained = true));
@@ -32,13 +34,13 @@ function begin() {
     const isPlainScript = !root && !mentionsTests; // which node counts as one test
     const complete = finished || isPlainScript || (!root && drained);
     if (isPlainScript && !code) emit('case', { file: entry, status: 'passed' });
-    else if (!complete || (code && !anyFailed)) emit('load_error', { file: entry, message });
+    else if (!complete || (code && (crash || !anyFailed))) emit('load_error', { file: entry, message });
     emit('end', { stopped_early: !complete });
   });
 }
 
 function listen() {
-  const { explain, settings } = reporting;
+  const { explain, lineIn, settings } = reporting;
   const titles = [];
   let pending = [];
   const record = (passed) => (test) => {
@@ -49,22 +51,71 @@ function listen() {
     const setAside = test.skip || test.todo || test.expectFailure;
     const status = setAside ? 'skipped' : passed ? 'passed' : 'failed';
     const message = setAside === true ? '' : explain(setAside || (error && (error.cause || error)));
+    const failed_at = lineIn(file, error && (error.cause || error).stack);
     anyFailed = anyFailed || status === 'failed';
     if (type === 'suite' && !setAside) {
       if (!passed && error.failureType !== 'subtestsFailed') emit('load_error', { file, message });
     } else if (!DESELECTED.test(test.skip)) {
       for (const subtest of pending) if (subtest.name.startsWith(`${name} > `)) subtest.function = name;
-      pending.push({ file, name, status, message, ...(own === file && { line: test.line, column: test.column }) });
+      pending.push({ file, name, status, message, failed_at, ...(own === file && { line: test.line, column: test.column }) });
     }
     if (test.nesting === 0) for (const fields of pending.splice(0)) emit('case', fields);
   };
+  watchUnfocused();
   root.reporter.on('test:start', (test) => (titles[test.nesting] = test.name));
   root.reporter.on('test:pass', record(true));
   root.reporter.on('test:fail', record(false));
+  root.reporter.on('test:diagnostic', ({ message }) => {
+    if (LATE_ERROR.test(message)) crash = message;
+  });
   root.reporter.on('test:plan', ({ nesting }) => {
     if (nesting > 0 || finished) return;
     finished = true;
     if (settings.canary) runCanary(settings.canary).catch(() => {});
+  });
+}
+
+// Since Node 22, the tests that `.only` leaves out are not reported at all.
+function watchUnfocused() {
+  const prototype = Object.getPrototypeOf(root);
+  const { filteredRun } = prototype;
+  if (!filteredRun || root.config.testNamePatterns || root.config.testSkipPatterns) return;
+  const emptied = new Map();
+  prototype.filteredRun = function () {
+    emptied.set(this, this.subtests);
+    return filteredRun.call(this);
+  };
+  const record = (test, titles, leftOut) => {
+    if (leftOut && test.reportedType !== 'suite') {
+      emit('case', { ...test.loc, ...(isTestFile && { file: entry }), name: titles.join(' > '), status: 'skipped' });
+    }
+    for (const child of emptied.get(test) || test.subtests) record(child, [...titles, child.name], leftOut || child.filtered);
+  };
+  process.prependListener('exit', () => record(root, [], false));
+}
+
+// For the process that starts the test files. One that is killed cannot report that itself.
+function superviseFiles() {
+  reporting = require('./report.cjs');
+  const emitHere = reporting.openReport('node', process.pid);
+  root.reporter.on('test:fail', ({ name, nesting, details: { error } }) => {
+    anyFailed = true;
+    if (nesting > 0 || !root.subtests.some((file) => file.name === name)) return;
+    const message = error.exitCode ? '' : error.signal ? `The process was ended by ${error.signal}.` : error.message;
+    emitHere('load_error', { file: require('path').resolve(name), message });
+  });
+  process.on('exit', () => emitHere('end'));
+}
+
+// For the process whose exit status is the runner's. A program that calls `run()` has its own reasons.
+function settleExitStatus() {
+  if (root.config && reporting.dropsCoverageFloor()) {
+    Object.assign(root.config, { lineCoverage: 0, branchCoverage: 0, functionCoverage: 0 });
+  }
+  let missedFloor = false;
+  root.reporter.on('test:diagnostic', ({ message }) => (missedFloor = missedFloor || COVERAGE_ERROR.test(message)));
+  process.on('exit', (code) => {
+    if (code === 1 && (anyFailed || crash) && reporting.forgive() && !missedFloor) process.exitCode = 0;
   });
 }
 
@@ -97,10 +148,12 @@ function awaitFirstTest() {
     if (!root && test.root && test.root.reporter && test.root.harness) {
       AsyncResource.prototype.runInAsyncScope = runInAsyncScope;
       const startsTestFiles = this.constructor.name === 'FileTest';
-      if (!startsTestFiles && (emit || process.env.AGENTCOMPAT_OBSERVE)) {
+      if (emit ? !startsTestFiles : process.env.AGENTCOMPAT_OBSERVE) {
         root = test.root;
-        if (!emit) begin();
-        listen();
+        if (startsTestFiles) superviseFiles();
+        else if (!emit) begin();
+        if (!startsTestFiles) listen();
+        if (!isTestFile && (!startsTestFiles || process.execArgv.includes('--test'))) settleExitStatus();
       }
     }
     return runInAsyncScope.apply(this, given);
@@ -108,4 +161,4 @@ function awaitFirstTest() {
 }
 
 if (isTestFile) begin();
-if (!onlyStartsTestFiles) awaitFirstTest();
+awaitFirstTest();

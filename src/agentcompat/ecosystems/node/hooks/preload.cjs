@@ -12,5 +12,6 @@ if (process.env.AGENTCOMPAT_OBSERVE && require('worker_threads').isMainThread) {
   } else {
     require('./node-test.cjs');
     require('./jest.cjs');
+    require('./coverage.cjs');
   }
 }

@@ -2,10 +2,11 @@
 'use strict';
 const { randomBytes } = require('crypto');
 const { closeSync, openSync, writeSync } = require('fs'); // bound now, since tests mock these
-const { dirname } = require('path');
+const { dirname, relative } = require('path');
 
 const settings = require('../settings.json');
 const { stringify } = JSON;
+const script = process.env.npm_lifecycle_event;
 
 function openReport(runner, session) {
   const name = `${process.pid}-${randomBytes(8).toString('hex')}`;
@@ -14,7 +15,7 @@ function openReport(runner, session) {
   const emit = (kind, fields) => {
     unwritten += `${stringify({ kind, ...fields })}\n`;
     try {
-      descriptor = descriptor || openSync(`${settings.reports}/${name}.jsonl`, 'a');
+      descriptor = descriptor || openSync(`${settings.reports}/${name}.node-events`, 'a');
       writeSync(descriptor, unwritten);
       unwritten = '';
       if (kind === 'end') closeSync(descriptor);
@@ -22,7 +23,7 @@ function openReport(runner, session) {
       // A test has mocked the file system. The next event brings this one along.
     }
   };
-  emit('start', { runner, session: `${runner}-${session}`, numbered: true });
+  emit('start', { runner, session: `${runner}-${session}`, script });
   return emit;
 }
 
@@ -40,4 +41,28 @@ function withdrawHooks() {
 
 const explain = (error) => String((error && error.message) || error || '');
 
-module.exports = { explain, openReport, settings, withdrawHooks };
+// The outermost line of `file` in a stack trace.
+function lineIn(file, stack) {
+  const frames = String(stack || '').split('\n').filter((frame) => /^\s+at /.test(frame));
+  const rests = frames.map((frame) => frame.split(file)[1] || frame.split(encodeURI(file))[1] || '');
+  const found = rests.map((rest) => /^(?:\?[^:]*)?:(\d+)/.exec(rest)).filter(Boolean).pop();
+  return found ? Number(found[1]) : undefined;
+}
+
+// Whole files, since a test often leans on those before it, and alone would fail with or without the patch.
+const isChosen = (file) => !settings.only || relative(settings.root, file) in settings.only;
+
+// Say that the exit status leaves out the failures that were reported. False where it must not.
+function forgive() {
+  if (settings.keep_going) closeSync(openSync(`${settings.reports}/forgiven`, 'a'));
+  return Boolean(settings.keep_going);
+}
+
+// A project's coverage floor is for its whole suite. One that the command itself asks for still holds.
+function dropsCoverageFloor() {
+  const inScript = process.env.npm_lifecycle_script || '';
+  const asks = (word) => /^--(.*[cC]overage|100$)/.test(word) && !inScript.includes(word.split('=')[0]);
+  return Boolean(settings.only || (settings.partial && ![...process.execArgv, ...process.argv].some(asks)));
+}
+
+module.exports = { dropsCoverageFloor, explain, forgive, isChosen, lineIn, openReport, settings, withdrawHooks };

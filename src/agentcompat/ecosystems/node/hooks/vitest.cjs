@@ -3,7 +3,9 @@
 const fs = require('fs');
 const path = require('path');
 const { pathToFileURL } = require('url');
-const { explain, openReport, settings, withdrawHooks } = require('./report.cjs');
+const reporting = require('./report.cjs');
+
+const { dropsCoverageFloor, explain, forgive, isChosen, lineIn, openReport, settings, withdrawHooks } = reporting;
 
 const dist = path.join(path.dirname(fs.realpathSync(process.argv[1])), 'dist');
 const chunks = ['chunks', 'vendor']
@@ -33,8 +35,12 @@ function observeOlder(plugin) {
 }
 
 function observe(prototype) {
-  const { report } = prototype;
+  const { report, runFiles } = prototype;
   let emit;
+  prototype.runFiles = function (specifications, ...rest) {
+    const chosen = specifications.filter((each) => !emit || isChosen(each.moduleId || each[1]));
+    return runFiles.call(this, chosen, ...rest);
+  };
   prototype.report = function (event, ...given) {
     if (event === 'onInit' && process.env.AGENTCOMPAT_OBSERVE) {
       withdrawHooks();
@@ -42,8 +48,15 @@ function observe(prototype) {
       configure(this);
     } else if (emit && (event === 'onTestRunEnd' || event === 'onFinished')) {
       const files = this.state.getFiles();
-      for (const file of files) record(emit, file, file, [], this.config.testNamePattern);
+      for (const file of files) {
+        const place = { file: file.filepath, project: file.projectName };
+        emit('test_file', place);
+        record(emit, place, file, [], this.config.testNamePattern);
+      }
       const anyFailed = files.some((file) => file.result && file.result.state === 'fail');
+      // Vitest checks the coverage floor after this.
+      const unhandled = this.state.getUnhandledErrors().length && !this.config.dangerouslyIgnoreUnhandledErrors;
+      if (anyFailed && forgive() && !unhandled) process.exitCode = 0;
       emit('end', { stopped_early: Boolean(this.config.bail && anyFailed) });
       emit = undefined;
     }
@@ -60,21 +73,32 @@ function configure(vitest) {
   for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
     config.includeTaskLocation = true;
     if (settings.keep_going) config.bail = 0;
+    if (settings.only) Object.assign(config, { passWithNoTests: true, shard: undefined });
     if (settings.canary && !(config.browser && config.browser.enabled)) config.setupFiles = [setup, ...config.setupFiles];
+  }
+  const provider = vitest.coverageProvider || {};
+  for (const coverage of [vitest.config.coverage, provider.options].filter(Boolean)) {
+    if (settings.keep_going) coverage.reportOnFailure = true; // or an old failure would switch the floor off
+    if (dropsCoverageFloor()) coverage.thresholds = undefined;
   }
 }
 
-function record(emit, { filepath: file }, task, titles, selection) {
-  const { state, errors = [], retryCount, note } = task.result || {};
+function record(emit, place, task, titles, selection) {
+  const { file } = place;
+  const { state, retryCount, note } = task.result || {};
+  const errors = (task.result && task.result.errors) || [];
   const message = errors.map(explain).join('\n') || note;
   if (task.tasks) {
     if (state === 'fail' && errors.length) emit('load_error', { file, message });
-    for (const child of task.tasks) record(emit, { filepath: file }, child, [...titles, child.name], selection);
+    for (const child of task.tasks) record(emit, place, child, [...titles, child.name], selection);
     return;
   }
   const skipped = state === 'skip' || state === 'todo' || task.mode === 'skip' || task.mode === 'todo';
   if (skipped && selection && ![' ', ' > '].some((joint) => titles.join(joint).match(selection))) return;
   const ran = { pass: task.fails ? 'skipped' : 'passed', fail: 'failed' }[state] || 'error';
   const status = skipped ? 'skipped' : ran;
-  emit('case', { file, name: titles.join(' > '), status, message, flaky: retryCount > 0, ...task.location });
+  const { stack, stacks = [] } = errors[0] || {};
+  const frame = stacks.filter((each) => each.file === file).pop(); // these have been through the source map
+  const failed_at = frame ? frame.line : lineIn(file, stack);
+  emit('case', { ...place, name: titles.join(' > '), status, message, failed_at, flaky: retryCount > 0, ...task.location });
 }
