@@ -2,6 +2,7 @@
 
 import importlib
 import re
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -62,7 +63,11 @@ def find_projects(tree: "Tree", within: str = "", *, on_host: bool = True) -> li
 
     def found_by(last_resort: bool) -> list["Project"]:
         asked = (each for each in ecosystems() if each.last_resort == last_resort)
-        return [project for each in asked for project in each.find_projects(Folder(tree), on_host=on_host)]
+        return [
+            replace(project, language=each.name)
+            for each in asked
+            for project in each.find_projects(Folder(tree), on_host=on_host)
+        ]
 
     projects = found_by(last_resort=False) or found_by(last_resort=True)
     inside = [project for project in projects if f"{project.folder}/".startswith(f"{within}/")]

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from agentcompat.common.errors import ConfigError, Problem
 from agentcompat.common.events import Event
 from agentcompat.config.install import Install
+from agentcompat.config.settings import Service
 from agentcompat.ecosystems.dependency import UnreadableError
-from agentcompat.ecosystems.documents import load_json, load_toml
+from agentcompat.ecosystems.documents import load_json, load_toml, load_yaml
 from agentcompat.git.tree import Tree, parents
 
 # A manifest in one of these belongs to a sample or to somebody else.
@@ -26,6 +27,10 @@ PLAIN_IMAGE = "buildpack-deps:stable"
 class Project:
     folder: str
     """Empty for the repository's root."""
+    language: str = ""
+    """The name of the ecosystem that found it."""
+    source: str = ""
+    """The file that says to test it this way. Empty where that was worked out from its manifests."""
     summary: str
     """Such as "Python, uv, pytest"."""
     install: tuple[Install, ...] = ()
@@ -36,11 +41,15 @@ class Project:
     """Like `setup` and `builds`, to be run at the repository's root."""
     junit: tuple[str, ...] = ()
     env: dict[str, str] = field(default_factory=dict)
+    services: tuple[Service, ...] = ()
     image: str
     installers: tuple[str, ...] = ()
     """The programs that download its packages, whose mirror settings `setup` needs."""
     slow: bool = False
     notes: tuple[str, ...] = ()
+
+    def holds(self, path: str) -> bool:
+        return not self.folder or path.startswith(f"{self.folder}/")
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,11 @@ class Folder:
         return Folder(self.tree, posixpath.join(self.path, name))
 
     def __contains__(self, name: str) -> bool:
-        return (self / name).path in self.tree.paths()
+        return self.at(name).path in self.tree.paths()
+
+    def at(self, written: str) -> "Folder":
+        """The folder that `cd` would lead to."""
+        return Folder(self.tree, posixpath.normpath(f"/{self.path}/{written}").lstrip("/"))
 
     def holds(self, other: "Folder") -> bool:
         return other.path != self.path and (not self.path or other.path.startswith(f"{self.path}/"))
@@ -69,7 +82,7 @@ class Folder:
 
     def text(self, *names: str) -> str:
         """The files one after another. A missing one is empty."""
-        files = self.tree.files((self / name).path for name in names).values()
+        files = self.tree.files(self.at(name).path for name in names if name in self).values()
         return "\n".join(file.content.decode("utf-8-sig", errors="replace") for file in files if file)
 
     def manifest(self, name: str) -> Event:
@@ -80,6 +93,13 @@ class Folder:
         except UnreadableError as error:
             problem = Problem((self / name).path, error.line, f"{error}; correct it and commit")
             raise ConfigError([problem]) from None
+
+    def yaml(self, name: str) -> Event:
+        """With every scalar as text. A file that is missing or invalid is empty."""
+        try:
+            return Event(next(iter(load_yaml(self.text(name))), None))
+        except UnreadableError:
+            return Event()
 
     def commands(self, *lines: str) -> tuple[str, ...]:
         """The lines, made to run in this folder."""

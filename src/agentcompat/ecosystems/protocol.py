@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.outline import Outline
     from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recipes import Recipe, Step
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
@@ -38,6 +39,21 @@ class Ecosystem:
     """Its projects count only where no other ecosystem finds one."""
 
     def find_projects(self, root: "Folder", *, on_host: bool) -> Iterable["Project"]:
+        return ()
+
+    entry_points: ClassVar[Mapping[str, str]] = {}
+    """Files that may say how to run the tests, each with the command that then runs them."""
+
+    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+        """What a step of CI runs in turn, where it calls one of this ecosystem's task runners or scripts."""
+        return ()
+
+    def learn(self, project: "Project", recipe: "Recipe") -> Iterable["Project"] | None:
+        """The project, as the recipe tests it. With None, it takes only the recipe's variables and services."""
+        return None
+
+    def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:
+        """Other ways to try, where the project as it was found does not work."""
         return ()
 
     def needs_install(self, path: str, before: "Tree", after: "Tree") -> bool:

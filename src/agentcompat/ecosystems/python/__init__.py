@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentcompat.common.files import File
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recipes import Recipe, Step
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
@@ -34,6 +35,27 @@ class Python(Ecosystem):
         from agentcompat.ecosystems.python.project import python_projects
 
         return python_projects(root, on_host=on_host)
+
+    entry_points = {
+        **dict.fromkeys(("tox.ini", "tox.toml", "pyproject.toml"), "tox"),
+        "noxfile.py": "nox",
+        **{script: f"python {script}" for script in ("runtests.py", "tests/runtests.py", "run_tests.py")},
+    }
+
+    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+        from agentcompat.ecosystems.python.steps import python_steps
+
+        return python_steps(step)
+
+    def learn(self, project: "Project", recipe: "Recipe") -> Iterable["Project"]:
+        from agentcompat.ecosystems.python.candidates import learnt_from
+
+        return learnt_from(project, recipe)
+
+    def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:
+        from agentcompat.ecosystems.python.candidates import with_more_installed
+
+        return with_more_installed(project, folder)
 
     def needs_install(self, path: str, before: "Tree", after: "Tree") -> bool:
         from agentcompat.ecosystems.python.packaging_files import needs_install

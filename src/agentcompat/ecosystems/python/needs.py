@@ -37,10 +37,14 @@ def needs_of_tests(folder: Folder, pyproject: Event) -> Needs | None:
 
     likely = [
         needs
-        for needs in (*_in_pyproject(pyproject), *_elsewhere(folder))
+        for needs in lists_of_needs(folder, pyproject)
         if _FOR_TESTS.search(needs.name) or _FOR_DEVELOPMENT.search(needs.name) or "pytest" in needs.packages
     ]
     return min(likely, key=rank, default=None)
+
+
+def lists_of_needs(folder: Folder, pyproject: Event) -> list[Needs]:
+    return [*_in_pyproject(pyproject), *_elsewhere(folder)]
 
 
 def package_names(requirements: Iterable[str]) -> tuple[str, ...]:

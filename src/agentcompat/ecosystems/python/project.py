@@ -15,7 +15,22 @@ _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 
 
 def python_projects(root: Folder, *, on_host: bool) -> Iterator[Project]:
-    folders = [folder for folder in root.folders_with(*_MANIFESTS) if _test_files(folder, [])] or [root]
+    folders = _tested_folders(root)
+    return (_project(home, suites, folders, on_host) for home, suites in _environments(root, folders))
+
+
+def in_environment(folder: Folder, home: Folder, command: str) -> str:
+    """The command, to be run in `folder` with the environment that `home` holds."""
+    programs = posixpath.normpath(f"{folder.way_to(home)}/.venv/bin")
+    return f'PATH="$PWD/{programs}:$PATH" {command}'
+
+
+def _tested_folders(root: Folder) -> list[Folder]:
+    return [folder for folder in root.folders_with(*_MANIFESTS) if _test_files(folder, [])] or [root]
+
+
+def _environments(root: Folder, folders: list[Folder]) -> Iterator[tuple[Folder, list[Folder]]]:
+    """Each folder that gets an environment, with those whose tests run in it."""
     workspaces = outermost(
         folder
         for folder in root.folders_with("pyproject.toml")
@@ -26,7 +41,7 @@ def python_projects(root: Folder, *, on_host: bool) -> Iterator[Project]:
             continue
         members = [folder, *(each for each in folders if folder in workspaces and folder.holds(each))]
         if suites := [member for member in members if _test_files(member, folders)]:
-            yield _project(folder, suites, folders, on_host)
+            yield folder, suites
 
 
 def _project(folder: Folder, suites: list[Folder], folders: list[Folder], on_host: bool) -> Project:

@@ -8,6 +8,7 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recipes import Step
     from agentcompat.ecosystems.scripts import Scripts
 
 
@@ -20,6 +21,16 @@ class Shell(Ecosystem):
         from agentcompat.ecosystems.shell.project import make_projects
 
         return make_projects(root)
+
+    entry_points = {
+        "Makefile": "make test",
+        **{name: f"sh {name}" for name in ("scripts/test", "scripts/test.sh")},
+    }
+
+    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+        from agentcompat.ecosystems.shell.steps import shell_steps
+
+        return shell_steps(step)
 
     test_command = r"(?:make|just|task|rake) (?:-\S+ )*(?:tests?|check)|bats|prove"
     shims = ("make",)

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from agentcompat.ecosystems.project import PLAIN_IMAGE, Folder, Project, outermost
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 
 def make_projects(root: Folder) -> Iterator[Project]:
-    for folder in outermost(root.folders_with(*_MAKEFILES)):
-        rules = folder.text(*_MAKEFILES)
+    for folder in outermost(root.folders_with(*MAKEFILES)):
+        rules = folder.text(*MAKEFILES)
         targets = [name for name in ("test", "check", "tests") if re.search(rf"(?m)^{name} *:(?!=)", rules)]
         if targets:
             yield Project(

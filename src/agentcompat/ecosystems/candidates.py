@@ -1,0 +1,66 @@
+"""The ways to install and test a project that are worth trying, the likeliest first."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from agentcompat.ecosystems import ecosystems
+from agentcompat.ecosystems.project import Folder, Project
+from agentcompat.ecosystems.protocol import Ecosystem
+from agentcompat.ecosystems.recipes import Recipe, ci_recipes, task_recipes
+from agentcompat.git.tree import Tree
+
+_MOST_FROM_CI = 2
+
+
+def candidates_for(tree: Tree, projects: Sequence[Project]) -> list[list[Project]]:
+    """For each project: what CI does, what its task runners do, and what its manifests suggest."""
+    from_ci = ci_recipes(Folder(tree))
+    return [
+        _distinct(list(_candidates(Folder(tree, each.folder), each, projects, from_ci))) for each in projects
+    ]
+
+
+def _candidates(
+    folder: Folder, project: Project, projects: Sequence[Project], from_ci: list[Recipe]
+) -> Iterator[Project]:
+    ecosystem = next(each for each in ecosystems() if each.name == project.language)
+    jobs = [job for recipe in from_ci if (job := _own_part(recipe, project, projects)).steps]
+    learnt = [(job, found) for job in jobs if (found := list(_learnt(ecosystem, project, job)))]
+    likely = [each for _, found in learnt[:_MOST_FROM_CI] for each in found]
+    likely += [each for recipe in task_recipes(folder) for each in _learnt(ecosystem, project, recipe)]
+    yield from likely
+    yield project
+    # CI's services and variables may be right where its commands were misread.
+    first = likely[0] if likely else project
+    yield replace(project, services=first.services, env=first.env)
+    yield from ecosystem.fallbacks(first, folder)
+    yield from ecosystem.fallbacks(project, folder)
+    for job, found in learnt[:1]:
+        if project.install and (version := job.versions.get(ecosystem.name)):
+            install = tuple(each.model_copy(update={"version": version}) for each in found[0].install)
+            yield replace(found[0], install=install)
+
+
+def _learnt(ecosystem: Ecosystem, project: Project, recipe: Recipe) -> Iterator[Project]:
+    if (own := ecosystem.learn(project, recipe)) is not None:
+        yield from own
+        return
+    pattern = re.compile(rf"(?:\S*/)?(?:{ecosystem.test_command})(?![\w.-])")
+    if step := next((step for step in recipe.steps if pattern.match(step.line)), None):
+        yield recipe.applied_to(project, step)
+
+
+def _own_part(recipe: Recipe, project: Project, projects: Sequence[Project]) -> Recipe:
+    """Without the steps that run in another project of the same language, or outside this one."""
+
+    def owner(path: str) -> Project | None:
+        kin = (each for each in projects if each.language == project.language and each.holds(f"{path}/"))
+        return max(kin, key=lambda each: len(each.folder), default=None)
+
+    return replace(recipe, steps=tuple(step for step in recipe.steps if owner(step.folder.path) is project))
+
+
+def _distinct(candidates: list[Project]) -> list[Project]:
+    plain = [replace(each, source="", summary="", notes=()) for each in candidates]
+    return [each for number, each in enumerate(candidates) if plain[number] not in plain[:number]]
