@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentcompat.agents import acp, claude, codex, copilot, gemini, kiro, opencode
+from agentcompat.agents import acp_updates, claude, codex, copilot, gemini, kiro, opencode
 from agentcompat.agents.account import Account
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.events import Event
@@ -279,13 +279,13 @@ VALUES = st.recursive(
 @given(st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=8))
 def test_no_event_can_break_a_reader(tmp_path_factory, fields):
     readers = [
-        codex._Reader().read,
-        claude._Reader().read,
+        codex._CodexReader().read,
+        claude._ClaudeReader().read,
         gemini._read,
-        opencode._Reader().read,
+        opencode._OpencodeReader().read,
         copilot._read,
     ]
-    readers += [kiro._Reader(True).read, acp.Updates().read]
+    readers += [kiro._KiroReader(True).read, acp_updates.AcpUpdateReader().read]
     path = tmp_path_factory.getbasetemp() / "fuzzed.jsonl"
     with path.open("wb") as transcript:
         account = Account(transcript, Secrets([KEY]))

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from agentcompat.agents.instructions import instructions_read
-from agentcompat.agents.preflight import installed_agents, program_of, reports
+from agentcompat.agents.preflight import installed_agents, reports
+from agentcompat.agents.program import find_program
 from agentcompat.agents.registry import adapter_for
 from agentcompat.agents.repository_files import is_instruction_file
 from agentcompat.agents.secrets import Secrets
@@ -70,7 +71,8 @@ def test_a_missing_program_comes_with_its_cure(rig, tmp_path):
         assert cure in error.message
     write(tmp_path / "bin", {"kiro-cli": "#!/bin/sh\n"})
     assert installed_agents() == ["kiro"]
-    assert (program_of(rig.agent("kiro")), reports(rig.agent("kiro"))) == (tmp_path / "bin/kiro-cli", None)
+    assert find_program(adapter_for(rig.agent("kiro"))).argv == (str(tmp_path / "bin/kiro-cli"),)
+    assert reports(rig.agent("kiro")) is None
 
 
 @pytest.mark.parametrize("use", BUILT_IN_AGENTS)

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from agentcompat.common.errors import ConfigError
-from agentcompat.forge.replies import Account
+from agentcompat.forge.replies import User
 
 _PREFIX = "AGENTCOMPAT_INPUT_"
 
@@ -50,7 +50,7 @@ class _Label(BaseModel):
 
 class Pull(BaseModel):
     number: int
-    user: Account
+    user: User
     base: _Side
     head: _Side
     labels: tuple[_Label, ...] = ()
@@ -63,7 +63,7 @@ class Pull(BaseModel):
 class Event(BaseModel):
     action: str | None = None
     label: _Label | None = None
-    sender: Account | None = None
+    sender: User | None = None
     pull_request: Pull | None = None
 
 

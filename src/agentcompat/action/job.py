@@ -12,7 +12,7 @@ from agentcompat.action.checkout import at_base, changed_globs
 from agentcompat.action.inputs import Event, Inputs, Pull, read_event, take_inputs
 from agentcompat.analysis.result import Result, analyse
 from agentcompat.api import checking, reading, running
-from agentcompat.cli.progress import Lines
+from agentcompat.cli.progress_lines import Lines
 from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError

@@ -1,4 +1,4 @@
-"""An agent's own account of its attempt, gathered as it runs. It explains a patch and never decides one."""
+"""What an agent reports while it runs: its transcript, usage, model and errors."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -17,7 +17,7 @@ MESSAGE_CHARACTERS = 2000
 
 
 class Account:
-    """Steps go straight to the disk, so its size does not follow the agent's output."""
+    """Steps are written to the transcript at once, so memory use does not grow with the agent's output."""
 
     def __init__(self, transcript: IO[bytes], secrets: Secrets) -> None:
         self.usage = Usage()
@@ -25,8 +25,8 @@ class Account:
         self.version: str | None = None
         self.final_message: str | None = None
         self.failure: Failure | None = None
-        """How it ended, where that was badly."""
-        self.setback: Failure | None = None
+        """The error that ended the attempt, if any."""
+        self.retried_error: Failure | None = None
         """The error that the CLI is retrying. Progress clears it."""
         self.completed = False
         """The CLI said that it had finished."""
@@ -94,8 +94,8 @@ class Account:
         for step in self._take_back_steps():
             self._transcript.write(mask(step.model_dump_json(exclude_none=True)).encode() + b"\n")
         self.final_message = self.final_message and mask(self.final_message)
-        self.failure, self.setback = (
-            each and replace(each, message=mask(each.message)) for each in (self.failure, self.setback)
+        self.failure, self.retried_error = (
+            each and replace(each, message=mask(each.message)) for each in (self.failure, self.retried_error)
         )
 
     def _take_back_steps(self) -> list[Step]:
@@ -109,18 +109,18 @@ class Account:
         self._write("error", message)
 
     def retrying(self, message: str, status: object = None) -> None:
-        """An error after which the CLI goes on. No retry cures a rejected key, so that ends the attempt."""
+        """An error after which the CLI goes on. A rejected key ends the attempt, since retrying cannot help."""
         self.warn(message)
-        self.setback = classify(self._shortened(message), status)
-        if self.setback.cause == "auth" and (status == 401 or "401" in message):
-            self.abandon(self.setback)
+        self.retried_error = classify(self._shortened(message), status)
+        if self.retried_error.cause == "auth" and (status == 401 or "401" in message):
+            self.abandon(self.retried_error)
 
     def abandon(self, failure: Failure) -> None:
         """End the program now, because it would go on retrying in vain."""
         self.failure, self.abandoned = failure, True
 
     def handicap(self, message: str) -> None:
-        """Its work would not show what it can do, so it is ended and not judged."""
+        """End an agent whose tools are restricted, as by a policy. Judging it would be unfair."""
         if not self.abandoned:
             self.warn(message)
             self.abandon(Failure(self._shortened(message), "setup"))
@@ -135,7 +135,7 @@ class Account:
             self.failure = classify(self._shortened(message), status)
 
     def give_up(self, message: str) -> None:
-        """The agent stopped short for a reason of its own."""
+        """The agent stopped early by its own doing, as at a turn limit."""
         self.warn(message)
         self.failure = Failure(self._shortened(message))
 
@@ -150,7 +150,7 @@ class Account:
 
     def progress(self) -> None:
         """The model has answered."""
-        self.model_spoke, self.setback = True, None
+        self.model_spoke, self.retried_error = True, None
 
     def _shortened(self, message: str) -> str:
         return self._secrets.mask(message).strip()[:MESSAGE_CHARACTERS]

@@ -13,7 +13,7 @@ from acp.connection import Connection
 from acp.meta import AGENT_METHODS, CLIENT_METHODS
 from pydantic import BaseModel
 
-from agentcompat.agents.acp import Updates
+from agentcompat.agents.acp_updates import AcpUpdateReader
 from agentcompat.agents.failures import NO_STATUS, Failure
 from agentcompat.agents.mcp_servers import acp_entry
 from agentcompat.agents.session import Session
@@ -26,15 +26,15 @@ _LONGEST_MESSAGE = 8 * MIB
 
 
 def converse(session: Session, stdin: IO[bytes], stdout: IO[bytes]) -> None:
-    asyncio.run(_Client(session, _Pipes(stdin, stdout)).converse())
+    asyncio.run(_AcpClient(session, _PipeTransport(stdin, stdout)).converse())
 
 
-class _Pipes:
+class _PipeTransport:
     """The SDK's `Transport`, over the sandbox's blocking pipes."""
 
     def __init__(self, stdin: IO[bytes], stdout: IO[bytes]) -> None:
         self._stdin, self._stdout = stdin, stdout
-        # A blocked read cannot be cancelled, so we read only while an answer is owed.
+        # A blocked read cannot be cancelled, so we read only while a request awaits its answer.
         self._owed = asyncio.Event()
         self._request_id: object = None
 
@@ -65,10 +65,10 @@ class _Pipes:
         return None
 
 
-class _Client:
-    def __init__(self, session: Session, pipes: _Pipes) -> None:
+class _AcpClient:
+    def __init__(self, session: Session, pipes: _PipeTransport) -> None:
         self._session, self._account = session, session.account
-        self._updates = Updates()
+        self._updates = AcpUpdateReader()
         self._connection = Connection(self._answer, pipes, listening=False)
 
     async def converse(self) -> None:
@@ -80,7 +80,7 @@ class _Client:
                 details = f" {json.dumps(error.data)}" if error.data else ""
                 self._account.fail(f"{error}{details}", _status(error))
             except ConnectionError:
-                return  # it died or ran out of time, and its process says which
+                return  # the agent exited or timed out, which its exit status shows
 
     async def _take_turn(self) -> None:
         hello = await self._request("initialize", schema.InitializeRequest(protocol_version=PROTOCOL_VERSION))
@@ -105,7 +105,7 @@ class _Client:
         try:
             return await self._request("session_new", request)
         except RequestError as error:
-            # The other methods wait for a person.
+            # Other ways to log in are interactive.
             keyed = [method["id"].text for method in methods if re.search("key|env", method["id"].text)]
             if not (_needs_login(error) and keyed):
                 raise

@@ -2,36 +2,16 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable
+from typing import Literal
 from urllib.parse import urlsplit
 
+from agentcompat.agents.launch import Launch
+from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
 from agentcompat.config.agent import Agent
 
-if TYPE_CHECKING:
-    from agentcompat.agents.session import Session
-
-
-@dataclass(frozen=True, kw_only=True)
-class Launch:
-    """What an adapter needs for its program. The agent's own settings are laid over this."""
-
-    arguments: tuple[str, ...] = ()
-    env: Mapping[str, str] = field(default_factory=dict)
-    home_files: Mapping[str, bytes] = field(default_factory=dict)
-    """Written into the fresh home, by relative path."""
-    hosts: tuple[str, ...] = ()
-    """The provider's. They are not allowed where `base_url` takes their place."""
-    base_url: str | None = None
-    """A gateway that the machine's own settings name. It takes the place of `hosts` too."""
-    unneeded_hosts: tuple[str, ...] = ()
-    """Patterns for hosts that the program tries and works without, so that their refusal is no news."""
-    secrets: tuple[str, ...] = ()
-    subscription: bool = False
-    reports_progress: bool = False
-    """The account learns of the model's first words at once, so silence means that it has not answered."""
+__all__ = ["Adapter", "Launch"]
 
 
 class Adapter(ABC):
@@ -43,7 +23,7 @@ class Adapter(ABC):
     permissions: str
     """What the program is allowed to do without asking, as the result records it."""
     reports: Literal["cost", "tokens"] | None = None
-    """What it says about its spending."""
+    """Whether the program reports its cost, only its tokens, or neither."""
     follows_imports: bool = False
     """Whether `@path` in an instruction file brings in that file."""
 
@@ -56,7 +36,7 @@ class Adapter(ABC):
         """Find the credential and build the arguments, starting nothing. Raise when it cannot work."""
 
     @abstractmethod
-    def execute(self, session: "Session") -> None:
+    def execute(self, session: Session) -> None:
         """Call `session.run` once, and tell `session.account` what the program reported."""
 
     def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...] | None:
@@ -97,8 +77,8 @@ class Adapter(ABC):
     def model_option(self) -> tuple[str, ...]:
         return ("--model", self.settings.model) if self.settings.model else ()
 
-    def no_credential(self, cure: str) -> InfraError:
+    def no_credential(self, advice: str) -> InfraError:
         keyless = (
             " If the gateway needs no key, set the variable to `none`." if self.settings.base_url else ""
         )
-        return InfraError("auth", f"agent {self.agent.name!r} has no credential. {cure}{keyless}")
+        return InfraError("auth", f"agent {self.agent.name!r} has no credential. {advice}{keyless}")

@@ -19,7 +19,7 @@ from agentcompat.agents.instructions import (
 )
 from agentcompat.agents.mcp_probe import probe_servers
 from agentcompat.agents.mcp_servers import servers_of, with_servers
-from agentcompat.agents.outcome import ending
+from agentcompat.agents.outcome import failure_fields
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_for
 from agentcompat.agents.secrets import Secrets
@@ -63,7 +63,7 @@ def attempt(
         evidence.mkdir(parents=True, exist_ok=True)
         return _attempt(tree, adapter, evidence, prompt, files, environment, checkpoint)
     except (InfraError, CancelledError, OSError) as error:
-        return Attempt(environment=environment, **_no_fair_chance(error))
+        return Attempt(environment=environment, **_infra_failure(error))
 
 
 def _attempt(
@@ -138,11 +138,11 @@ def _execute(adapter: Adapter, session: Session) -> dict[str, Any]:
     try:
         adapter.execute(session)
     except (InfraError, CancelledError, OSError) as error:  # it may quote a service's output
-        return _no_fair_chance(error) | {"message": session.secrets.mask(str(error))}
+        return _infra_failure(error) | {"message": session.secrets.mask(str(error))}
     session.account.flush()
     if (finished := session.finished) is None:
         raise TypeError("an adapter's `execute` must call `session.run`")
-    outcome = ending(session, finished)
+    outcome = failure_fields(session, finished)
     if outcome and finished.machine_fault:
         outcome = {
             "failure": "INFRA_ERROR",
@@ -152,7 +152,7 @@ def _execute(adapter: Adapter, session: Session) -> dict[str, Any]:
     return outcome | {"machine_fault": finished.machine_fault}
 
 
-def _no_fair_chance(error: Exception) -> dict[str, Any]:
+def _infra_failure(error: Exception) -> dict[str, Any]:
     cause = error.cause if isinstance(error, InfraError) else "sandbox"
     return {"failure": "INFRA_ERROR", "cause": cause, "message": str(error)}
 
@@ -173,13 +173,13 @@ def _with_patch(made: Attempt, session: Session, patch: Path) -> Attempt:
         if is_out_of_space(error) or is_full(patch.parent):
             made = made.model_copy(update={"machine_fault": "full_disk"})
         return made if made.failure else made.lost(session.secrets.mask(f"Its patch was not stored: {error}"))
-    # The first thing that went wrong is the one to tell.
+    # Keep an earlier failure, rather than that of collecting the patch.
     first = {"failure": made.failure, "message": made.message} if made.failure else {}
     return made.model_copy(update=fields | first)
 
 
 def _mounts(paths: list[Path], workspace: "Workspace") -> tuple[Mount, ...]:
-    """A path needs no mount of its own where another brings it, unless the workspace lies between them."""
+    """Leave out a path that is inside another mount, unless the workspace is mounted between the two."""
 
     def brought_by(path: Path, folder: Path) -> bool:
         root = workspace.inside_root

@@ -16,10 +16,10 @@ _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CLOUDS = ("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY")
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 _GATEWAY, _HEADERS = "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS"
-_TOKEN_CURE = "run `claude setup-token` and export the token that it prints as CLAUDE_CODE_OAUTH_TOKEN"
+_TOKEN_ADVICE = "run `claude setup-token` and export the token that it prints as CLAUDE_CODE_OAUTH_TOKEN"
 
 
-class Claude(Adapter):
+class ClaudeAdapter(Adapter):
     program = "claude"
     npm_package = "@anthropic-ai/claude-code"
     permissions = "every tool without approval, except web search"
@@ -63,7 +63,7 @@ class Claude(Adapter):
         # A leading slash would run one of its own commands and never reach the model.
         if session.prompt.lstrip().startswith("/"):
             session.prompt = f"Task:\n{session.prompt}"
-        reader = _Reader()
+        reader = _ClaudeReader()
 
         def read(event: Event, account: Account) -> None:
             reader.read(event, account)
@@ -89,17 +89,17 @@ class Claude(Adapter):
                 return Launch(env={"ANTHROPIC_API_KEY": key}, secrets=(key,))
             raise self.no_credential(
                 "Set ANTHROPIC_API_KEY, or log in with `claude`."
-                f" For a login in the macOS Keychain, {_TOKEN_CURE}."
+                f" For a login in the macOS Keychain, {_TOKEN_ADVICE}."
             )
-        login.require_unexpired(oauth["expiresAt"].amount, f"Use `claude` once, or {_TOKEN_CURE}.")
+        login.require_unexpired(oauth["expiresAt"].amount, f"Use `claude` once, or {_TOKEN_ADVICE}.")
         # The file also holds the user's logins to MCP servers, which stay out.
-        lent = login.as_json({"claudeAiOauth": login.without_refresh_token(oauth)})
+        copy = login.as_json({"claudeAiOauth": login.without_refresh_token(oauth)})
         return Launch(
-            home_files={".claude/.credentials.json": lent}, secrets=login.tokens(oauth), subscription=True
+            home_files={".claude/.credentials.json": copy}, secrets=login.tokens(oauth), subscription=True
         )
 
 
-class _Reader:
+class _ClaudeReader:
     def __init__(self) -> None:
         self._api_error = ""
         self._api_status = NO_STATUS

@@ -33,7 +33,7 @@ features.unbounded_connection_retries = false
 """
 
 
-class Codex(Adapter):
+class CodexAdapter(Adapter):
     program = "codex"
     npm_package = "@openai/codex"
     permissions = "every tool without approval; its own sandbox and web search off"
@@ -67,16 +67,16 @@ class Codex(Adapter):
         if not saved["tokens"]["access_token"]:
             raise self.no_credential(
                 "Set CODEX_API_KEY or OPENAI_API_KEY, or run `codex login`. A login in the macOS Keychain"
-                " cannot be lent: `codex login -c cli_auth_credentials_store=file` saves one that can."
+                " cannot be copied: `codex login -c cli_auth_credentials_store=file` saves one that can."
             )
         login.require_unexpired(
             _expiry(saved["tokens"]["access_token"].text), "Use `codex` once, then retry."
         )
-        lent = login.without_refresh_token(saved) | {"last_refresh": datetime.now(UTC).isoformat()}
+        copy = login.without_refresh_token(saved) | {"last_refresh": datetime.now(UTC).isoformat()}
         return Launch(
             home_files={
                 _CONFIG_FILE: self._config("requires_openai_auth = true", self.settings.base_url),
-                ".codex/auth.json": login.as_json(lent),
+                ".codex/auth.json": login.as_json(copy),
             },
             hosts=("chatgpt.com", "*.chatgpt.com"),  # a workspace may be served from its own region
             secrets=login.tokens(saved),
@@ -89,7 +89,7 @@ class Codex(Adapter):
         trust: tuple[str, ...] = ("-c", f'projects={{{root}={{trust_level="trusted"}}}}')
         if _TRUST_HOOKS in session.ask("exec", "--help") and _TRUST_HOOKS not in self.settings.args:
             trust += (_TRUST_HOOKS,)
-        session.run(_Reader().read, last=(*trust, "-"))
+        session.run(_CodexReader().read, last=(*trust, "-"))
         # Only the session's log names the model, or has the tokens of a turn that did not complete.
         account, counted = session.account, session.account.usage != Usage()
         for line in session.home_lines(".codex/sessions/*/*/*/*.jsonl"):
@@ -120,7 +120,7 @@ class Codex(Adapter):
         return f'{_CONFIG}model_provider = "gateway"\n[model_providers.gateway]\n{gateway}{retries}'.encode()
 
 
-class _Reader:
+class _CodexReader:
     def __init__(self) -> None:
         self._running: set[str] = set()
 

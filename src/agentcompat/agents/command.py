@@ -10,7 +10,7 @@ from agentcompat.records.attempt import Usage
 REPORT = "agent-report.json"
 
 
-class Command(Adapter):
+class CommandAdapter(Adapter):
     permissions = "whatever the command does, inside the sandbox"
 
     def prepare(self) -> Launch:

@@ -23,7 +23,7 @@ _MOST_QUERY_STEPS = 10_000_000
 _STATUS_BY_ERROR_TYPE = {"authentication": 401, "authorization": 403, "quota": 402, "rate_limit": 429}
 
 
-class Copilot(Adapter):
+class CopilotAdapter(Adapter):
     program = "copilot"
     npm_package = "@github/copilot"
     permissions = "every tool and path without approval; web search and GitHub's MCP servers off"
@@ -149,6 +149,6 @@ def _read(event: Event, account: Account, *, own_rules: bool = False) -> None:
             status = _STATUS_BY_ERROR_TYPE.get(data["errorType"].text) or data["statusCode"].count
             account.retrying(data["message"].text, status or NO_STATUS)
         case "result":
-            account.completed = not event["exitCode"] and not account.setback
+            account.completed = not event["exitCode"] and not account.retried_error
             if not account.completed:
-                account.failure = account.failure or account.setback
+                account.failure = account.failure or account.retried_error

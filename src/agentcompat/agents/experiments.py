@@ -18,29 +18,29 @@ AgentFiles = Mapping[str, File]
 """A workspace's instructions, skills and MCP settings."""
 
 
-class _Places(NamedTuple):
+class _ExtensionPaths(NamedTuple):
     skills: tuple[str, ...]
     """The folders whose skills a CLI offers to its model. We install into the first."""
     mcp_settings: tuple[str, ...]
     merges_settings: bool = True
-    """Or it reads only the first that exists."""
+    """False where the CLI reads only the first settings file that exists."""
 
 
 _PLACES = {
-    "claude": _Places((".claude/skills",), (".mcp.json",)),
-    "codex": _Places((".agents/skills", ".codex/skills"), (".codex/config.toml",)),
-    "copilot": _Places(
+    "claude": _ExtensionPaths((".claude/skills",), (".mcp.json",)),
+    "codex": _ExtensionPaths((".agents/skills", ".codex/skills"), (".codex/config.toml",)),
+    "copilot": _ExtensionPaths(
         (".agents/skills", ".github/skills", ".claude/skills"),
         (".mcp.json", ".github/mcp.json"),
         merges_settings=False,
     ),
-    "gemini": _Places((".agents/skills", ".gemini/skills"), (".gemini/settings.json",)),
-    "kiro": _Places((".kiro/skills",), (".kiro/settings/mcp.json",)),
-    "opencode": _Places(
+    "gemini": _ExtensionPaths((".agents/skills", ".gemini/skills"), (".gemini/settings.json",)),
+    "kiro": _ExtensionPaths((".kiro/skills",), (".kiro/settings/mcp.json",)),
+    "opencode": _ExtensionPaths(
         (".agents/skills", ".opencode/skills", ".claude/skills"), ("opencode.json", "opencode.jsonc")
     ),
 }
-_ANYWHERE = _Places(SKILL_FOLDERS, tuple(MCP_SETTINGS))
+_ANYWHERE = _ExtensionPaths(SKILL_FOLDERS, tuple(MCP_SETTINGS))
 
 
 def with_experiment(agent: Agent, files: AgentFiles) -> dict[str, File]:
@@ -97,7 +97,7 @@ def extensions(agent: Agent, files: AgentFiles) -> dict[str, str]:
     return dict(sorted(found.items()))
 
 
-def _places(agent: Agent) -> _Places:
+def _places(agent: Agent) -> _ExtensionPaths:
     return _PLACES.get(agent.adapter, _ANYWHERE)
 
 

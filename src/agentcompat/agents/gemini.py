@@ -22,7 +22,7 @@ _NO_CREDENTIAL = 41
 _STATUS_BY_EXIT_CODE = {status % 256: status for status in (400, 401, 402, 403, 404, 429, 500, 502, 503, 504)}
 
 
-class Gemini(Adapter):
+class GeminiAdapter(Adapter):
     program = "gemini"
     npm_package = "@google/gemini-cli"
     permissions = "every tool without approval, except web search and web fetch"
@@ -79,7 +79,7 @@ class Gemini(Adapter):
         saved = login.read_login(login.folder("GEMINI_CLI_HOME", "") / ".gemini/oauth_creds.json")
         if not login.tokens(saved):
             raise self.no_credential(
-                "Set GEMINI_API_KEY, or log in with `gemini`. A login in the macOS Keychain cannot be lent:"
+                "Set GEMINI_API_KEY, or log in with `gemini`. A login in the macOS Keychain cannot be copied:"
                 " log in with GEMINI_FORCE_ENCRYPTED_FILE_STORAGE unset, which saves one that can."
             )
         # Google's access tokens last an hour, and using its refresh tokens does not cancel them.
@@ -123,7 +123,7 @@ def _read(event: Event, account: Account) -> None:
             elif message := event["error"]["message"].text:
                 account.fail(message)
             else:
-                account.failure = account.setback or Failure("it reported an error")
+                account.failure = account.retried_error or Failure("it reported an error")
 
 
 def _read_critical_error(session: Session) -> None:

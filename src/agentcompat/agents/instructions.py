@@ -42,7 +42,7 @@ def variant_files(agent: Agent, task: Task, start: Start) -> Variant:
 
 
 def hide_from_git(workspace: "Workspace", start: Start, variant: Variant) -> None:
-    """Or `git status` would point the agent to the instructions taken away, and `git stash` would bring them back."""
+    """Hide the variant from git: `git status` would reveal removed instructions, and `git stash` restore them."""
     if paths := [path for path in variant if is_agent_file(path) and path in start.tree]:
         nowhere = Path(os.devnull)
         hide = ("git", "update-index", "--skip-worktree", "-z", "--stdin")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
-from agentcompat.agents.acp import Updates
+from agentcompat.agents.acp_updates import AcpUpdateReader
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.question import tail
@@ -19,7 +19,7 @@ _HOSTS = ("*.kiro.dev", "q.us-east-1.amazonaws.com", "q.eu-central-1.amazonaws.c
 _LOGIN = "kiro-cli/data.sqlite3"
 
 
-class Kiro(Adapter):
+class KiroAdapter(Adapter):
     program = "kiro-cli"
     permissions = "every tool without approval; it has no switch for web search"
 
@@ -39,11 +39,11 @@ class Kiro(Adapter):
             return Launch(env={"KIRO_API_KEY": key}, secrets=(key,))
         folders = (login.folder("XDG_DATA_HOME", ".local/share"), Path.home() / "Library/Application Support")
         saved = next((folder / _LOGIN for folder in folders if (folder / _LOGIN).is_file()), None)
-        database, tokens = _lent_login(saved) if saved else (b"", ())
+        database, tokens = _copy_of_login(saved) if saved else (b"", ())
         if not tokens:
             raise self.no_credential(
                 "Set KIRO_API_KEY, or run `kiro-cli login`."
-                " A login in the macOS Keychain cannot be lent: use a key."
+                " A login in the macOS Keychain cannot be copied: use a key."
             )
         files = {f".local/share/{_LOGIN}": database}
         return Launch(home_files=files, secrets=tokens, subscription=True)
@@ -56,7 +56,7 @@ class Kiro(Adapter):
             options += ("--v3",)
         if "stream-json" in offered and "--output-format" not in chosen:
             options += ("--output-format", "stream-json")
-        reader, account = _Reader("stream-json" in offered + chosen), session.account
+        reader, account = _KiroReader("stream-json" in offered + chosen), session.account
         exit_code = session.run(reader.read, last=options).exit_code
         if not reader.streaming:
             # It is known to exit 0 on a rejected key, having printed nothing.
@@ -64,10 +64,10 @@ class Kiro(Adapter):
             account.completed = exit_code == 0 and (account.model_spoke or "Credits:" in tail(session.stderr))
 
 
-class _Reader:
+class _KiroReader:
     def __init__(self, expected: bool) -> None:
         self._expected = expected
-        self._updates = Updates()
+        self._updates = AcpUpdateReader()
         self.streaming = False
 
     def read(self, event: Event, account: Account) -> None:
@@ -94,7 +94,7 @@ class _Reader:
                 account.completed = True
 
 
-def _lent_login(path: Path) -> tuple[bytes, tuple[str, ...]]:
+def _copy_of_login(path: Path) -> tuple[bytes, tuple[str, ...]]:
     """A database with the login alone: the user's also holds their settings and conversations."""
     import sqlite3
 
@@ -102,23 +102,23 @@ def _lent_login(path: Path) -> tuple[bytes, tuple[str, ...]]:
     try:
         with (
             closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as saved,
-            closing(sqlite3.connect(":memory:")) as lent,
+            closing(sqlite3.connect(":memory:")) as copy,
         ):
             tables = saved.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall()
             for name, definition in tables:
                 if not name.startswith("sqlite_"):
-                    lent.execute(definition)
-                if name not in _LENT_ROWS:
+                    copy.execute(definition)
+                if name not in _COPIED_ROWS:
                     continue
-                for row in saved.execute(f"SELECT * FROM {name} {_LENT_ROWS[name]}"):
+                for row in saved.execute(f"SELECT * FROM {name} {_COPIED_ROWS[name]}"):
                     if name == "auth_kv" and (value := Event.parse(row[1])).fields:
                         tokens += login.tokens(value)
                         row = (row[0], login.as_json(login.without_refresh_token(value)).decode(), *row[2:])
-                    lent.execute(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", row)
-            lent.commit()
-            return lent.serialize() if tokens else b"", tokens
+                    copy.execute(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", row)
+            copy.commit()
+            return copy.serialize() if tokens else b"", tokens
     except sqlite3.Error as error:
         raise InfraError("auth", f"the login {path} cannot be read ({error}); set KIRO_API_KEY") from None
 
 
-_LENT_ROWS = {"auth_kv": "", "migrations": "", "state": "WHERE key LIKE 'auth.%' OR key LIKE 'api.%'"}
+_COPIED_ROWS = {"auth_kv": "", "migrations": "", "state": "WHERE key LIKE 'auth.%' OR key LIKE 'api.%'"}

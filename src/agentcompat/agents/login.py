@@ -1,4 +1,4 @@
-"""Lend an agent the user's login without being able to invalidate it.
+"""Copy the user's login for an agent, in a form that cannot invalidate the original.
 
 Most providers cancel a refresh token when it is used. A copy that refreshed would leave the user's own
 file with a dead token, so copies hold only the access token.
@@ -69,10 +69,10 @@ def without_refresh_token(login: Event) -> dict[str, object]:
     }
 
 
-def require_unexpired(expires_at: float | None, cure: str) -> None:
+def require_unexpired(expires_at: float | None, advice: str) -> None:
     """`expires_at` is in seconds or milliseconds since 1970. A token in its last minute is of no use."""
     if expires_at and (expires_at / 1000 if expires_at > 1e11 else expires_at) < time.time() + 60:
-        raise InfraError("auth", f"the saved login has expired, and only its own CLI may renew it. {cure}")
+        raise InfraError("auth", f"the saved login has expired, and only its own CLI may renew it. {advice}")
 
 
 def as_json(value: object) -> bytes:

@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from agentcompat import __version__
-from agentcompat.agents.mcp_servers import START_SECONDS, Server
+from agentcompat.agents.launch import ResolvedMcpServer
+from agentcompat.agents.mcp_servers import START_SECONDS
 from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
@@ -32,7 +33,7 @@ def probe_servers(session: Session) -> None:
             raise InfraError("setup", session.secrets.mask(f"the MCP server {server.name} {problem}"))
 
 
-def _ask_local(server: Server, session: Session) -> str | None:
+def _ask_local(server: ResolvedMcpServer, session: Session) -> str | None:
     """This also lets a server that downloads itself do so before the CLI's shorter limit starts."""
     replies: list[Event] = []
 
@@ -66,7 +67,7 @@ def _ask_local(server: Server, session: Session) -> str | None:
     return f"{what}: {said or 'it printed nothing'}. Check its `command`, and list the files it needs in `mounts`"
 
 
-def _ask_remote(url: str, server: Server) -> str | None:
+def _ask_remote(url: str, server: ResolvedMcpServer) -> str | None:
     import httpx
 
     headers = {"Accept": "application/json, text/event-stream", **server.headers}

@@ -32,7 +32,7 @@ _STATUS_BY_NAME = {
 _MOST_BROKEN_REPLIES = 5
 
 
-class Opencode(Adapter):
+class OpencodeAdapter(Adapter):
     program = "opencode"
     npm_package = "opencode-ai"
     permissions = "every tool without approval, except web search"
@@ -96,7 +96,7 @@ class Opencode(Adapter):
                 f"agent {self.agent.name!r}: opencode's search tools need ripgrep, and the sandbox has no `rg`;"
                 " install ripgrep on this machine or, with a container, in the `image`",
             )
-        session.run(_Reader().read)
+        session.run(_OpencodeReader().read)
 
     def _first_provider(self) -> str:
         """With no `model`, it takes its default for the first provider that has a credential."""
@@ -132,9 +132,9 @@ class Opencode(Adapter):
             raise self.no_credential(f"Set {variable}, or run `opencode auth login`.")
         login.require_unexpired(saved["expires"].amount, "Use `opencode` once, then retry.")
         # For GitHub Copilot the "refresh" token is the lasting one, which use does not cancel.
-        lent = saved.fields if provider.startswith("github-copilot") else login.without_refresh_token(saved)
+        copy = saved.fields if provider.startswith("github-copilot") else login.without_refresh_token(saved)
         return Launch(
-            home_files={".local/share/opencode/auth.json": login.as_json({provider: lent})},
+            home_files={".local/share/opencode/auth.json": login.as_json({provider: copy})},
             hosts=hosts,
             secrets=login.tokens(saved),
             subscription=saved["type"].text == "oauth",
@@ -145,7 +145,7 @@ def _logins() -> Event:
     return login.read_login(login.folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json")
 
 
-class _Reader:
+class _OpencodeReader:
     def __init__(self) -> None:
         self._broken_replies = 0
 

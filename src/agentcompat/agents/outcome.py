@@ -1,4 +1,4 @@
-"""Decide how an attempt ended, from the CLI's own reports and from how its process did."""
+"""Decide how an attempt ended, from the CLI's error reports and its exit status."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from agentcompat.sandbox.command import Finished
 _CANNOT_EXECUTE = (126, 127)
 
 
-def ending(session: Session, finished: Finished) -> dict[str, Any]:
+def failure_fields(session: Session, finished: Finished) -> dict[str, Any]:
     """The fields of an `Attempt` that say what went wrong. Empty when nothing did."""
     account = session.account
     failure, spoke = account.failure, account.model_spoke or bool(account.usage.output_tokens)
@@ -20,7 +20,7 @@ def ending(session: Session, finished: Finished) -> dict[str, Any]:
         if spoke or account.usage.input_tokens != 0 or not session.launch.reports_progress:
             return {}
         failure = Failure("it finished without asking the model; a hook may have blocked the prompt", "setup")
-    failure = failure or account.setback  # an error that it never got past
+    failure = failure or account.retried_error  # an error that it never got past
     if failure and not spoke:
         failure = failure.before_the_model_spoke("provider")
     elif finished.timed_out and not spoke and session.launch.reports_progress:
@@ -34,7 +34,7 @@ def ending(session: Session, finished: Finished) -> dict[str, Any]:
     return {
         "failure": "INFRA_ERROR" if failure.cause else "AGENT_ERROR",
         "cause": failure.cause,
-        "message": failure.message + _circumstances(session, finished) + _cure(failure, session),
+        "message": failure.message + _circumstances(session, finished) + _advice(failure, session),
         "quota_exhausted": failure.quota_exhausted,
     }
 
@@ -57,7 +57,7 @@ def _unreported(session: Session, finished: Finished, *, spoke: bool) -> Failure
     return failure.before_the_model_spoke("setup") if session.launch.reports_progress else failure
 
 
-def _cure(failure: Failure, session: Session) -> str:
+def _advice(failure: Failure, session: Session) -> str:
     if failure.cause == "auth":
         return (
             " (renew the login, or set a key)" if session.launch.subscription else " (check the agent's key)"

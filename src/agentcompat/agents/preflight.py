@@ -54,12 +54,8 @@ def installed_agents() -> list[str]:
     ]
 
 
-def program_of(agent: Agent) -> Path:
-    return Path(find_program(adapter_for(agent)).argv[0])
-
-
 def reports(agent: Agent) -> Literal["cost", "tokens"] | None:
-    """The most that we can count on the agent to say about its spending."""
+    """Whether the agent always reports its cost, only its tokens, or neither."""
     return adapter_class(agent.adapter).reports
 
 

@@ -3,10 +3,10 @@
 import os
 import re
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.agents.adapter import Adapter
+from agentcompat.agents.launch import Executable
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import Agent
 from agentcompat.sandbox.command import Program
@@ -14,21 +14,7 @@ from agentcompat.sandbox.command import Program
 _INTERPRETER = re.compile(r"(python|pypy|node|bun|ruby|perl|php|bash|dash|zsh|sh)[\d.]*")
 
 
-@dataclass(frozen=True)
-class Found:
-    argv: tuple[str, ...]
-    """The program's path, and what `command` puts after it."""
-    programs: tuple[Program, ...]
-    """It and its interpreter, for the sandbox to bring in."""
-    script: Path | None = None
-
-    def paths_to_mount(self, workspace_root: Path) -> list[Path]:
-        """What the sandbox would not bring by itself: a script, and whatever the workspace would cover."""
-        covered = [program.path for program in self.programs if workspace_root in program.path.parents]
-        return [_package(file) for file in (*covered, self.script) if file]
-
-
-def find_program(adapter: Adapter) -> Found:
+def find_program(adapter: Adapter) -> Executable:
     agent = adapter.agent
     name, *arguments = agent.settings.command or (agent.settings.program or adapter.program,)
     path = _locate(name, agent.folder, beside_first=bool(agent.settings.program))
@@ -41,7 +27,7 @@ def find_program(adapter: Adapter) -> Found:
         script = (agent.folder / arguments[index]).resolve()
         arguments[index] = str(script)
     programs = (Program(path, adapter.npm_package), *map(Program, _shebang(path, agent)))
-    return Found((str(path), *arguments), programs, script)
+    return Executable((str(path), *arguments), programs, script)
 
 
 def mounted_paths(agent: Agent) -> list[Path]:
@@ -83,14 +69,6 @@ def _script_index(arguments: list[str], folder: Path) -> int | None:
         if not argument.startswith("-"):
             return index if os.path.isfile(folder / argument) else None  # noqa: PTH113
     return None
-
-
-def _package(file: Path) -> Path:
-    # The outermost, because npm and pnpm keep a package's dependencies beside it.
-    for folder in reversed(file.parents):
-        if folder.name == "node_modules":
-            return folder
-    return file.parent.parent if (file.parent.parent / "pyvenv.cfg").is_file() else file
 
 
 def _shebang(script: Path, agent: Agent) -> list[Path]:

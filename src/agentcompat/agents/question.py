@@ -1,9 +1,9 @@
-"""Ask an agent's program something like --version, with no workspace, key or network."""
+"""Run an agent's program with --version or --help, with no workspace, key or network."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from agentcompat.agents.program import Found
+from agentcompat.agents.launch import Executable
 from agentcompat.common.files import cache_folder
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import without_colours
@@ -11,14 +11,14 @@ from agentcompat.sandbox.command import Command, Mount, Sandbox
 
 
 @dataclass(frozen=True)
-class Reply:
+class ProgramOutput:
     exit_code: int | None
     stdout: str
     stderr: str
 
 
 def ask(
-    program: Found,
+    program: Executable,
     arguments: tuple[str, ...],
     sandbox: Sandbox,
     *,
@@ -26,7 +26,7 @@ def ask(
     image: str | None,
     mounts: tuple[Mount, ...],
     hidden: tuple[Path, ...] = (),
-) -> Reply:
+) -> ProgramOutput:
     # Not in $TMPDIR, which Colima does not share with its containers.
     cache_folder().mkdir(parents=True, exist_ok=True)
     with temporary_folder(cache_folder()) as folder:
@@ -43,7 +43,7 @@ def ask(
             hidden=hidden,
             image=image,
         )
-        return Reply(sandbox.run(command).exit_code, tail(command.stdout), tail(command.stderr))
+        return ProgramOutput(sandbox.run(command).exit_code, tail(command.stdout), tail(command.stderr))
 
 
 def tail(output: Path, size: int = 64 * 1024) -> str:

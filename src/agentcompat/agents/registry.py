@@ -9,7 +9,8 @@ from agentcompat.config.agent import BUILT_IN_AGENTS, ENTRY_POINT_GROUP, Agent
 
 def adapter_class(name: str) -> type[Adapter]:
     if name in (*BUILT_IN_AGENTS, "acp", "command"):
-        built_in: type[Adapter] = getattr(import_module(f"agentcompat.agents.{name}"), name.capitalize())
+        module = import_module(f"agentcompat.agents.{name}")
+        built_in: type[Adapter] = getattr(module, f"{name.capitalize()}Adapter")
         return built_in
     from importlib.metadata import entry_points
 

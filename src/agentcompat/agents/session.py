@@ -10,9 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
-from agentcompat.agents.adapter import Launch
-from agentcompat.agents.mcp_servers import Server
-from agentcompat.agents.program import Found
+from agentcompat.agents.launch import Executable, Launch, ResolvedMcpServer
 from agentcompat.agents.question import ask, tail
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.events import Event
@@ -26,8 +24,8 @@ if TYPE_CHECKING:
 
 QUESTION_SECONDS = 20
 
-_answers: dict[tuple[object, ...], str] = {}
-_asking = Lock()
+_cached_output: dict[tuple[object, ...], str] = {}
+_output_lock = Lock()
 
 
 @dataclass(kw_only=True)
@@ -38,11 +36,11 @@ class Session:
     stderr: Path
     settings: AgentSettings
     launch: Launch
-    program: Found
+    program: Executable
     passed: Mapping[str, str]
     """The host's variables that `pass_env` lets in."""
     secrets: Secrets
-    servers: Sequence[Server] = ()
+    servers: Sequence[ResolvedMcpServer] = ()
     """The agent's `mcp_servers`."""
     mounts: tuple[Mount, ...]
     tree: "PreparedTree"
@@ -127,10 +125,10 @@ class Session:
         stat = Path(self.program.argv[0]).stat()
         seconds = min(QUESTION_SECONDS, self.settings.timeout)
         key = (self.program.argv, arguments, stat.st_ctime_ns, seconds, self.tree.task.image)
-        with _asking:
-            if key not in _answers:
-                _answers[key] = self._answer(arguments, seconds)
-        return _answers[key]
+        with _output_lock:
+            if key not in _cached_output:
+                _cached_output[key] = self._answer(arguments, seconds)
+        return _cached_output[key]
 
     def _answer(self, arguments: tuple[str, ...], seconds: float) -> str:
         task = self.tree.task

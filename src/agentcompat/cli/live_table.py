@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from agentcompat.cli.progress import Lines, slot_name, trial_line
+from agentcompat.cli.progress_lines import Lines, slot_name, trial_line
 from agentcompat.common.text import inert
 from agentcompat.records.run import Plan
 from agentcompat.records.trial import Slot, Trial

@@ -16,13 +16,13 @@ from agentcompat.common.errors import ConfigError
 from agentcompat.config.scenario_values import repository_name
 from agentcompat.forge.replies import (
     Access,
-    Account,
     Comment,
     Issue,
     PullRequest,
     Repository,
     Statuses,
     Topics,
+    User,
 )
 from agentcompat.forge.transport import ForgeError, Transport, json_of
 
@@ -87,7 +87,7 @@ class Forge(AbstractContextManager["Forge"]):
     def user(self) -> str:
         """The token's login. An app's token has none, and is refused with status 403."""
         needs = "a user behind it (with an app's token, name the organisation with --org)"
-        return self._get(Account, "/user", to="identify the token's user", needs=needs).login
+        return self._get(User, "/user", to="identify the token's user", needs=needs).login
 
     def repository(self, repo: str) -> Repository | None:
         """None where there is none. The old name of a renamed one is refused with status 301."""

@@ -12,7 +12,7 @@ class _Reply(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Account(_Reply):
+class User(_Reply):
     login: str
 
 
@@ -46,7 +46,7 @@ class Statuses(_Reply):
 class Comment(_Reply):
     id: int
     body: Prose = ""
-    user: Account | None = None
+    user: User | None = None
 
 
 class Issue(_Reply):
@@ -55,7 +55,7 @@ class Issue(_Reply):
     body: Prose = ""
     state: str
     html_url: str = ""
-    user: Account | None = None
+    user: User | None = None
 
 
 class Branch(_Reply):

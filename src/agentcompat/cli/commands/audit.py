@@ -34,7 +34,7 @@ def command(
     Example: agentcompat audit --task add-pagination --repeats 10
     """
     from agentcompat.api.mining import audit
-    from agentcompat.cli.progress import Lines
+    from agentcompat.cli.progress_lines import Lines
     from agentcompat.common.text import counted
     from agentcompat.config.load import load_contract
     from agentcompat.reports.formats import write_result

@@ -46,7 +46,7 @@ def command(
     Example: agentcompat mine --out tasks --since "6 months ago" --max 40
     """
     from agentcompat.api.mining import mine
-    from agentcompat.cli.progress import Lines
+    from agentcompat.cli.progress_lines import Lines
     from agentcompat.config.load import load_contract
 
     loaded = load_contract(contract, repo=repo, with_tasks=False)
