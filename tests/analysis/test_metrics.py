@@ -137,6 +137,7 @@ def test_compare_holds_the_second_run_to_its_limits():
         ("PPF " * 20, "PFP " * 20, 0.5, None, r"at most \d\d points fewer. Use new if the saving is worth"),
         ("PFF " * 20, SOLID, 3, "new", r"new is better than old .*, and costs \d+% more .* Use new"),
         (SOLID, "PFF " * 20, 0.2, "old", r"new is worse than old .*, and costs \d+% less .* Keep old"),
+        (SOLID, SOLID, 30, "old", r"new costs \d\d times more \(\d\d\.\d to \d\d\.\d\), and passes"),
         (SOLID, SOLID, 1, None, r"costs between \d+% less and \d+% more. No agent is clearly the best"),
         ("FFF " * 20, "FFF " * 20, 0.1, None, "^$"),
         ("P", "P", 0.1, None, "^$"),

@@ -1,12 +1,17 @@
 """The HTML report in real Chromium."""
 
+from itertools import combinations
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from agentcompat.analysis.result import Result, analyse
+from agentcompat.analysis.two_runs import compare_runs
 from agentcompat.common import limits
 from agentcompat.records.attempt import Usage
-from tests.support.reports import ATTACKS, evidenced, failing, hostile_run, rendered
-from tests.support.trials import matrix, run_of
+from agentcompat.reports.formats import write_result
+from tests.support.reports import ATTACKS, evidenced, failing, hostile_run
+from tests.support.trials import matrix, priced, run_of
 
 pytestmark = pytest.mark.heavy
 expect.set_options(timeout=30_000)
@@ -20,11 +25,11 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """Opens a run's report. The test fails if the page asks for anything, or the console complains."""
+    """Opens the report of a run or a result. The test fails if the page asks for anything, or the console complains."""
     complaints, pages, address = [], [], (tmp_path / "report.html").as_uri()
 
     def open_report(run, link="", **options):
-        rendered("html", run, tmp_path)
+        write_result("html", run if isinstance(run, Result) else analyse(run), tmp_path / "report.html")
         pages.append(page := browser.new_page(offline=True, **options))
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)
@@ -152,3 +157,90 @@ def test_evidence_that_is_compressed_to_fit_opens_like_any_other(show, run, monk
     expect(page.locator('[id="trial/%C3%A9%2Fsum/old/1"]')).to_have_attribute("type", "application/zlib")
     expect(page.locator(".patch h4")).to_contain_text(["new", "old"])
     expect(page.locator(".row.added")).to_have_text(["+return 2", "+return 1"])
+
+
+def screen(width):
+    return {"viewport": {"width": width, "height": 720}}
+
+
+def renamed(trials, task):
+    return [each.model_copy(update={"task": task + each.task}) for each in trials]
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_first_screen_recommends_and_gives_each_cost_per_success(show, width):
+    page = show(run_of(priced("old", "PPP " * 20, 1) + priced("new", "PPP " * 20, 0.5)), **screen(width))
+    expect(page.locator("h1")).to_contain_text("Use new.")
+    expect(page.locator(".cost")).to_contain_text(["$0.50 per success", "per success"])
+    for selector in ("h1", ".cost >> nth=0", ".cost >> nth=1"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=1)
+
+
+def test_filters_and_sorting_live_in_the_address(show, run):
+    page = show(run)
+
+    def check():
+        expect(page.locator("#grid thead th:visible")).to_have_text(["Task", "new"])
+        expect(page.locator("#grid tbody th:visible")).to_have_text(["task-0", "é/sum", "task-1"])
+        expect(page.locator("#grid a:visible")).to_have_count(4)
+
+    for name, value in {"agent": "new", "outcome": "failed", "sort": "failures"}.items():
+        page.select_option(f"#{name}", value)
+    check()
+    assert page.url.endswith("#?agent=new&outcome=failed&sort=failures")
+    page.reload()
+    check()
+    page.goto("about:blank")
+    page.go_back()
+    check()
+
+
+@pytest.mark.parametrize(("width", "letters"), [(390, 58), (390, 184), (1280, 184)])
+def test_a_long_name_leaves_the_trials_and_the_agents_names_in_view(show, width, letters):
+    trials = renamed(
+        [each for name in ("old", "new", "other") for each in matrix(name, "PPF " * 40)], "x" * letters
+    )
+    page = show(run_of(trials), **screen(width))
+    page.locator("#grid tbody tr").nth(30).evaluate("row => row.scrollIntoView({block: 'center'})")
+    for selector in ("#grid tbody tr >> nth=30 >> a >> nth=-1", "#grid thead th >> nth=-1"):
+        expect(page.locator(selector)).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_no_label_of_a_comparison_overprints_or_leaves_the_page(show, width):
+    trials = [each for n in range(4) for each in priced(f"claude-with-a-long-name-{n}", "PPF " * 5, 1)]
+    page = show(compare_runs(run_of(trials), run_of(trials, day=1)), **screen(width))
+    boxes = page.locator(".plot text").evaluate_all(
+        "all => all.map(each => each.getBoundingClientRect().toJSON())"
+    )
+    assert len(boxes) > 20 and all(box["left"] >= 0 and box["right"] <= width for box in boxes)
+    for one, other in combinations(boxes, 2):
+        beside = one["right"] <= other["left"] or other["right"] <= one["left"]
+        assert beside or one["bottom"] <= other["top"] + 1 or other["bottom"] <= one["top"] + 1
+
+
+def test_going_backwards_keeps_the_focus_out_from_under_the_bar(show, run):
+    page = show(run, "#trial/%C3%A9%2Fsum/new/1", viewport={"width": 390, "height": 400})
+    page.locator("#opened summary").last.focus()
+    bar, gaps = page.locator("dialog nav").bounding_box(), []
+    while page.evaluate("document.getElementById('opened').contains(document.activeElement)"):
+        gaps.append(page.locator(":focus").bounding_box()["y"] - bar["y"] - bar["height"])
+        page.keyboard.press("Shift+Tab")
+    assert len(gaps) > 10 and min(gaps) >= 0
+
+
+def test_closing_trials_leaves_nothing_for_back_to_step_through(show, run):
+    page = show(run)
+    for number in range(3):
+        page.locator("#grid a").nth(number).click()
+        page.click("#close")
+        page.wait_for_url(lambda url: "#" not in url)
+    page.go_back()
+    assert page.url == "about:blank"
+
+
+@pytest.mark.parametrize("trials", [1, 12])
+def test_a_link_to_an_unknown_trial_says_so(show, run, trials):
+    page = show(run_of(run.trials[:trials]), "#trial/gone/new/1")
+    expect(page.get_by_role("alert")).to_contain_text("This report has no trial/gone/new/1")

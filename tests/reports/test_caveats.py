@@ -57,6 +57,13 @@ def test_needing_review_leaves_the_status_as_it_is():
 
 
 @pytest.mark.parametrize("name", ["markdown", "sarif", "csv"])
-def test_beside_hidden_tests_no_name_is_posted(shown, name):
+def test_beside_hidden_tests_no_name_of_a_test_is_posted(shown, name):
     checks = [Check(id="tests", status="pass", message="Passed."), failing("acceptance")]
     assert "test_wobbly" not in shown(name, trial("CONTRACT_FAIL", tests=CAVEATS, checks=checks))
+
+
+@pytest.mark.parametrize("name", ["markdown", "sarif", "csv"])
+def test_beside_hidden_tests_what_the_patch_itself_changed_is_still_posted(shown, name):
+    tests = CHANGED.model_copy(update={"unopened": ("native.c",)})
+    text = shown(name, trial("CONTRACT_FAIL", tests=tests, checks=[failing("acceptance")]))
+    assert "native.c" in text and "total == 42" in text

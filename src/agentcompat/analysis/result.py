@@ -9,6 +9,7 @@ from agentcompat.analysis import words
 from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.metrics import METRICS
 from agentcompat.analysis.recommendation import Recommendation, recommend
+from agentcompat.analysis.shared_failures import SharedFailure, find_shared_failures
 from agentcompat.analysis.summary import AgentSummary, summarise
 from agentcompat.analysis.tags import TagResult, split_by_tag
 from agentcompat.records.run import Plan, Run
@@ -28,6 +29,7 @@ class Result:
     agents: tuple[AgentSummary, ...]
     comparisons: tuple[Comparison, ...]
     tags: tuple[TagResult, ...] = ()
+    shared_failures: tuple[SharedFailure, ...] = ()
     notices: tuple[str, ...]
     compared: tuple[Plan, Plan] | None = None
     """For `compare`, the two runs. `run` then holds the trials of both, the first's as baselines."""
@@ -72,6 +74,7 @@ def analyse(run: Run) -> Result:
         agents=agents,
         comparisons=comparisons,
         tags=split_by_tag(plan.tags, trials, agents, comparisons, _order(plan)),
+        shared_failures=() if plan.shard else find_shared_failures(run.trials),
         notices=(*plan.notices, *words.not_sandboxed(outsiders(run.trials))),
     )
 

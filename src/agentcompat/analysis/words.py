@@ -35,6 +35,7 @@ METRIC_WORDS = {
 SAVINGS = ("cost_usd", "seconds")
 """The metrics that a recommendation can rest on, in order."""
 _MOST_CLAUSES = 2
+_MANY_TIMES = 10
 COST_SOURCES = {
     "agent": "the agent's own figure",
     "contract": "the contract's prices",
@@ -67,7 +68,7 @@ def dollar_range(interval: Interval | None) -> str:
 
 
 def signed_change(ratio: float) -> str:
-    return f"{round((ratio - 1) * 100):+,}%"
+    return f"x{ratio:,.0f}" if ratio >= _MANY_TIMES else f"{round((ratio - 1) * 100):+,}%"
 
 
 def change_range(interval: Interval | None) -> str:
@@ -136,6 +137,8 @@ def explain(comparison: Comparison) -> list[str]:
 def metric_change(name: str, ratio: float, interval: Interval) -> str:
     """Such as "costs 42% less (31 to 51)". The interval lies to one side of 1."""
     _, less, more = METRIC_WORDS[name]
+    if ratio >= _MANY_TIMES:
+        return more.format(f"{ratio:,.0f} times") + f" ({interval[0]:,.1f} to {interval[1]:,.1f})"
     near, far = sorted(abs(end - 1) for end in interval)
     return (less if ratio < 1 else more).format(
         f"{abs(ratio - 1):,.0%}"

@@ -20,7 +20,7 @@ from agentcompat.analysis.result import Result
 from agentcompat.common import limits
 from agentcompat.common.text import counted, inert
 from agentcompat.records.trial import Slot, Trial
-from agentcompat.reports import activity, html_charts, wording
+from agentcompat.reports import activity, html_charts, remarks, wording
 from agentcompat.reports.html_excerpts import Excerpts
 
 if TYPE_CHECKING:
@@ -153,6 +153,7 @@ def _templates() -> jinja2.Environment:
         anchor=_anchor,
         charts=html_charts,
         counted=counted,
+        remarks=remarks,
         signs=_SIGNS,
         version=__version__,
         wording=wording,

@@ -44,6 +44,7 @@ def document(result: Result) -> dict[str, Any]:
             for comparison in result.comparisons
         ],
         "tags": to_jsonable_python(result.tags),
+        "shared_failures": to_jsonable_python(result.shared_failures),
         "behaviour": [behaviour.model_dump(mode="json") for behaviour in run.behaviour],
     }
 

@@ -9,7 +9,7 @@ from agentcompat.analysis.result import Result
 from agentcompat.common.text import counted, inert, log_safe
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import ChangedExpectation
-from agentcompat.reports import activity, wording
+from agentcompat.reports import remarks, wording
 from agentcompat.reports.public import public
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and the rest is for callers.
@@ -79,7 +79,7 @@ def _blocks(result: Result) -> Iterator[str]:
     review = " (needs review)" if len(trials) == 1 and trials[0].needs_review else ""
     yield f"### {_SIGNS[result.status]} agentcompat: {result.verdict}{review}"
     yield f"**Verdict:** {prose(result.headline)}"
-    for notice in (*result.notices[:_MOST_ITEMS], *activity.notes(result)[:_MOST_ITEMS]):
+    for notice in (*result.notices[:_MOST_ITEMS], *remarks.notes(result)[:_MOST_ITEMS]):
         yield f"**Note:** {prose(notice)}"
     if len(trials) == 1:
         yield from _trial(trials[0], every_check=True)
@@ -95,7 +95,7 @@ def _blocks(result: Result) -> Iterator[str]:
         more = f" {counted(len(others), 'more trial')} ended the same way." if others else ""
         subject = prose(wording.group_title(group))
         yield "\n\n".join([f"#### ❌ {subject}", f"It {wording.ending(first)}.{more}", *_trial(first)])
-    for table in activity.tables(result):
+    for table in remarks.tables(result):
         yield f"#### {table.title}\n\n{_table(table.headings, table.rows)}"
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from agentcompat.analysis.result import Result
 from agentcompat.judge.disclosure import visible
 from agentcompat.records.trial import Trial
+from agentcompat.records.verdict import SuiteSummary
 
 WITHHELD = "Details that could give away hidden tests or a rubric are withheld."
 
@@ -12,9 +13,23 @@ WITHHELD = "Details that could give away hidden tests or a rubric are withheld."
 def public(result: Result) -> Result:
     if WITHHELD in result.notices or not any(map(_has_secrets, result.run.trials)):
         return result
-    trials = tuple(visible(trial) if _has_secrets(trial) else trial for trial in result.run.trials)
+    trials = tuple(_public_trial(trial) if _has_secrets(trial) else trial for trial in result.run.trials)
+    shared = tuple(replace(each, test="", assertion="") for each in result.shared_failures)
     run = replace(result.run, trials=trials, behaviour=())
-    return replace(result, run=run, notices=(*result.notices, WITHHELD))
+    return replace(result, run=run, shared_failures=shared, notices=(*result.notices, WITHHELD))
+
+
+def _public_trial(trial: Trial) -> Trial:
+    shown = visible(trial)
+    if shown.tests or not trial.tests:
+        return shown
+    # These name only what the patch itself changed, which its author knows.
+    own = SuiteSummary(
+        evidence=trial.tests.evidence,
+        changed_expectations=trial.tests.changed_expectations,
+        unopened=trial.tests.unopened,
+    )
+    return shown.model_copy(update={"tests": own})
 
 
 def _has_secrets(trial: Trial) -> bool:

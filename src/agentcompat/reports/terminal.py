@@ -9,7 +9,7 @@ from agentcompat.analysis.summary import AgentSummary, scores_by_task
 from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Trial
-from agentcompat.reports import activity, wording
+from agentcompat.reports import remarks, wording
 from agentcompat.reports.terminal_page import SCREEN_LINES, Page
 from agentcompat.reports.terminal_summary import show_conclusion, show_verdict
 from agentcompat.reports.terminal_trial import show_trial
@@ -32,10 +32,10 @@ def print_result(result: Result, *, every_trial: bool = False) -> None:
         for sentence in limits:
             page.say(sentence, 1)
     page.gap()
-    for note in activity.notes(result):
+    for note in remarks.notes(result):
         page.say(note)
     if len(run.trials) > 1:
-        for table in activity.tables(result):
+        for table in remarks.tables(result):
             page.titled_table(*table)
         _tasks(page, result, every_trial)
     if not result.compared:

@@ -4,7 +4,8 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal
 
 from agentcompat.common.text import inert, log_safe
@@ -33,6 +34,14 @@ class Page:
         return (
             len(self._lines) if self._width else sum(len(line) // _SCREEN_COLUMNS + 1 for line in self._lines)
         )
+
+    @contextmanager
+    def within(self, lines: int) -> Iterator[None]:
+        """What the block adds is dropped if it makes the page taller than this."""
+        before = len(self._lines)
+        yield
+        if self.height > lines:
+            del self._lines[before:]
 
     def gap(self) -> None:
         if self._lines and self._lines[-1]:

@@ -1,17 +1,17 @@
 """What a run prints when it ends: its conclusion, and as much of the reason as fits one screen."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from agentcompat.analysis import words
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import counted
+from agentcompat.common.text import counted, without_colours
 from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.records.run import Run
 from agentcompat.records.trial import Trial
-from agentcompat.reports import activity, wording
+from agentcompat.reports import activity, remarks, wording
 from agentcompat.reports.terminal_page import SCREEN_LINES, Page, Style
 from agentcompat.reports.terminal_trial import outcome_style, show_trial
 
@@ -19,7 +19,9 @@ _STATUS_STYLES: tuple[Style, ...] = ("green", "red", "yellow")
 _MOST_AGENTS = 6
 _MOST_COMPARISONS = 2
 _MOST_WARNINGS = 3
-_FOOTER_LINES = 3  # with the prompt that follows
+_BODY_LINES = SCREEN_LINES - 3  # less the footer, and the prompt that follows
+_FAILURE_LINES = 6
+_LONGEST_REMARK = 300
 
 
 def print_summary(result: Result) -> None:
@@ -31,15 +33,9 @@ def print_summary(result: Result) -> None:
             page.clip(note)
     else:
         _agents(page, result)
-        page.gap()
-        for comparison in result.comparisons[:_MOST_COMPARISONS]:
-            _comparison(page, comparison)
-        for highlight in activity.highlights(result)[:_MOST_WARNINGS]:
-            page.say(highlight)
-        page.gap()
-        for warning in wording.run_warnings(trials)[:_MOST_WARNINGS]:
-            page.clip(warning, style="yellow")
-        _failures(page, trials, SCREEN_LINES - page.height - _FOOTER_LINES)
+        failures = wording.failures_by_kind(trials)
+        _remarks(page, result, _BODY_LINES - _FAILURE_LINES * bool(failures))
+        _failures(page, failures)
     page.gap()
     page.say(f"Details: {report_command(result.run)}", style="dim", wrap=False)
     page.print()
@@ -62,12 +58,15 @@ def report_command(run: Run) -> str:
 
 
 def show_outcome(page: Page, trial: Trial, subject: str, times: int = 1) -> None:
-    """How a trial ended, and why, in at most two lines."""
+    """How a trial ended, and why."""
     repeats = f", {counted(times, 'time')}" if times > 1 else ""
     page.clip(f"{subject} {wording.ending(trial)}{repeats}", style=outcome_style(trial))
     reasons = [trial.message, *(check.message for check in trial.failed_checks)]
-    if reason := next(filter(None, reasons), None):
-        page.clip(" ".join(reason.split()), 1)
+    reason = " ".join(without_colours(next(filter(None, reasons), "")).split())
+    if trial.outcome == "INFRA_ERROR":  # the message ends with what the user can do about it
+        page.say(wording.shortened(reason, _LONGEST_REMARK), 1)
+    elif reason:
+        page.clip(reason, 1)
 
 
 def _agents(page: Page, result: Result) -> None:
@@ -80,19 +79,39 @@ def _agents(page: Page, result: Result) -> None:
         page.say(f"and {counted(len(agents) - _MOST_AGENTS, 'more agent')}", style="dim")
 
 
-def _comparison(page: Page, comparison: Comparison) -> None:
+def _remarks(page: Page, result: Result, lines: int) -> None:
+    """The most important first, while they fit."""
+    warnings = [*remarks.suspect_tasks(result), *wording.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
+    differences = [text for each in result.comparisons[:_MOST_COMPARISONS] for text in _differences(each)]
+    page.gap()
+    for text in (*warnings, *differences, *activity.highlights(result)):
+        with page.within(lines):
+            page.say(
+                wording.shortened(text, _LONGEST_REMARK), style="yellow" if text in warnings else "plain"
+            )
+
+
+def _differences(comparison: Comparison) -> Iterator[str]:
     """What changed beyond chance, apart from what the headline can hold."""
     others = [name for name in comparison.metrics if name != "cost_usd"]
     if changes := words.metric_changes(comparison, others):
-        page.say(f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes.values())}.")
+        yield f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes.values())}."
     if comparison.conclusion == "worse" and comparison.changes.environment:
-        page.clip(f"What differed for {comparison.candidate}: {words.what_differed(comparison.changes, 3)}.")
+        yield f"What differed for {comparison.candidate}: {words.what_differed(comparison.changes, 3)}."
 
 
-def _failures(page: Page, trials: Sequence[Trial], lines: int) -> None:
-    groups = wording.failures_by_kind(trials)
-    shown = groups[: max(1, (lines - 1) // 2)]
-    for group in shown:
-        show_outcome(page, group[0], wording.group_title(group), len(group))
-    if hidden := sum(map(len, groups[len(shown) :])):
-        page.say(f"and {counted(hidden, 'more trial')} that did not pass", style="dim")
+def _failures(page: Page, groups: Sequence[Sequence[Trial]]) -> None:
+    page.gap()
+    unshown = sum(map(len, groups))
+    for group in groups:
+        height = page.height
+        with page.within(_BODY_LINES - 1):
+            show_outcome(page, group[0], wording.group_title(group), len(group))
+        if page.height == height:
+            break
+        unshown -= len(group)
+    if unshown:
+        page.say(
+            f"{counted(unshown, 'trial')} that did not pass {'is' if unshown == 1 else 'are'} not shown.",
+            style="dim",
+        )

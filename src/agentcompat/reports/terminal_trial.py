@@ -101,7 +101,7 @@ def _command(page: Page, command: CommandResult) -> None:
 
 
 def _tests(page: Page, tests: SuiteSummary) -> None:
-    if tests.evidence != "exit_code":
+    if tests.passed or tests.skipped_at_start:
         skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
         page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
     for label, names in wording.suite_groups(tests).items():

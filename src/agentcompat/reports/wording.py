@@ -125,12 +125,14 @@ def why_not_counted(command: CommandResult, trial: Trial) -> str | None:
 
 def run_warnings(trials: Sequence[Trial]) -> list[str]:
     """What the reader should know even of trials that are not shown, the commonest first."""
-    found = Counter(
-        f"{words.name(trial.agent)}: {warning}"
-        for trial in trials
-        for warning in (*caveat_lines(trial), *cautions(trial))
-    )
-    return [f"{warning}, in {counted(times, 'trial')}" for warning, times in found.most_common()]
+    found = defaultdict(list)
+    for trial in trials:
+        for warning in (*caveat_lines(trial), *cautions(trial)):
+            found[warning].append(words.name(trial.agent))
+    return [
+        f"{listed(dict.fromkeys(agents), 3)}: {warning}, in {counted(len(agents), 'trial')}"
+        for warning, agents in sorted(found.items(), key=lambda entry: -len(entry[1]))
+    ]
 
 
 def failures_by_kind(trials: Sequence[Trial]) -> list[list[Trial]]:
