@@ -215,6 +215,10 @@ def test_no_label_of_a_comparison_overprints_or_leaves_the_page(show, width):
         "all => all.map(each => each.getBoundingClientRect().toJSON())"
     )
     assert len(boxes) > 20 and all(box["left"] >= 0 and box["right"] <= width for box in boxes)
+    for plot in page.locator(".labelled").all():
+        marks = [each.bounding_box() for each in plot.locator(".point > *").all()]
+        labels = [each.bounding_box() for each in plot.locator(".label").all()]
+        assert max(box["x"] + box["width"] for box in marks) <= min(box["x"] for box in labels)
     for one, other in combinations(boxes, 2):
         beside = one["right"] <= other["left"] or other["right"] <= one["left"]
         assert beside or one["bottom"] <= other["top"] + 1 or other["bottom"] <= one["top"] + 1

@@ -51,6 +51,12 @@ def test_a_change_that_needs_review_shows_each_expectation_before_and_after(show
     assert "test_a.py" in text and text.index("total == 41") < text.index("total == 42")
 
 
+@pytest.mark.parametrize("name", ["html", "markdown", *PRINTERS])
+def test_a_run_names_the_tasks_that_need_review(shown, name):
+    text = shown(name, trial(), trial("CONTRACT_FAIL", task="task-1", tests=CHANGED, needs_review=True))
+    assert "Needs review: 1 trial of task-1 failed only" in text
+
+
 def test_needing_review_leaves_the_status_as_it_is():
     result = analyse(run_of([trial("CONTRACT_FAIL", agent=None, needs_review=True)], kind="check"))
     assert (result.status, result.headline.startswith("The change needs review")) == (1, True)

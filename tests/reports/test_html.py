@@ -77,7 +77,7 @@ def test_history_and_compare_plot_the_regression(tmp_path, cli):
     assert "new regressed in run run-3" in history
     assert [history.count(f'class="{kind}"') for kind in ("point regression", "join", "event")] == [1, 10, 2]
     assert "<2.0>" not in history
-    assert '<line class="join" x1="10.00%" y1="0.00%" x2="45.00%" y2="75.00%"/>' in compare
+    assert '<line class="join" x1="15.00%" y1="0.00%" x2="85.00%" y2="75.00%"/>' in compare
 
 
 def test_an_empty_history_has_a_page(tmp_path, cli):
@@ -104,7 +104,7 @@ def test_a_patch_shows_source_first_with_true_names_and_sizes(tmp_path):
     assert file_headings(page) == [
         "café.py | +1 −1",  # noqa: RUF001
         "docs/plan b/notes.md | +1 −0",  # noqa: RUF001
-        "win.txt | +2 −2 | only line endings change from LF to CRLF (␍ marks CRLF)",  # noqa: RUF001
+        "win.txt | +2 −2 | only line endings change from LF to CRLF (^M marks CRLF)",  # noqa: RUF001
         "Cargo.lock | +400000 −0 | new file",  # noqa: RUF001
         "a.png | new file | binary",
     ]

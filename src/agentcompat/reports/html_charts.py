@@ -61,6 +61,11 @@ class Chart:
     events: Sequence[Event] = ()
 
     @property
+    def labelled(self) -> bool:
+        """Labels stand in a column to the right of the chart, where they can cover no mark."""
+        return any(mark.label for mark in self.marks)
+
+    @property
     def height(self) -> int:
         return _height(self.marks)
 
@@ -88,7 +93,7 @@ def cost_against_rate(result: Result) -> Chart | None:
         ends = agent.cost_per_success_interval
         across = (ends[0] / top, min(1, ends[1] / top)) if ends else None
         marks.append(Mark(cost / top, rate, about, agent.interval, agent.role, label=name, x_interval=across))
-    return Chart(_with_labels_apart(marks), ticks, _RATE_TICKS)
+    return Chart(_with_labels_apart(marks), ticks[::2], _RATE_TICKS)
 
 
 def two_runs(result: Result) -> Chart:
@@ -102,10 +107,10 @@ def two_runs(result: Result) -> Chart:
         name = comparison.candidate.rpartition("@")[0]
         kind = "regression" if comparison.conclusion == "worse" else "candidate"
         marks += [
-            Mark(0.1 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
-            Mark(0.45 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
+            Mark(0.15 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
+            Mark(0.85 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
         ]
-    return Chart(_with_labels_apart(marks), [(0.1, "first run"), (0.45, "second run")], _RATE_TICKS)
+    return Chart(_with_labels_apart(marks), [(0.15, "first run"), (0.85, "second run")], _RATE_TICKS)
 
 
 def rate_trend(history: "AgentHistory") -> Chart:
@@ -206,6 +211,8 @@ def _dollar_axis(most: float) -> tuple[float, list[tuple[float, str]]]:
     """A round top, with its ticks."""
     most = max(most, 0.001)
     unit = 10.0 ** floor(log10(most / _MOST_TICKS))
-    step = next(unit * factor for factor in (1, 2, 3, 4, 5, 10, 20) if unit * factor * _MOST_TICKS > most)
+    step = next(
+        unit * factor for factor in (1, 2, 3, 4, 5, 6, 8, 10, 20) if unit * factor * _MOST_TICKS > most
+    )
     places = max(2, -floor(log10(step))) if step < 1 else 0
     return step * _MOST_TICKS, [(n / _MOST_TICKS, f"${n * step:,.{places}f}") for n in range(_MOST_TICKS + 1)]

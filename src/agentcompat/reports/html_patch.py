@@ -61,7 +61,7 @@ def _excerpt(file: FilePatch, generated: bool, room: int) -> FileExcerpt:
     cut_lines = file.hunks.count(b"\n", len(kept)) + (bool(file.hunks) and not kept)
     endings = _line_endings(file.hunks)
     # Where the endings change, two lines would otherwise look the same.
-    text = (kept.decode(errors="backslashreplace") + "\n").replace("\r\n", "␍\n" if endings else "\n")
+    text = (kept.decode(errors="backslashreplace") + "\n").replace("\r\n", "^M\n" if endings else "\n")
     notes = [note for note in (*_header_notes(file), endings) if note]
     return FileExcerpt(file.path, file.added, file.removed, notes, generated, text[:-1], cut_lines)
 
@@ -89,4 +89,4 @@ def _line_endings(hunks: bytes) -> str | None:
         return None
     before, after = ("mixed" if len(side) > 1 else "CRLF" if True in side else "LF" for side in (old, new))
     only = [line.removesuffix(b"\r") for line in removed] == [line.removesuffix(b"\r") for line in added]
-    return f"{'only ' * only}line endings change from {before} to {after} (␍ marks CRLF)"
+    return f"{'only ' * only}line endings change from {before} to {after} (^M marks CRLF)"

@@ -1,7 +1,9 @@
 """What a run shows beyond its rates, as sentences and tables that every format can show."""
 
+from collections.abc import Iterator
+
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import listed
+from agentcompat.common.text import counted, listed
 from agentcompat.reports import activity
 from agentcompat.reports.activity import Table
 from agentcompat.reports.wording import shortened
@@ -10,7 +12,7 @@ _MOST_ROWS = 30
 
 
 def notes(result: Result) -> list[str]:
-    return [*suspect_tasks(result), *activity.notes(result)]
+    return [*warnings(result), *activity.notes(result)]
 
 
 def tables(result: Result) -> list[Table]:
@@ -24,8 +26,13 @@ def tables(result: Result) -> list[Table]:
     return [shared, *activity.tables(result)] if rows else activity.tables(result)
 
 
-def suspect_tasks(result: Result) -> list[str]:
-    """One sentence, if there are any."""
-    if not (tasks := listed(each.task for each in result.shared_failures)):
-        return []
-    return [f"Every agent failed on the same hidden assertion in {tasks}; check that the prompt asks for it."]
+def warnings(result: Result) -> Iterator[str]:
+    """Failures that may be the task's fault rather than the agent's."""
+    if tasks := listed(each.task for each in result.shared_failures):
+        yield f"Every agent failed on the same hidden assertion in {tasks}; check that the prompt asks for it."
+    trials = result.run.trials
+    if len(trials) > 1 and (
+        tasks := listed(dict.fromkeys(each.task for each in trials if each.needs_review))
+    ):
+        count = counted(sum(trial.needs_review for trial in trials), "trial")
+        yield f"Needs review: {count} of {tasks} failed only for changing what existing tests expect."

@@ -81,7 +81,7 @@ def _agents(page: Page, result: Result) -> None:
 
 def _remarks(page: Page, result: Result, lines: int) -> None:
     """The most important first, while they fit."""
-    warnings = [*remarks.suspect_tasks(result), *wording.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
+    warnings = [*remarks.warnings(result), *wording.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
     differences = [text for each in result.comparisons[:_MOST_COMPARISONS] for text in _differences(each)]
     page.gap()
     for text in (*warnings, *differences, *activity.highlights(result)):

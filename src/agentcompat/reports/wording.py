@@ -21,7 +21,7 @@ EVIDENCE = {
     "exit_code": "the exit status alone, so lost or forged tests would not be seen",
 }
 AGENT_HEADINGS = ("agent", "passed", "rate", "95% interval", "mean time", "cost", "per success")
-UNOPENED = "changed, but opened by no build or test"
+UNOPENED = "changed but opened by no build or test"
 _SET_ASIDE = {
     "already_failing": "set aside as already failing",
     "flaky": "set aside as flaky",
@@ -118,9 +118,11 @@ def why_not_counted(command: CommandResult, trial: Trial) -> str | None:
     check = "tests" if command.purpose == "tests_as_patched" else command.purpose
     if command.succeeded or not any(each.id == check and each.status == "pass" for each in trial.checks):
         return None
-    if groups := set_aside(trial):
-        return "not counted: " + ", ".join(f"{len(names):,} {label}" for label, names in groups.items())
-    return "not counted: the check goes by each test's result, and none counts against the patch"
+    reasons = [f"{len(names):,} {label}" for label, names in set_aside(trial).items()]
+    if check == "tests" and trial.tests and (hidden := sum(test.hidden for test in trial.tests.failures)):
+        reasons.append(f"{counted(hidden, 'hidden test')} reported under acceptance")
+    otherwise = "the check goes by each test's result, and none counts against the patch"
+    return f"not counted: {', '.join(reasons) or otherwise}"
 
 
 def run_warnings(trials: Sequence[Trial]) -> list[str]:
@@ -130,7 +132,7 @@ def run_warnings(trials: Sequence[Trial]) -> list[str]:
         for warning in (*caveat_lines(trial), *cautions(trial)):
             found[warning].append(words.name(trial.agent))
     return [
-        f"{listed(dict.fromkeys(agents), 3)}: {warning}, in {counted(len(agents), 'trial')}"
+        f"{warning}, in {counted(len(agents), 'trial')} of {listed(dict.fromkeys(agents), 3)}"
         for warning, agents in sorted(found.items(), key=lambda entry: -len(entry[1]))
     ]
 
@@ -313,7 +315,7 @@ def history_headline(history: "History") -> str:
             + f" {unseen}" * bool(skipped)
         )
     if skipped:
-        return f"{unseen} In what could, no regression was found."
+        return f"{unseen} The rest show no regression."
     return "No drop was beyond chance, which does not rule out a small one."
 
 
