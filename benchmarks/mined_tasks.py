@@ -51,7 +51,9 @@ SUBJECTS = (
     Subject("andialbrecht/sqlparse", "60cdc64", "2025-11-28", _PYTEST, _WITH_PIP),
     Subject("pallets/click", "2c8cd3ac", "2026-07-09", _PYTEST, _WITH_PIP),
     Subject("unjs/ufo", "11308c0", "2024-03-15", "node_modules/.bin/vitest run", _with_npm("vitest@3.2.4")),
-    Subject("ljharb/qs", "3a890d4", "2026-05-01", "node_modules/.bin/tape 'test/**/*.js'", _with_npm(_QS_PACKAGES)),
+    Subject(
+        "ljharb/qs", "3a890d4", "2026-05-01", "node_modules/.bin/tape 'test/**/*.js'", _with_npm(_QS_PACKAGES)
+    ),
     Subject("spf13/pflag", "5fdac2d", "2025-09-01", "go test -vet=off ./..."),
     Subject("rapidfuzz/strsim-rs", "43d4443", "2019-01-01", "cargo test --offline --lib --tests"),
 )
@@ -66,7 +68,9 @@ def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
     call("git", "remote", "remove", "origin", cwd=folder / "repo")
     call("git", "reset", "-q", "--hard", subject.last_commit, cwd=folder / "repo")
     contract = {"repo": "repo", "verification": {"test_command": subject.test_command}}
-    (folder / CONTRACT).write_text(yaml.safe_dump(contract | ({"setup": subject.setup} if subject.setup else {})))
+    (folder / CONTRACT).write_text(
+        yaml.safe_dump(contract | ({"setup": subject.setup} if subject.setup else {}))
+    )
     began = _processor_seconds()
     with (folder / "mine.log").open("w") as log:
         # No token, so no forge is asked: prompts come from the repository alone.
@@ -92,7 +96,9 @@ def _read(file: Path) -> dict:
 
 
 def compare(earlier: Path, later: Path) -> None:
-    print("| Repository | Kept before | Kept now | Of those before | Drafts now | CPU s a task, before | Now |")
+    print(
+        "| Repository | Kept before | Kept now | Of those before | Drafts now | CPU s a task, before | Now |"
+    )
     print("|---" * 7 + "|")
     rows = {}
     for file in sorted(later.glob("*/result.json")):
@@ -101,7 +107,9 @@ def compare(earlier: Path, later: Path) -> None:
         rows[file.parent.name.replace("+", "/")] = (*counts, old["seconds"], new["seconds"])
     rows["All"] = tuple(map(sum, zip(*rows.values(), strict=True)))
     for name, (before, now, both, drafts, *seconds) in rows.items():
-        each = (f"{taken / kept:.1f}" if kept else "" for taken, kept in zip(seconds, (before, now), strict=True))
+        each = (
+            f"{taken / kept:.1f}" if kept else "" for taken, kept in zip(seconds, (before, now), strict=True)
+        )
         print("|", " | ".join(map(str, (name, before, now, both, drafts, *each))), "|")
 
 
@@ -121,8 +129,12 @@ def blind(results: Path, folder: Path) -> None:
         call("git", "reset", "-q", "--hard", task["commit"], cwd=solve / "repo")
         (solve / "PROMPT.md").write_text(task["prompt"])
         shutil.copytree(file.parent, kept)
-        (kept / CONTRACT).write_text(yaml.safe_dump(_read(project / CONTRACT) | {"repo": str(project / "repo")}))
-    print(f"{len(chosen)} tasks. Judge one in {folder}/tasks/ID: agentcompat check --task task.yaml --patch FILE")
+        (kept / CONTRACT).write_text(
+            yaml.safe_dump(_read(project / CONTRACT) | {"repo": str(project / "repo")})
+        )
+    print(
+        f"{len(chosen)} tasks. Judge one in {folder}/tasks/ID: agentcompat check --task task.yaml --patch FILE"
+    )
 
 
 def main() -> None:

@@ -123,7 +123,7 @@ def test_each_language_gives_the_same_parts(path, bom, newline):
         ("a.js", "exports.add = function (a, b) { return a }", ["exports.add = function (a, b)"]),
         ("a.js", "module.exports = {add: a => a}", ["module.exports", "add: a"]),
         ("a.ts", "interface A { wide?: boolean }\nconst b = <T>c", ["interface A", "wide?: boolean", "b"]),
-        ("a.go", "package a\ntype A struct {\n\tWide bool // so\n}", ["A struct", "Wide bool"]),
+        ("a.go", "package a\ntype A struct {\n\tWide bool // so\n}", ["type A struct", "Wide bool"]),
         ("a.go", "package a\nfunc F(\n\ta int, // so\n) {}", ["func F(a int)"]),
         (
             "a.rs",
@@ -150,3 +150,23 @@ def test_rusts_test_items_are_told_from_the_product():
 @pytest.mark.parametrize(("path", "content"), [("a.py", b"def ("), ("a.kt", b"fun a() {}"), ("a.txt", b"")])
 def test_what_cannot_be_read_has_no_outline(path, content):
     assert outline(path, content) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "rows", "assertion"),
+    [
+        ("a.py", "@cases('a, b', [(1, 2), 3])\ndef test(a):\n    got = a\n    assert a", ["(1, 2)", "3"], "assert a"),
+        ("a.js", "it.each([[1], 3])('adds', a => { let got = a; expect(got).ok })", ["[1]", "3"], "expect(got).ok"),
+        ("a.js", "t.test('adds', st => { var got = [{a: 1}]; st.equal(got); st.end() })", ["{a: 1}"], "st.equal(got);"),
+        ("a.go", "package a\nfunc T() { got := []C{{1}, {2}}; if x {t.Fail()} }", ["{1}", "{2}"], "if x {t.Fail()}"),
+        ("a.rs", "fn t() { let got = [(1, 2)]; assert_eq!(got, 1); }", ["(1, 2)"], "assert_eq!(got, 1);"),
+    ],
+)  # fmt: skip
+def test_the_parts_of_a_test(path, source, rows, assertion):
+    found = outline(path, source.encode())
+    assert [source[span.start : span.end] for span in found.rows] == rows
+    assert [source[span.start : span.end] for span in found.assertions] == [assertion]
+    assert [each.text for each in found.variables] == ["got"]
+    assert [(each.text, each.span.end) for each in found.titled] == [("adds", len(source))] * (
+        "adds" in source
+    )

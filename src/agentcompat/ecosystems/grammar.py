@@ -2,8 +2,8 @@
 
 A query captures a definition as @function, @type or @value, or a block that only gives its members an owner as
 @scope. With it come @name and, where there are any, @body, @owner, @parameters and @end (where its signature stops).
-The other captures stand alone: @identifier, @string, @interpolation, @import, @comment, @test, @local (a block whose
-definitions are out of others' reach), and each kind of `Site`.
+The other captures stand alone: @identifier, @variable, @string, @interpolation, @import, @comment, @test, @title, @row,
+@assertion, @local (a block whose definitions are out of others' reach), and each kind of `Site`.
 """
 
 import re
@@ -63,6 +63,12 @@ class Grammar:
                 Token(text_of(node), _span(node)) for node in found["identifier"] if node not in defining
             ),
             strings=tuple(_strings(found)),
+            variables=tuple(Token(text_of(node), _span(node)) for node in found["variable"]),
+            titled=tuple(
+                Token(text_of(node)[1:-1], _span([*_ancestors(node)][1])) for node in found["title"]
+            ),
+            rows=tuple(_span(node) for node in found["row"] if "comment" not in node.type),
+            assertions=tuple(map(_span, found["assertion"])),
             sites=tuple(sorted(sites, key=lambda site: site.span)),
             tests=tuple(_outermost(found["test"])),
         )

@@ -67,6 +67,13 @@ class Outline:
     """Every identifier that it uses, with attributes, keyword arguments and imported names."""
     strings: tuple[Token, ...] = ()
     """The value of each literal, with `{}` for what is interpolated. Docstrings and imports are left out."""
+    variables: tuple[Token, ...] = ()
+    """Each name where it is given a value, local or not."""
     sites: tuple[Site, ...] = ()
+    titled: tuple[Token, ...] = ()
+    """Calls that take a title and a function, as tests do in some languages: the title, and the call's span."""
+    rows: tuple[Span, ...] = ()
+    """The members of what may be a table of test cases."""
+    assertions: tuple[Span, ...] = ()
     tests: tuple[Span, ...] = ()
     """Items among the product's code that are compiled only for tests, with their attributes."""

@@ -14,6 +14,8 @@ _QUERY = """
     (pointer_type [(type_identifier) @owner (generic_type type: (_) @owner)])]))
   name: (_) @name parameters: (_) @parameters body: (_)? @body) @function
 (method_elem name: (_) @name parameters: (_) @parameters) @function
+(type_declaration
+  . (type_spec name: (_) @name type: [(struct_type (field_declaration_list) @end) (interface_type "{" @end)]) .) @type
 (type_spec name: (_) @name type: [(struct_type (field_declaration_list) @end) (interface_type "{" @end)]) @type
 (type_spec name: (_) @name) @type
 (type_alias name: (_) @name) @type
@@ -26,6 +28,13 @@ _QUERY = """
 [(interpreted_string_literal) (raw_string_literal)] @string
 (import_spec path: (_) @import)
 (comment) @comment
+(short_var_declaration left: (expression_list (identifier) @variable))
+(range_clause left: (expression_list (identifier) @variable))
+(var_spec name: (identifier) @variable)
+(composite_literal type: [(slice_type) (implicit_length_array_type) (map_type)] body: (literal_value [
+  (literal_element (literal_value)) (keyed_element (literal_element (literal_value)))] @row))
+((if_statement) @assertion (#match? @assertion "[tb][.](Error|Fatal|Fail)"))
+((expression_statement) @assertion (#match? @assertion "^(assert|require|expect|check)"))
 
 (binary_expression operator: _ @operator)
 (assignment_statement operator: _ @operator (#not-eq? @operator "="))

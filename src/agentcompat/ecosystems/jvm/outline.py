@@ -21,6 +21,8 @@ _QUERY = """
 [(identifier) (type_identifier)] @identifier
 (string_literal) @string
 [(line_comment) (block_comment)] @comment
+(variable_declarator name: (_) @variable)
+((expression_statement) @assertion (#match? @assertion "^(assert|verify)"))
 
 (binary_expression operator: _ @operator)
 (assignment_expression operator: _ @operator (#not-eq? @operator "="))

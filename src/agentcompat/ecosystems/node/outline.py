@@ -44,6 +44,14 @@ _QUERY = f"""
 (call_expression function: (_) @_called arguments: (arguments . (string) @import)
   (#any-of? @_called "require" "import"))
 (comment) @comment
+(variable_declarator name: (identifier) @variable)
+(arguments . [(string) (template_string)] @title [(arrow_function) (function_expression)] .)
+(variable_declarator value: (array [(object) (array)] @row))
+(for_in_statement right: (array [(object) (array)] @row))
+(call_expression function: (member_expression property: (_) @_each (#any-of? @_each "each" "for"))
+  arguments: (arguments (array (_) @row)))
+((expression_statement) @assertion
+  (#match? @assertion "^(await )?(expect|assert|(s[0-9]?)*t(?!.(?:test|end|plan|teardown|comment))[^a-zA-Z0-9_(])"))
 
 (binary_expression operator: _ @operator)
 (augmented_assignment_expression operator: _ @operator)

@@ -9,7 +9,7 @@ from copy import copy
 from itertools import accumulate, pairwise
 
 from agentcompat.ecosystems.outline import Definition, Outline, Site, SiteKind, Span, Token
-from agentcompat.ecosystems.python.source import Function, parse
+from agentcompat.ecosystems.python.source import Function, is_assertion, parse
 
 _Placed = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg
 # What lies between two operands is their operator, with brackets, comments and white space.
@@ -29,6 +29,11 @@ def outline(path: str, content: bytes) -> Outline | None:
         return None
     return Outline(
         definitions=definitions,
+        variables=tuple(sorted(reader.variables(nodes), key=lambda name: name.span)),
+        rows=tuple(sorted(reader.span(row) for node in nodes for row in _rows(node))),
+        assertions=tuple(
+            sorted(reader.span(node) for node in nodes if isinstance(node, ast.stmt) and _asserts(node))
+        ),
         names=tuple(sorted(reader.names(nodes), key=lambda name: name.span)),
         strings=tuple(sorted(reader.strings(nodes), key=lambda string: string.span)),
         sites=tuple(
@@ -48,7 +53,7 @@ class _Reader:
     def _between(self, start: int, end: int) -> Span:
         return Span(start, end, bisect_right(self._offsets, start), bisect_right(self._offsets, end - 1))
 
-    def _span(self, node: _Placed) -> Span:
+    def span(self, node: _Placed) -> Span:
         last = node.end_lineno or node.lineno
         start = self._offsets[node.lineno - 1] + node.col_offset
         return Span(start, self._offsets[last - 1] + (node.end_col_offset or 0), node.lineno, last)
@@ -79,7 +84,7 @@ class _Reader:
             kind="value",
             signature=".".join((*owners, name)) + annotation,
             public=_is_public(name, owners),
-            span=self._span(node),
+            span=self.span(node),
         )
 
     def _compound(self, node: Function | ast.ClassDef, owners: tuple[str, ...]) -> Definition:
@@ -95,16 +100,22 @@ class _Reader:
             parameters=() if isinstance(node, ast.ClassDef) else _parameters(node),
             doc=ast.get_docstring(node) or "",
             public=_is_public(node.name, owners),
-            span=self._span(node),
+            span=self._with_decorators(node),
             body=None if isinstance(node, ast.ClassDef) else self._body(node),
         )
+
+    def _with_decorators(self, node: Function | ast.ClassDef) -> Span:
+        if not node.decorator_list:
+            return self.span(node)
+        start = self._content.rindex(b"@", 0, self.span(node.decorator_list[0]).start)
+        return self._between(start, self.span(node).end)
 
     def _body(self, function: Function) -> Span | None:
         """With the comments before its first statement and after its last."""
         has_doc = ast.get_docstring(function) is not None
         if not (statements := function.body[has_doc:]):
             return None
-        first, last = self._span(statements[0]), self._span(statements[-1])
+        first, last = self.span(statements[0]), self.span(statements[-1])
         indent = self._lines[first.line - 1][: statements[0].col_offset]
         if indent.strip():  # it shares the line of the `def`
             return self._between(first.start, last.end)
@@ -112,7 +123,7 @@ class _Reader:
             first.start,
             self._offsets[last.last_line - 1] + len(self._lines[last.last_line - 1].rstrip()),
         )
-        top = self._span(function.body[0]).last_line if has_doc else function.lineno
+        top = self.span(function.body[0]).last_line if has_doc else function.lineno
         for index in range(first.line - 2, top - 1, -1):
             if self._lines[index].startswith((indent + b"#", indent + b"@")):
                 start = self._offsets[index] + len(indent)
@@ -128,17 +139,21 @@ class _Reader:
     def names(self, nodes: list[ast.AST]) -> Iterator[Token]:
         for node in nodes:
             if isinstance(node, ast.Name):
-                yield Token(node.id, self._span(node))
+                yield Token(node.id, self.span(node))
             elif isinstance(node, ast.Attribute):
-                end = self._span(node).end
+                end = self.span(node).end
                 yield Token(node.attr, self._between(end - len(node.attr.encode()), end))
             elif isinstance(node, ast.keyword) and node.arg:
-                start = self._span(node).start
+                start = self.span(node).start
                 yield Token(node.arg, self._between(start, start + len(node.arg.encode())))
             elif isinstance(node, ast.alias):
-                yield from (Token(part, self._span(node)) for part in node.name.split("."))
+                yield from (Token(part, self.span(node)) for part in node.name.split("."))
             elif isinstance(node, ast.ImportFrom) and node.module:
-                yield from (Token(part, self._span(node)) for part in node.module.split("."))
+                yield from (Token(part, self.span(node)) for part in node.module.split("."))
+
+    def variables(self, nodes: list[ast.AST]) -> Iterator[Token]:
+        stored = (node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+        return (Token(node.id, self.span(node)) for node in stored)
 
     def strings(self, nodes: list[ast.AST]) -> Iterator[Token]:
         skipped: set[ast.AST | None] = set()
@@ -151,13 +166,13 @@ class _Reader:
                 continue
             if isinstance(node, ast.JoinedStr):
                 parts = (str(each.value) if isinstance(each, ast.Constant) else "{}" for each in node.values)
-                yield Token("".join(parts), self._span(node))
+                yield Token("".join(parts), self.span(node))
             elif isinstance(node, ast.Constant) and isinstance(value := node.value, str | bytes):
-                yield Token(value if isinstance(value, str) else value.decode("latin-1"), self._span(node))
+                yield Token(value if isinstance(value, str) else value.decode("latin-1"), self.span(node))
 
     def sites(self, node: ast.AST) -> Iterator[Site]:
         for left, right in pairwise(_operands(node)):
-            gaps = _OPERATOR.finditer(self._content, self._span(left).end, self._span(right).start)
+            gaps = _OPERATOR.finditer(self._content, self.span(left).end, self.span(right).start)
             if found := next((each for each in gaps if each[1]), None):
                 yield Site("operator", found[1].decode(), self._between(*found.span()))
         if isinstance(node, ast.If | ast.IfExp):
@@ -172,7 +187,7 @@ class _Reader:
             yield self._site("statement", node)
 
     def _site(self, kind: SiteKind, node: _Placed) -> Site:
-        span = self._span(node)
+        span = self.span(node)
         return Site(kind, self._content[span.start : span.end].decode(errors="replace"), span)
 
 
@@ -194,6 +209,20 @@ def _attributes_set_by(constructor: Function) -> Iterator[ast.Attribute]:
             and ast.unparse(node.value) == "self"
         ):
             yield node
+
+
+def _rows(node: ast.AST) -> list[ast.expr]:
+    if isinstance(node, Function):
+        calls = (each for each in node.decorator_list if isinstance(each, ast.Call))
+        return [row for call in calls for table in call.args[1:2] for row in getattr(table, "elts", ())]
+    table = node.iter if isinstance(node, ast.For) else node.value if isinstance(node, ast.Assign) else None
+    return [row for row in getattr(table, "elts", ()) if isinstance(row, ast.Tuple | ast.Dict)]
+
+
+def _asserts(node: ast.stmt) -> bool:
+    if isinstance(node, ast.With):
+        return bool(re.search(r"(?i)^[\w.]*(raises|warns)", ast.unparse(node.items[0])))
+    return is_assertion(node)
 
 
 def _operands(node: ast.AST) -> list[ast.expr]:

@@ -57,10 +57,10 @@ def only_asserts(source: str) -> bool:
 def _checks_and_returns_nothing(function: Function) -> bool:
     nodes = list(ast.walk(function))
     returns = any(isinstance(node, ast.Return | ast.Yield) and node.value for node in nodes)
-    return not returns and any(_is_assertion(node) for node in nodes)
+    return not returns and any(is_assertion(node) for node in nodes)
 
 
-def _is_assertion(statement: ast.AST) -> bool:
+def is_assertion(statement: ast.AST) -> bool:
     if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
         return "assert" in ast.unparse(statement.value.func)
     return isinstance(statement, ast.Assert)
@@ -92,7 +92,7 @@ def inline_tests(source: str) -> list[InlineTest]:
                     ast.dump(part),
                     ast.unparse(part),
                     part.lineno,
-                    _is_assertion(part),
+                    is_assertion(part),
                 )
                 for part in parts
             )

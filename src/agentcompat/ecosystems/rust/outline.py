@@ -25,6 +25,10 @@ _QUERY = r"""
 [(identifier) (field_identifier) (type_identifier) (shorthand_field_identifier)] @identifier
 [(string_literal) (raw_string_literal)] @string
 [(line_comment) (block_comment)] @comment
+(let_declaration pattern: (identifier) @variable)
+(array_expression (tuple_expression) @row)
+((expression_statement (macro_invocation)) @assertion (#match? @assertion "^\w*assert"))
+((block (macro_invocation) @assertion) (#match? @assertion "^\w*assert"))
 ((attribute_item) @test
   (#match? @test "^#\\[\\s*(cfg\\(\\s*(all\\(\\s*)?test\\b|(\\w+::)*(\\w*test|test_case|quickcheck)\\b)"))
 
