@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agentcompat.analysis.history import read_history
 from agentcompat.analysis.result import analyse
-from agentcompat.runs.deciding import Decider
+from agentcompat.runs.early_stopping import EarlyStopping
 from agentcompat.runs.store import Store
 from tests.support.trials import execution, matrix, run_of, stored, trial
 
@@ -75,7 +75,7 @@ def test_no_verdict_is_worse_for_an_agent_than_having_none(old, new, verdict, ea
 @pytest.mark.parametrize(("lost", "stops"), [("I", True), ("U", False)])
 def test_a_run_does_not_stop_early_on_them(lost, stops):
     run = run_of(matrix("old", "PF" * 15) + matrix("new", f"{lost}P" * 15), stop_when_decided=True)
-    assert bool(Decider(run.plan, run.trials).finished_agents()) == stops
+    assert bool(EarlyStopping(run.plan, run.trials).finished_agents()) == stops
 
 
 def test_history_shows_the_fall_and_says_why(tmp_path):

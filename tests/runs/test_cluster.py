@@ -63,7 +63,7 @@ def test_a_run_and_its_regrade_on_a_worker(cli, project, cluster, monkeypatch):
         trial.commands[0].stdout.is_relative_to(project.latest.folder) and trial.commands[0].stdout.exists()
     )
     assert project.latest.behaviour[0].probes[0].candidate == "fixed\n"
-    (received,) = cluster.cache(0).glob("cargo/*/content")
+    (received,) = cluster.cache(0).glob("bundles/*/content")
     arrived = received.stat().st_ctime_ns
 
     project.edit(rules={"forbidden_paths": ["answer.txt"]})
@@ -170,7 +170,7 @@ def test_two_workers_in_their_own_networks_with_no_shared_files(project, tmp_pat
     said = {trial.final_message for trial in project.latest.trials}
     assert said == {f"v1\nfrom the submodule\nlarge\nworker{number}" for number in (1, 2)}
     for index in (0, 1):
-        assert len(list(cluster.cache(index).glob("cargo/*/content"))) == 2  # the commit and the script
+        assert len(list(cluster.cache(index).glob("bundles/*/content"))) == 2  # the commit and the script
     assert not Path(os.environ["AGENTCOMPAT_CACHE_DIR"], "workspaces").exists()
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from agentcompat.common.errors import ConfigError
 from agentcompat.sandbox.addresses import is_local, is_public
 from agentcompat.sandbox.command import Allowlist
-from agentcompat.sandbox.network import PROXY, Place, plan_routes
+from agentcompat.sandbox.network import PROXY, Endpoint, plan_routes
 from agentcompat.sandbox.proxy import Proxy
 
 ROUTES = plan_routes(
@@ -31,7 +31,7 @@ ROUTES = plan_routes(
     ],
 )
 def test_what_an_entry_allows(host, port, allowed):
-    assert ROUTES.allows(Place(host, port)) is allowed
+    assert ROUTES.allows(Endpoint(host, port)) is allowed
 
 
 @pytest.mark.parametrize("host", ["", "*", "a*.example", "two words", "name:port", "name:99999", "[::1"])
@@ -91,7 +91,7 @@ def test_the_machines_own_address_is_local():
 @pytest.mark.parametrize(
     ("target", "addresses", "opened"),
     [
-        ("index.example:443", ["198.51.100.7"], [Place("198.51.100.7", 443)]),
+        ("index.example:443", ["198.51.100.7"], [Endpoint("198.51.100.7", 443)]),
         ("index.example:22", ["198.51.100.7"], []),
         ("index.example:443", ["198.51.100.7", "127.0.0.1"], []),
         ("index.example:443", ["198.51.100.8"], []),

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from agentcompat.common import limits
 from agentcompat.sandbox import output
-from agentcompat.sandbox.output import MASK, Masker, Recording, masked
+from agentcompat.sandbox.output import MASK, Masker, OutputFile, masked
 
 
 @given(
@@ -27,14 +27,14 @@ def test_secret_is_masked_as_json_spells_it_too():
 
 def test_output_at_the_cap_is_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "OUTPUT_BYTES", 10_000)
-    recording = Recording(tmp_path / "out", ())
+    recording = OutputFile(tmp_path / "out", ())
     recording.record([b"0123456789"] * 990)
     assert ((tmp_path / "out").read_bytes(), recording.left_out) == (b"0123456789" * 990, 0)
 
 
 def test_a_gigabyte_on_one_line_is_cut_on_disk_and_for_the_watcher(tmp_path):
     lines = []
-    recording = Recording(tmp_path / "out", ["sk-secret"], lines.extend)
+    recording = OutputFile(tmp_path / "out", ["sk-secret"], lines.extend)
     recording.record([*[b"x" * (1 << 16)] * (1 << 14), b"\nlast"])
     assert [len(line) for line in lines] == [output.LONGEST_LINE, 4]
     assert (tmp_path / "out").stat().st_size <= limits.OUTPUT_BYTES

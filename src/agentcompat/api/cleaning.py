@@ -11,7 +11,7 @@ from agentcompat.common.temporary import abandoned_folders
 from agentcompat.workspace.lending import abandoned_loans
 
 # Folders whose users take no hold of their own, so they go only when nothing at all is running.
-_UNHELD = ("containers", "history", "live")
+_UNHELD = ("containers", "history", "live", "cargo")  # the last is 0.1.0's name for "bundles"
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from agentcompat.runs.budget import Budget, open_budget
 from agentcompat.runs.dispatch import Dispatcher
 from agentcompat.runs.forecast import Forecast, estimate
 from agentcompat.runs.ledger import Ledger
-from agentcompat.runs.lineup import Job
 from agentcompat.runs.machines import DEFAULT_JOBS, Machines, map_in_order, open_machines
 from agentcompat.runs.matrix import Matrix, plan_matrix, sensitivity
 from agentcompat.runs.progress import Progress
-from agentcompat.runs.resume import new_job, replan, take_stock
+from agentcompat.runs.resume import load_progress, new_job, replan
 from agentcompat.runs.shards import parse_shard
 from agentcompat.runs.signals import interruptible
 from agentcompat.runs.store import RunWriter, Store, read_plan, require_writable
+from agentcompat.runs.trial_queue import Job
 from agentcompat.runs.trials import slots
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.sandbox.command import Sandbox
@@ -143,7 +143,7 @@ def _work(contract: Contract, options: RunOptions, sandbox: Sandbox, stack: Exit
         writer = RunWriter(folder, read_plan(folder))
         stack.enter_context(writer.locked())
         matrix = replan(writer.plan, contract, sandbox, options.stop_when_decided, shard)
-        ledger, jobs = take_stock(matrix, writer)
+        ledger, jobs = load_progress(matrix, writer)
         work = _Work(
             matrix, jobs, ledger, [f"Resuming {writer.plan.run_id}, with {len(ledger.trials):,} done."]
         )

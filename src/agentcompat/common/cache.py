@@ -16,7 +16,7 @@ from typing import Any, Literal, get_args
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import cache_folder, write_atomically
 
-Kind = Literal["workspaces", "mirrors", "scenarios", "cargo"]
+Kind = Literal["workspaces", "mirrors", "scenarios", "bundles"]
 DEFAULT_LIMIT_GIB = 20
 
 

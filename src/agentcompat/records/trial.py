@@ -20,8 +20,8 @@ class Slot(NamedTuple):
     attempt: int
 
 
-class Purchase(Record):
-    """An attempt, stored from the moment it ends until its trial is, so that it is never bought twice."""
+class StoredAttempt(Record):
+    """An attempt, stored from the moment it ends until its trial is, so that it is never paid for twice."""
 
     attempt: Attempt
     retries: int = 0

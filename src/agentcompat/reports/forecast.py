@@ -2,7 +2,7 @@
 
 from agentcompat.analysis.words import dollars, duration
 from agentcompat.common.text import counted, log_safe
-from agentcompat.runs.forecast import Estimate, Forecast
+from agentcompat.runs.forecast import Forecast, TaskEstimate
 
 
 def print_forecast(forecast: Forecast) -> None:
@@ -20,7 +20,7 @@ def print_forecast(forecast: Forecast) -> None:
     print(log_safe("\n".join([*lines, "", total, likely, *forecast.notices])))
 
 
-def _basis(estimate: Estimate) -> str:
+def _basis(estimate: TaskEstimate) -> str:
     if not estimate.based_on:
         return "no earlier trial"
     return counted(estimate.based_on, "earlier trial") + ("" if estimate.alike else " of other tasks")

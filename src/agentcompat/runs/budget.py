@@ -13,32 +13,32 @@ from agentcompat.runs.pricing import published_price
 
 
 class Budget:
-    """Counts each running attempt at its agent's dearest so far, so that parallel jobs do not overshoot."""
+    """Counts each running attempt at its agent's highest cost so far, so that parallel jobs do not overshoot."""
 
     def __init__(self, limit: float) -> None:
         self.limit = limit
         self._metered = 0.0
         self._unmetered: Counter[str | None] = Counter()
-        self._dearest: dict[str | None, float] = {}
+        self._highest_cost: dict[str | None, float] = {}
 
     @property
     def spent(self) -> float:
         return self._metered + self._at_most(self._unmetered)
 
     def _at_most(self, tries: Counter[str | None]) -> float:
-        return sum(self._dearest.get(agent, 0) * count for agent, count in tries.items())
+        return sum(self._highest_cost.get(agent, 0) * count for agent, count in tries.items())
 
     @property
     def exhausted(self) -> bool:
         return round(self.spent, 9) >= self.limit
 
     def admits(self, agent: str | None, running: Counter[str | None]) -> bool:
-        if running[agent] and agent not in self._dearest:
+        if running[agent] and agent not in self._highest_cost:
             return False  # one at a time, until there is a price to go by
         return round(self.spent + self._at_most(running), 9) < self.limit
 
     def charge(self, agent: str | None, attempt: Attempt) -> bool:
-        """An unknown cost counts as the agent's dearest. False where a whole attempt gave none to go by."""
+        """An unknown cost counts as the agent's highest. False if the agent has finished with no known cost."""
         cost = attempt.usage.cost_usd
         self._metered += cost or 0
         self._unmetered[agent] += attempt.usage.unmetered_tries
@@ -47,8 +47,8 @@ class Budget:
         if cost is None:
             self._unmetered[agent] += 1
         else:
-            self._dearest[agent] = max(cost, self._dearest.get(agent, 0))
-        return agent in self._dearest
+            self._highest_cost[agent] = max(cost, self._highest_cost.get(agent, 0))
+        return agent in self._highest_cost
 
 
 def open_budget(limit: float, agents: Iterable[Agent], prices: Mapping[str, Price]) -> Budget:

@@ -19,15 +19,15 @@ from agentcompat.records.trial import Stop, Trial
 from agentcompat.records.verdict import Verdict
 from agentcompat.runs import programs, steps
 from agentcompat.runs.budget import Budget
-from agentcompat.runs.deciding import Decider
+from agentcompat.runs.early_stopping import EarlyStopping
 from agentcompat.runs.ledger import Ledger
-from agentcompat.runs.lineup import Job, Lineup
 from agentcompat.runs.machines import Machines, Threads
 from agentcompat.runs.matrix import Matrix
-from agentcompat.runs.pricing import Bill
+from agentcompat.runs.pricing import TrialCost
 from agentcompat.runs.progress import Progress
 from agentcompat.runs.signals import on_interrupt
 from agentcompat.runs.throttle import LOST_TRIALS
+from agentcompat.runs.trial_queue import Job, TrialQueue
 from agentcompat.runs.trials import attempt_of, infra_error, judged_trial, not_run
 from agentcompat.sandbox.health import EXPLANATIONS
 
@@ -40,8 +40,8 @@ class Dispatcher:
     ) -> None:
         self.matrix, self.plan = matrix, matrix.plan
         self.machines, self.ledger, self.progress, self.budget = machines, ledger, progress, budget
-        self.lineup = Lineup(budget)
-        self.decider = Decider(self.plan, ledger.trials.values())
+        self.queue = TrialQueue(budget)
+        self.early_stopping = EarlyStopping(self.plan, ledger.trials.values())
         self.notices: list[str] = []
         self.running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
         self.ended: SimpleQueue[Future[Any] | None] = SimpleQueue()  # safe to use from a signal handler
@@ -53,12 +53,12 @@ class Dispatcher:
     def run(self, jobs: Sequence[Job]) -> Run:
         self.progress.begin(self.plan, [job.slot for job in jobs])
         for trial in self.ledger.trials.values():
-            self._recall(trial.agent, attempt_of(trial), trial.reused_from)
+            self._count_earlier(trial.agent, attempt_of(trial), trial.reused_from)
         for job in jobs:
-            self._recall(job.slot.agent, job.attempt, job.reused_from)
-            self.lineup.add(job)
+            self._count_earlier(job.slot.agent, job.attempt, job.reused_from)
+            self.queue.add(job)
         with on_interrupt(self._interrupt):
-            while self.lineup or self.running:
+            while self.queue or self.running:
                 self._launch_trials()
                 self._await_one()
             for baseline, candidate in self._uncompared():
@@ -69,7 +69,7 @@ class Dispatcher:
                 self._await_one()
         return self.ledger.run(self.notices)
 
-    def _recall(self, agent: str | None, attempt: Attempt | None, reused_from: str | None) -> None:
+    def _count_earlier(self, agent: str | None, attempt: Attempt | None, reused_from: str | None) -> None:
         """What was done before the run was resumed counts too."""
         if attempt and attempt.failure != "INFRA_ERROR":
             self.first_attempts.setdefault(agent, attempt)
@@ -91,9 +91,9 @@ class Dispatcher:
 
     def _await_one(self) -> None:
         future = None
-        if self.lineup or self.running:
+        if self.queue or self.running:
             with suppress(Empty):
-                future = self.ended.get(timeout=self.lineup.patience())
+                future = self.ended.get(timeout=self.queue.seconds_to_wait())
         if self.interrupts and not self.stopped:
             self.stopped = True
             self.machines.stop()
@@ -102,30 +102,30 @@ class Dispatcher:
             self.running.pop(future)(future)
 
     def _launch_trials(self) -> None:
-        self._halt_what_is_pointless()
-        for job in self.lineup.drop_halted():
-            self._finish(job, not_run(self.plan, job.slot, *self.lineup.halted[job.slot.agent], job.attempt))
-        for job in self.lineup.drop_paid() if self.stopped else ():
+        self._halt_finished_agents()
+        for job in self.queue.drop_halted():
+            self._finish(job, not_run(self.plan, job.slot, *self.queue.halted[job.slot.agent], job.attempt))
+        for job in self.queue.drop_paid() if self.stopped else ():
             self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, job.attempt))
         while len(self.running) < self.machines.slots and not self.interrupts:
-            if (next_job := self.lineup.take(may_spend=not self.ledger.trouble)) is None:
+            if (next_job := self.queue.take(may_spend=not self.ledger.write_error)) is None:
                 return
             self._launch(next_job)
 
-    def _halt_what_is_pointless(self) -> None:
-        for agent, reason in self.decider.finished_agents():
+    def _halt_finished_agents(self) -> None:
+        for agent, reason in self.early_stopping.finished_agents():
             self._halt([agent], "decided", reason)
-        if self.budget and self.budget.exhausted and self.lineup.unpaid:
+        if self.budget and self.budget.exhausted and self.queue.unpaid:
             spent = f"${self.budget.spent:.2f} was spent, and --max-cost is ${self.budget.limit:.2f}."
             self._halt(self.plan.agents, "budget", spent)
         self.ledger.flush()
-        if self.ledger.trouble and not self.running:
-            self._halt(self.plan.agents, "cancelled", f"Trials cannot be stored: {self.ledger.trouble}.")
+        if self.ledger.write_error and not self.running:
+            self._halt(self.plan.agents, "cancelled", f"Trials cannot be stored: {self.ledger.write_error}.")
 
     def _halt(self, agents: Iterable[str | None], stop: Stop, reason: str) -> None:
         """Launch no more attempts by these agents. Those under way go on, since they are paid for."""
-        if fresh := [agent for agent in agents if agent not in self.lineup.halted]:
-            self.lineup.halted.update(dict.fromkeys(fresh, (stop, reason)))
+        if fresh := [agent for agent in agents if agent not in self.queue.halted]:
+            self.queue.halted.update(dict.fromkeys(fresh, (stop, reason)))
             if stop != "decided" and self.plan.kind == "run":
                 reason += f" To go on: agentcompat run --resume {self.plan.run_id}"
             self._say(reason)
@@ -146,7 +146,7 @@ class Dispatcher:
         if attempt.failure:
             self._submit(then, steps.describe_attempt, *work)
         else:
-            # To a rubric, an agent that said nothing differs from a change that came with no chance to.
+            # Rubrics tell an agent's empty final message from a patch that came without any.
             message = (attempt.final_message or "") if attempt.environment.launched else attempt.final_message
             self._submit(then, steps.judge_attempt, *work, message, agent is not None, attempt.transcript)
 
@@ -154,22 +154,22 @@ class Dispatcher:
         task, agent, _ = job.slot
         assignment, evidence = self.matrix.assignments[task, agent], self.ledger.writer.place(*job.slot)
         prices, earlier = self.matrix.contract.settings.prices, job.attempt.usage if job.attempt else None
-        bill = Bill(prices, assignment.agent.settings.model, earlier, job.retries)
+        cost = TrialCost(prices, assignment.agent.settings.model, earlier, job.retries)
         # Should we be killed, this tells a resumed run that money may have gone.
-        self.ledger.note_launch(job.slot, bill.purchase(self._unheard_of("The attempt did not finish.")))
+        self.ledger.note_launch(job.slot, cost.record(self._lost_attempt("The attempt did not finish.")))
         self.ledger.clear(job.slot)
         # A cluster's machines may have one release in different builds, so only their reports are compared.
         first = self.first_attempts.get(agent) if isinstance(self.machines, Threads) else None
-        then = partial(self._attempted, job, bill)
-        self._submit(then, steps.make_attempt, assignment, evidence, bill, first and first.program_digest)
+        then = partial(self._attempted, job, cost)
+        self._submit(then, steps.make_attempt, assignment, evidence, cost, first and first.program_digest)
 
-    def _unheard_of(self, message: str) -> Attempt:
+    def _lost_attempt(self, message: str) -> Attempt:
         return Attempt(environment=Environment(sandbox=self.plan.sandbox)).lost(message)
 
     def _result_of(self, agent: str | None, future: Future[Attempt]) -> Attempt:
         if error := future.exception():
             cause = error.cause if isinstance(error, InfraError) else "sandbox"
-            return self._unheard_of(_explained(error)).model_copy(update={"cause": cause})
+            return self._lost_attempt(_explained(error)).model_copy(update={"cause": cause})
         attempt = future.result()
         if attempt.failure == "INFRA_ERROR":
             return attempt
@@ -179,19 +179,19 @@ class Dispatcher:
             return attempt.lost(programs.CHANGED).model_copy(update={"cause": "not_installed"})
         return attempt
 
-    def _attempted(self, job: Job, bill: Bill, future: Future[Attempt]) -> None:
+    def _attempted(self, job: Job, cost: TrialCost, future: Future[Attempt]) -> None:
         agent = job.slot.agent
-        self.lineup.working[agent] -= 1
+        self.queue.working[agent] -= 1
         this_try = self._result_of(agent, future)
-        self._charge(agent, bill.priced(this_try))
-        purchase = bill.purchase(this_try)
-        attempt = job.attempt = purchase.attempt
-        job.retries = purchase.retries
+        self._count_cost(agent, cost.priced(this_try))
+        stored = cost.record(this_try)
+        attempt = job.attempt = stored.attempt
+        job.retries = stored.retries
         job.tries += 1
-        self.ledger.add_purchase(job)
+        self.ledger.add_attempt(job)
         if job.paid:
-            self.lineup.throttles[agent].recover()
-            self.lineup.add(job)
+            self.queue.throttles[agent].recover()
+            self.queue.add(job)
         elif self.interrupts:
             self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, attempt))
         else:
@@ -201,13 +201,13 @@ class Dispatcher:
         if not self._retried(job, attempt):
             self._finish(job, infra_error(self.plan, job.slot, attempt.cause, attempt.message, attempt))
 
-    def _charge(self, agent: str | None, attempt: Attempt) -> None:
+    def _count_cost(self, agent: str | None, attempt: Attempt) -> None:
         if self.budget and not self.budget.charge(agent, attempt):
             model = attempt.model or "its model"
             self._halt([agent], "budget", f"--max-cost cannot price {agent}; add {model} to `prices`.")
 
     def _retried(self, job: Job, attempt: Attempt) -> bool:
-        """Put a trial back in line if waiting may help, and halt those that would fare no better."""
+        """Queue the trial again if waiting may help, and halt agents whose other trials would fail alike."""
         agent, why = job.slot.agent, (attempt.message or "").strip().rstrip(".")
         if attempt.quota_exhausted:
             self._halt(self.plan.agents, "agent_unavailable", f"{agent}'s quota is exhausted: {why}.")
@@ -215,14 +215,14 @@ class Dispatcher:
             self._halt([agent], "cancelled", f"{agent} is not tried again: {why}.")
         elif attempt.cause in ("auth", "not_installed"):
             self._halt([agent], "agent_unavailable", f"{agent} is not tried again: {why}.")
-        elif attempt.cause in ("rate_limit", "provider") and agent not in self.lineup.halted:
-            throttle = self.lineup.throttles[agent]
-            delay = throttle.back_off(self.lineup.working[agent] + 1, job.tries)
+        elif attempt.cause in ("rate_limit", "provider") and agent not in self.queue.halted:
+            throttle = self.queue.throttles[agent]
+            delay = throttle.back_off(self.queue.working[agent] + 1, job.tries)
             if delay is not None:
                 at_once = int(throttle.limit)
                 self.progress.notice(f"{agent}: {why}. Retrying in {delay:.0f} s, {at_once} at a time.")
                 self.progress.stage(job.slot, "waiting")
-                self.lineup.add(job)
+                self.queue.add(job)
                 return True
             if throttle.lost_in_a_row >= LOST_TRIALS:
                 self._halt([agent], "agent_unavailable", f"{agent}'s provider keeps failing: {why}.")
@@ -236,7 +236,7 @@ class Dispatcher:
         elif attempt.machine_fault and not future.result().passed:
             # The agent carried on, but what it left may be the machine's doing. A resumed run tries anew.
             lost = job.attempt = attempt.lost(EXPLANATIONS[attempt.machine_fault])
-            self.ledger.add_purchase(job)
+            self.ledger.add_attempt(job)
             self._give_up_or_retry(job, lost)
         else:
             self._finish(job, judged_trial(self.plan, job.slot, attempt, future.result()))
@@ -253,7 +253,7 @@ class Dispatcher:
         origin = {"retries": job.retries, "reused_from": job.reused_from, "agent_digest": job.agent_digest}
         trial = trial.model_copy(update=origin)
         self.ledger.add(trial)
-        self.decider.add(trial)
+        self.early_stopping.add(trial)
         self.progress.finished(trial)
 
     def _uncompared(self) -> list[tuple[Trial, Trial]]:

@@ -8,14 +8,14 @@ from statistics import fmean
 
 from agentcompat.records.run import Plan
 from agentcompat.records.trial import Trial
-from agentcompat.runs.lineup import Job
 from agentcompat.runs.store import Store, read_if_sound, trial_files
+from agentcompat.runs.trial_queue import Job
 
 RECENT_TRIALS = 2000
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TaskEstimate:
     """Of all one agent's attempts at one task. What earlier runs do not tell is None."""
 
     task: str
@@ -32,7 +32,7 @@ class Estimate:
 @dataclass(frozen=True)
 class Forecast:
     plan: Plan
-    estimates: tuple[Estimate, ...]
+    estimates: tuple[TaskEstimate, ...]
     jobs: int
     notices: tuple[str, ...]
 
@@ -50,7 +50,7 @@ class Forecast:
         return max(longest, sum(each.seconds or 0 for each in self.estimates) / self.jobs)
 
 
-def estimate(store: Store, jobs: Sequence[Job]) -> tuple[Estimate, ...]:
+def estimate(store: Store, jobs: Sequence[Job]) -> tuple[TaskEstimate, ...]:
     """From the closest trials there are: the same configuration, else the same task, else the same agent."""
     earlier: dict[tuple[str | None, ...], list[tuple[float, float | None]]] = defaultdict(list)
     for trial in islice(_recent_trials(store), RECENT_TRIALS):
@@ -66,7 +66,7 @@ def estimate(store: Store, jobs: Sequence[Job]) -> tuple[Estimate, ...]:
         time = trials * fmean(seconds for seconds, _ in basis) if basis else None
         cost = trials * fmean(costs) if costs else None
         estimates.append(
-            Estimate(task, agent or "", trials, time, cost, len(basis), (agent, task) in earlier)
+            TaskEstimate(task, agent or "", trials, time, cost, len(basis), (agent, task) in earlier)
         )
     return tuple(estimates)
 

@@ -8,22 +8,22 @@ from agentcompat.common.cache import remove
 from agentcompat.records.attempt import Environment
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Run
-from agentcompat.records.trial import Purchase, Slot, Trial
-from agentcompat.runs.lineup import Job
-from agentcompat.runs.store import PURCHASE_FILE, RunWriter
+from agentcompat.records.trial import Slot, StoredAttempt, Trial
+from agentcompat.runs.store import ATTEMPT_FILE, RunWriter
+from agentcompat.runs.trial_queue import Job
 from agentcompat.runs.trials import assemble
 
 
 @dataclass
 class Ledger:
-    """What a full disk refuses is held in memory, and offered to it again."""
+    """Records that cannot be written, as on a full disk, stay in memory and are tried again."""
 
     writer: RunWriter
     trials: dict[Slot, Trial] = field(default_factory=dict)
     behaviour: list[Behaviour] = field(default_factory=list)
-    trouble: OSError | None = None
+    write_error: OSError | None = None
     """Why something is still unsaved."""
-    _unsaved: dict[Slot, Trial | Purchase] = field(default_factory=dict)
+    _unsaved: dict[Slot, Trial | StoredAttempt] = field(default_factory=dict)
     _environments: dict[tuple[str, str | None], Environment] = field(default_factory=dict)
 
     def hold(self, trial: Trial) -> None:
@@ -35,14 +35,14 @@ class Ledger:
 
     def add(self, trial: Trial) -> None:
         self.hold(trial)
-        if trial.valid or trial.slot not in self._unsaved:  # an unsaved purchase is worth more
+        if trial.valid or trial.slot not in self._unsaved:  # never drop an unsaved paid attempt
             self._unsaved[trial.slot] = trial
         self.flush()
 
-    def add_purchase(self, job: Job) -> None:
+    def add_attempt(self, job: Job) -> None:
         if job.attempt is not None:
-            purchase = Purchase(attempt=job.attempt, retries=job.retries, reused_from=job.reused_from)
-            self._unsaved[job.slot] = purchase
+            stored = StoredAttempt(attempt=job.attempt, retries=job.retries, reused_from=job.reused_from)
+            self._unsaved[job.slot] = stored
             self.flush()
 
     def add_behaviour(self, behaviour: Behaviour) -> OSError | None:
@@ -54,29 +54,29 @@ class Ledger:
         return None
 
     def clear(self, slot: Slot) -> None:
-        """Make way for a new attempt. What the earlier ones cost stays."""
+        """Remove a trial's evidence before a new try, but keep the record of what earlier tries cost."""
         with suppress(OSError):
             for path in self.writer.place(*slot).iterdir():
-                if path.name != PURCHASE_FILE:
+                if path.name != ATTEMPT_FILE:
                     remove(path)
 
-    def note_launch(self, slot: Slot, purchase: Purchase) -> None:
-        """Never offered again, since by then it might replace the finished attempt."""
+    def note_launch(self, slot: Slot, stored: StoredAttempt) -> None:
+        """A failed write is not repeated, since it could then overwrite the finished attempt."""
         with suppress(OSError):  # the attempt itself finds that there is no room, and spends nothing
-            self.writer.save_purchase(slot, purchase)
+            self.writer.save_attempt(slot, stored)
 
     def flush(self) -> None:
-        self.trouble = None
-        while self._unsaved and not self.trouble:
+        self.write_error = None
+        while self._unsaved and not self.write_error:
             slot = next(iter(self._unsaved))
             record = self._unsaved.pop(slot)
             try:
                 if isinstance(record, Trial):
                     self.writer.save(record)
                 else:
-                    self.writer.save_purchase(slot, record)
+                    self.writer.save_attempt(slot, record)
             except OSError as error:
-                self.trouble = error
+                self.write_error = error
                 self._unsaved[slot] = record  # now last, so that it holds up no other
 
     def run(self, notices: Iterable[str] = ()) -> Run:
@@ -86,7 +86,7 @@ class Ledger:
         lost = {
             "outcome": "INFRA_ERROR",
             "cause": "sandbox",
-            "message": f"could not be stored: {self.trouble}",
+            "message": f"could not be stored: {self.write_error}",
         }
         trials = (
             trial.model_copy(update=lost) if trial.valid and slot in self._unsaved else trial

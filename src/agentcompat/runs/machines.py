@@ -1,7 +1,7 @@
 """Where work runs: on threads here, or on a cluster.
 
 Work is an ordinary module-level function. Its arguments may hold a `Judge`, a `Start`, an `Agent`, the
-sandbox, and paths under the `folder` given to `submit`; on a cluster each stands for its like on the worker.
+sandbox, and paths under the `folder` given to `submit`; a cluster's worker gets its own copy of each.
 """
 
 from collections import deque

@@ -98,7 +98,7 @@ def task_tags(judges: Mapping[str, Judge]) -> dict[str, tuple[str, ...]]:
 
 
 def sensitivity(plan: Plan) -> str | None:
-    """What the matrix can tell, for saying before anything is spent."""
+    """A notice of the smallest drop in pass rate that the matrix can detect."""
     if not (plan.baseline and plan.candidates):
         return None
     size = (len(plan.tasks), plan.trials, len(plan.candidates))

@@ -6,7 +6,7 @@ from functools import cache
 
 from agentcompat.config.contract import Price
 from agentcompat.records.attempt import Attempt, Usage
-from agentcompat.records.trial import Purchase
+from agentcompat.records.trial import StoredAttempt
 
 _AMOUNTS = (
     "input_tokens",
@@ -20,8 +20,8 @@ _SAMPLE = 1000
 
 
 @dataclass(frozen=True)
-class Bill:
-    """What it takes to turn a trial's next try into the record of all that the trial has cost."""
+class TrialCost:
+    """Prices a trial's next try, and adds what its earlier tries cost."""
 
     prices: Mapping[str, Price]
     configured_model: str | None
@@ -34,11 +34,11 @@ class Bill:
         attempt = priced(attempt, self.prices, self.configured_model)
         return attempt if attempt.usage.cost_usd is None else _with(attempt, unmetered_tries=0)
 
-    def purchase(self, attempt: Attempt) -> Purchase:
+    def record(self, attempt: Attempt) -> StoredAttempt:
         if self.earlier is None:
-            return Purchase(attempt=self.priced(attempt))
+            return StoredAttempt(attempt=self.priced(attempt))
         total = with_earlier_tries(self.priced(attempt), self.earlier)
-        return Purchase(attempt=total, retries=self.retries + 1)
+        return StoredAttempt(attempt=total, retries=self.retries + 1)
 
 
 def priced(attempt: Attempt, prices: Mapping[str, Price], configured_model: str | None = None) -> Attempt:
@@ -86,9 +86,8 @@ def with_earlier_tries(attempt: Attempt, earlier: Usage) -> Attempt:
     """Add what was spent on tries that were cut short."""
     now = attempt.usage
     if now.cost_usd is None and attempt.failure != "INFRA_ERROR":
-        earlier = earlier.model_copy(
-            update={"cost_usd": None, "cost_source": None}
-        )  # a part is not the whole
+        # This try's cost is unknown, so the total is too.
+        earlier = earlier.model_copy(update={"cost_usd": None, "cost_source": None})
     spent = {name: amount for name in _AMOUNTS if (amount := getattr(earlier, name))}
     total = {name: amount + (getattr(now, name) or 0) for name, amount in spent.items()}
     return _with(attempt, **total, cost_source=now.cost_source or earlier.cost_source)

@@ -1,4 +1,4 @@
-"""One agent's trials in one run come from one program, or a result would describe neither."""
+"""Detect that an agent's program changed during a run, so that two versions' results are never pooled."""
 
 import os
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ CHANGED = "its program is not the one that made this run's earlier trials; put t
 
 
 def program_digest(agent: Agent) -> str | None:
-    """Of the program as this machine has it now, if it does."""
+    """None where the program is not installed on this machine."""
     from agentcompat.agents.program import find_program
     from agentcompat.agents.registry import adapter_for
 

@@ -1,4 +1,4 @@
-"""`--resume`: what a stored run has, and what it still owes."""
+"""`--resume`: which trials of a stored run are done, and which remain."""
 
 from dataclasses import replace
 
@@ -7,12 +7,12 @@ from agentcompat.common.text import listed
 from agentcompat.config.contract import Contract
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Plan
-from agentcompat.records.trial import Purchase, Slot, Trial
+from agentcompat.records.trial import Slot, StoredAttempt, Trial
 from agentcompat.runs.ledger import Ledger
-from agentcompat.runs.lineup import Job
 from agentcompat.runs.matrix import Matrix, plan_matrix
 from agentcompat.runs.shards import differences
-from agentcompat.runs.store import BEHAVIOUR_FILE, PURCHASE_FILE, TRIAL_FILE, RunWriter, read_if_sound
+from agentcompat.runs.store import ATTEMPT_FILE, BEHAVIOUR_FILE, TRIAL_FILE, RunWriter, read_if_sound
+from agentcompat.runs.trial_queue import Job
 from agentcompat.runs.trials import slots
 from agentcompat.sandbox.command import Sandbox
 
@@ -37,8 +37,8 @@ def replan(
     return replace(matrix, plan=plan)
 
 
-def take_stock(matrix: Matrix, writer: RunWriter) -> tuple[Ledger, list[Job]]:
-    """The trials that had a fair chance, and a job for each other one."""
+def load_progress(matrix: Matrix, writer: RunWriter) -> tuple[Ledger, list[Job]]:
+    """The finished trials, and a job for each that is missing, NOT_RUN or an INFRA_ERROR."""
     ledger, jobs = Ledger(writer), []
     for slot in slots(matrix.plan):
         place = writer.place(*slot)
@@ -48,9 +48,9 @@ def take_stock(matrix: Matrix, writer: RunWriter) -> tuple[Ledger, list[Job]]:
             if behaviour := read_if_sound(Behaviour, place / BEHAVIOUR_FILE):
                 ledger.behaviour.append(behaviour)
         else:
-            jobs.append(new_job(matrix, slot, read_if_sound(Purchase, place / PURCHASE_FILE)))
+            jobs.append(new_job(matrix, slot, read_if_sound(StoredAttempt, place / ATTEMPT_FILE)))
     return ledger, jobs
 
 
-def new_job(matrix: Matrix, slot: Slot, purchase: Purchase | None = None) -> Job:
-    return Job(slot, matrix.assignments[slot.task, slot.agent].digest, **dict(purchase or {}))
+def new_job(matrix: Matrix, slot: Slot, stored: StoredAttempt | None = None) -> Job:
+    return Job(slot, matrix.assignments[slot.task, slot.agent].digest, **dict(stored or {}))

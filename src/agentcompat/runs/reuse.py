@@ -10,12 +10,12 @@ from agentcompat.config.contract import Contract
 from agentcompat.config.task import Task
 from agentcompat.records.attempt import Attempt
 from agentcompat.records.run import Run
-from agentcompat.records.trial import Purchase, Slot, Trial
+from agentcompat.records.trial import Slot, StoredAttempt, Trial
 from agentcompat.runs.ledger import Ledger
-from agentcompat.runs.lineup import Job
 from agentcompat.runs.matrix import Matrix, make_judges, planned_tasks, task_tags
 from agentcompat.runs.pricing import priced
-from agentcompat.runs.store import PURCHASE_FILE, RunWriter, read_if_sound
+from agentcompat.runs.store import ATTEMPT_FILE, RunWriter, read_if_sound
+from agentcompat.runs.trial_queue import Job
 from agentcompat.runs.trials import attempt_of, infra_error, new_plan, not_run
 from agentcompat.sandbox.command import Sandbox
 
@@ -61,7 +61,7 @@ def regrade_jobs(matrix: Matrix, source: Run, ledger: Ledger) -> list[Job]:
 
 
 def reusable_baseline(matrix: Matrix, source: Run, jobs: Iterable[Job]) -> dict[Slot, Trial]:
-    """The earlier trials that stand in. Each keeps its number, so none is picked for its outcome."""
+    """The earlier trials to reuse. Each keeps its number, so none is picked for its outcome."""
     baseline, name = matrix.plan.baseline, source.plan.run_id
     if baseline is None:
         raise ConfigError("--reuse-baseline needs a baseline; give --baseline, or `baseline` in the contract")
@@ -87,7 +87,7 @@ def reuse_baseline(reusable: Mapping[Slot, Trial], source: Run, jobs: Iterable[J
         if trial := reusable.get(job.slot):
             ledger.clear(job.slot)
             _adopt(job, attempt_of(trial), trial, source, ledger)
-            ledger.add_purchase(job)
+            ledger.add_attempt(job)
 
 
 def reuse_notice(reusable: Mapping[Slot, Trial], source: Run) -> str:
@@ -122,8 +122,8 @@ def _paid_attempt(source: Run, trial: Trial) -> Attempt | None:
     if trial.patch and (trial.valid or not trial.environment.launched):
         return attempt_of(trial)
     place = trial.patch.parent if trial.patch else RunWriter(source.folder, source.plan).place(*trial.slot)
-    purchase = read_if_sound(Purchase, place / PURCHASE_FILE)
-    return purchase.attempt if purchase and purchase.attempt.failure != "INFRA_ERROR" else None
+    stored = read_if_sound(StoredAttempt, place / ATTEMPT_FILE)
+    return stored.attempt if stored and stored.attempt.failure != "INFRA_ERROR" else None
 
 
 def _adopt(job: Job, attempt: Attempt, trial: Trial, source: Run, ledger: Ledger) -> None:

@@ -23,13 +23,13 @@ from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Verdict
 from agentcompat.runs import programs
 from agentcompat.runs.external import unchecked
-from agentcompat.runs.pricing import Bill
-from agentcompat.runs.store import write_purchase
+from agentcompat.runs.pricing import TrialCost
+from agentcompat.runs.store import write_attempt
 
 
 @dataclass(frozen=True)
 class Assignment:
-    """An agent, set to one task."""
+    """One agent and one task."""
 
     judge: Judge
     agent: Agent
@@ -56,7 +56,7 @@ def check_agents(assignments: Iterable[Assignment]) -> None:
 
 
 def _start_servers(assignment: Assignment) -> None:
-    """With a program that does nothing in the agent's place, so that a broken server costs no other agent's trials."""
+    """Try the agent's MCP servers with `true` as the agent, to find a broken one before anything is spent."""
     agent = assignment.agent
     settings = agent.settings.model_copy(update={"command": ("true",), "program": None, "args": ()})
     idle = replace(agent, adapter="command", settings=settings)
@@ -72,8 +72,10 @@ def check_judge(judge: Judge, for_agents: bool) -> None:
     judge.preflight()
 
 
-def make_attempt(assignment: Assignment, evidence: Path, bill: Bill, expected_program: str | None) -> Attempt:
-    """Gives this try alone. The purchase is stored here already, in case the coordinator dies meanwhile."""
+def make_attempt(
+    assignment: Assignment, evidence: Path, cost: TrialCost, expected_program: str | None
+) -> Attempt:
+    """Returns this try alone. It is also stored here at once, in case the coordinator dies."""
     judge, agent = assignment.judge, assignment.agent
     program = programs.program_digest(agent)  # afresh, since CLIs update themselves
     if program and expected_program and program != expected_program:
@@ -88,7 +90,7 @@ def make_attempt(assignment: Assignment, evidence: Path, bill: Bill, expected_pr
 
     def checkpoint(made: Attempt) -> None:
         with suppress(OSError):  # the coordinator will try again
-            write_purchase(evidence, bill.purchase(described(made) if made.patch else made))
+            write_attempt(evidence, cost.record(described(made) if made.patch else made))
 
     return described(attempt(judge.tree, agent, evidence, judge.task.prompt, assignment.files, checkpoint))
 

@@ -20,13 +20,13 @@ from agentcompat.records.attempt import Work
 from agentcompat.records.base import FORMAT_VERSION, Record
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
-from agentcompat.records.trial import Purchase, Slot, Trial
+from agentcompat.records.trial import Slot, StoredAttempt, Trial
 from agentcompat.runs.shards import merge_shards, shards_beside
 from agentcompat.runs.trials import assemble, not_run, slots
 
 PLAN_FILE = "plan.json"
 TRIAL_FILE = "trial.json"
-PURCHASE_FILE = "attempt.json"
+ATTEMPT_FILE = "attempt.json"
 BEHAVIOUR_FILE = "behaviour.json"
 
 Stored = TypeVar("Stored", bound=Record)
@@ -56,10 +56,10 @@ class RunWriter:
         _flush_evidence(trial)
         write_record(folder / TRIAL_FILE, trial)
         if trial.valid:
-            (folder / PURCHASE_FILE).unlink(missing_ok=True)
+            (folder / ATTEMPT_FILE).unlink(missing_ok=True)
 
-    def save_purchase(self, slot: Slot, purchase: Purchase) -> None:
-        write_purchase(self.place(*slot), purchase)
+    def save_attempt(self, slot: Slot, stored: StoredAttempt) -> None:
+        write_attempt(self.place(*slot), stored)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -156,11 +156,11 @@ def read_run(folder: Path) -> Run:
 
 def _unjudged(run: RunWriter) -> Iterator[Trial]:
     """Attempts that have no trial yet, so that a report shows what they cost."""
-    if purchases := set(run.folder.glob(f"trials/*/*/*/{PURCHASE_FILE}")):
+    if purchases := set(run.folder.glob(f"trials/*/*/*/{ATTEMPT_FILE}")):
         for slot in slots(run.plan):
-            file = run.place(*slot) / PURCHASE_FILE
-            if file in purchases and (purchase := read_if_sound(Purchase, file)):
-                yield not_run(run.plan, slot, "cancelled", "This trial has not finished.", purchase.attempt)
+            file = run.place(*slot) / ATTEMPT_FILE
+            if file in purchases and (stored := read_if_sound(StoredAttempt, file)):
+                yield not_run(run.plan, slot, "cancelled", "This trial has not finished.", stored.attempt)
 
 
 def read_plan(folder: Path) -> Plan:
@@ -193,14 +193,14 @@ def write_record(file: Path, record: Record) -> None:
     write_durably(file, record.to_stored(file.parent))
 
 
-def write_purchase(place: Path, purchase: Purchase) -> None:
-    if purchase.attempt.patch:  # until there is one, the cost does not wait for the logs
-        _flush_evidence(purchase.attempt)
-    write_record(place / PURCHASE_FILE, purchase)
+def write_attempt(place: Path, stored: StoredAttempt) -> None:
+    if stored.attempt.patch:  # until there is one, the cost does not wait for the logs
+        _flush_evidence(stored.attempt)
+    write_record(place / ATTEMPT_FILE, stored)
 
 
 def _flush_evidence(work: Work) -> None:
-    """What cannot be made again must be on the disk before a record that names it."""
+    """Flush the patch and logs before the record that names them, so that a power cut cannot lose them."""
     output = (work.execution.stdout, work.execution.stderr) if work.execution else ()
     for file in filter(None, (work.patch, work.transcript, *output)):
         with suppress(FileNotFoundError):

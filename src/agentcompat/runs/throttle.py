@@ -1,4 +1,4 @@
-"""Go easy on a provider that is refusing or failing."""
+"""Back off from a provider that is rate-limiting or failing."""
 
 import random
 import time

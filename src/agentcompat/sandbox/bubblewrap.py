@@ -24,14 +24,14 @@ from agentcompat.sandbox import host, identity, pidfd, usage
 from agentcompat.sandbox.command import Command, Finished, LimitHit
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import Layer, arrange
-from agentcompat.sandbox.network import Place, certificate_variables, host_proxy_variables
+from agentcompat.sandbox.network import Endpoint, certificate_variables, host_proxy_variables
 from agentcompat.sandbox.proxy import open_proxy
 from agentcompat.sandbox.saved_logins import saved_logins
-from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn, streams
-from agentcompat.sandbox.toolchains import SYSTEM, Needs, Toolchains, in_system
+from agentcompat.sandbox.supervisor import StartedSandbox, Supervisor, spawn, streams
+from agentcompat.sandbox.toolchains import SYSTEM, ToolchainFiles, Toolchains, in_system
 
 OTHER_WAYS = "Or pass --sandbox container, or --sandbox none to run with no confinement."
-NAMESPACE_CURE = (
+NAMESPACE_ADVICE = (
     "bubblewrap needs user namespaces. On Ubuntu 24.04 and later, run `sudo sysctl "
     "kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere check the sysctl user.max_user_namespaces; "
     "inside Docker, start the container with --privileged."
@@ -53,7 +53,7 @@ class Bubblewrap:
     def __init__(self) -> None:
         self._supervisor = Supervisor()
         self._toolchains = Toolchains()
-        self._listeners = _Listeners()
+        self._listeners = _ListenerHelper()
         self._probed = False
 
     def probe(self, image: str | None = None) -> None:
@@ -70,7 +70,7 @@ class Bubblewrap:
     def stop(self) -> None:
         self._supervisor.stop()
 
-    def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
+    def _start(self, command: Command, stack: contextlib.ExitStack) -> StartedSandbox:
         program = _find_program()
         proxy = open_proxy(command, stack)
         needs = self._toolchains.needed_by(command)
@@ -90,14 +90,14 @@ class Bubblewrap:
                 inherited.append(ours.enter_context(_nameless_file(text)))
                 arguments += ["--ro-bind-data", str(inherited[-1]), os.path.realpath(target)]
             argv = [program, *arguments, "--as-pid-1", "--", *_INIT, *launcher_argv(command, services_path)]
-            inside = _Inside(spawn(argv, {}, [report, *inherited]), report, stack)
+            inside = _InitProcess(spawn(argv, {}, [report, *inherited]), report, stack)
 
         def attach() -> None:
             inside.find()
             if proxy:
                 proxy.accept_on(self._listeners.make(inside.pid, proxy.routes.listeners))
 
-        return Launch(
+        return StartedSandbox(
             process=inside.process,
             variables=variables,
             attach=attach,
@@ -109,7 +109,7 @@ class Bubblewrap:
         )
 
 
-class _Inside:
+class _InitProcess:
     """The sandbox's first process. When it dies, the kernel ends every other."""
 
     def __init__(self, process: subprocess.Popen[bytes], report: int, stack: contextlib.ExitStack) -> None:
@@ -133,7 +133,7 @@ class _Inside:
         if self._handle is not None:
             pidfd.kill_and_wait(self._handle)
             return
-        # The sandbox does not stand yet. Once it does, the launcher finds its input closed, and all exit in order.
+        # The sandbox has not started yet. Once it has, the launcher finds its input closed, and all exit in order.
         streams(self.process)[0].close()
         try:
             self.process.wait(_LAUNCHER_EXIT_SECONDS)
@@ -142,7 +142,7 @@ class _Inside:
                 os.killpg(self.process.pid, signal.SIGKILL)
 
 
-class _Listeners:
+class _ListenerHelper:
     """Our end of helpers/listeners.py, which one process runs for all commands."""
 
     def __init__(self) -> None:
@@ -163,7 +163,7 @@ class _Listeners:
                 self._requests = ours
                 weakref.finalize(self, _dismiss, helper, ours)
 
-    def make(self, pid: int, places: list[Place]) -> list[socket.socket]:
+    def make(self, pid: int, places: list[Endpoint]) -> list[socket.socket]:
         assert self._requests
         request = " ".join(f"{place.host}:{place.port}" for place in places).encode()
         replies, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -201,7 +201,7 @@ def _find_program() -> str:
 def _explain(said: str) -> str:
     if "source path" in said or "cd: " in said:
         return f"The sandbox could not start: {said}\nCheck that the path exists and can be read."
-    advice = _MASKED_PROC_ADVICE if "mount proc" in said else NAMESPACE_CURE
+    advice = _MASKED_PROC_ADVICE if "mount proc" in said else NAMESPACE_ADVICE
     return f"The sandbox could not start: {said}\n{advice} {OTHER_WAYS}"
 
 
@@ -209,7 +209,7 @@ def _user() -> tuple[int, int]:
     return os.getuid() or NOT_ROOT, os.getgid() or NOT_ROOT
 
 
-def _confinement(command: Command, needs: Needs) -> list[str]:
+def _confinement(command: Command, needs: ToolchainFiles) -> list[str]:
     user, group = _user()
     arguments = ["--unshare-all", "--unshare-user", "--uid", str(user), "--gid", str(group)]
     arguments += ["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--hostname", identity.HOSTNAME]

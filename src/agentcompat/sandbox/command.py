@@ -1,4 +1,4 @@
-"""What every sandbox is asked to do, and what it answers."""
+"""The interface of every sandbox: a command to run, and its result."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ class Command:
     timeout: float
     """Counted from when the services are ready."""
     env: Mapping[str, str] = field(default_factory=dict)
-    """Laid over the sandbox's own few variables. Nothing else of the host's gets in."""
+    """Added to the sandbox's few default variables. No host variable is inherited."""
     path_first: tuple[Path, ...] = ()
     """Put in front of PATH, which is the host's or the image's unless `env` sets it."""
     programs: tuple[Program, ...] = ()
@@ -77,7 +77,7 @@ class Command:
     converse: Callable[[IO[bytes], IO[bytes]], None] | None = None
     """Given the command's standard input and output, in place of `stdin`. Returning ends the command."""
     paid: bool = False
-    """Its work costs money. So once it has begun, `stop` and the machine's faults are told, not raised."""
+    """Its work costs money, so a stop or a full disk is returned in `machine_fault` rather than raised."""
 
     @property
     def services_log(self) -> Path:
@@ -120,7 +120,7 @@ class Sandbox(Protocol):
     def name(self) -> Literal["bubblewrap", "container", "none"]: ...
 
     def probe(self, image: str | None = None) -> str | None:
-        """Raise `InfraError`, with the cure, unless commands can run. Gives the image's digest, if any."""
+        """Raise `InfraError`, with the fix, unless commands can run. Gives the image's digest, if any."""
 
     def run(self, command: Command) -> Finished:
         """Raises `CancelledError` after `stop`, and `InfraError` when the command had no fair chance.

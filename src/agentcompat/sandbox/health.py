@@ -1,4 +1,4 @@
-"""Notice when the machine lets a command down, so that nobody blames the command."""
+"""Detect a full disk or a suspension while a command runs, so that the command is not blamed."""
 
 import time
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ EXPLANATIONS: dict[MachineFault, str] = {
 
 
 class Health:
-    """Of the machine, for as long as one command runs."""
+    """The machine's health while one command runs."""
 
     def __init__(self, written_folders: Iterable[Path]) -> None:
         self._folders = tuple(written_folders)

@@ -1,4 +1,4 @@
-"""Who and where a command is. Programs look up their user and `localhost`, and some fail without them."""
+"""The user and host name inside a sandbox. Some programs fail if they cannot look these up."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,7 @@
 """The shell script that every sandbox starts, and that becomes the command.
 
 It talks over the standard streams, the only channel that every container engine has. It prints a
-mark once the sandbox stands, waits for one line of variables, then prints a mark for each service
+mark once the sandbox has started, waits for one line of variables, then prints a mark for each service
 that is ready, and waits for an empty line. So neither a sandbox's failure nor a service's is ever
 taken for the command's, nor the other way round, and no key is on a command line.
 """
@@ -26,7 +26,7 @@ eval "$_variables"
 """
 
 # In a subshell, so that a service is no child of the command, which might wait for it.
-# Its arguments: where output goes, the service, `ready`, and, for want of one, how often to look for a listener.
+# Its arguments: where output goes, the service, `ready`, and how often to look for a listener if that is unset.
 _SERVICE = """\
 _listeners() {
     cat /proc/net/tcp /proc/net/tcp6 /proc/net/unix 2>/dev/null | {

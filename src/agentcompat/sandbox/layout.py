@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agentcompat.sandbox.command import Command
-from agentcompat.sandbox.toolchains import Needs, within
+from agentcompat.sandbox.toolchains import ToolchainFiles, within
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Layer:
     source: str = ""
 
 
-def arrange(command: Command, needs: Needs, system: Iterable[str] = ()) -> list[Layer]:
+def arrange(command: Command, needs: ToolchainFiles, system: Iterable[str] = ()) -> list[Layer]:
     """Parents come before children. The command's own mounts are never covered by a toolchain."""
     own = [
         Layer("write" if mount.writable else "read", str(mount.target), os.path.realpath(mount.source))

@@ -26,12 +26,12 @@ USUAL_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
-class Place(NamedTuple):
+class Endpoint(NamedTuple):
     host: str
     port: int
 
 
-PROXY = Place("127.0.0.1", 61999)  # above the ports that the kernel hands out
+PROXY = Endpoint("127.0.0.1", 61999)  # above the ports that the kernel hands out
 
 
 def certificate_variables() -> dict[str, str]:
@@ -54,13 +54,13 @@ def plain_host(name: str) -> str:
 class Routes:
     allowed: frozenset[tuple[str, int | None]]
     """A name or `*.name`, and its port, or None for any."""
-    direct: dict[Place, Place]
+    direct: dict[Endpoint, Endpoint]
     """For programs that ignore proxy variables: an address inside, and the place that it stands for."""
-    unencrypted: frozenset[Place]
+    unencrypted: frozenset[Endpoint]
     """Those named by an http:// URL, which the host would reach by HTTP_PROXY and not HTTPS_PROXY."""
     public: bool
 
-    def allows(self, place: Place) -> bool:
+    def allows(self, place: Endpoint) -> bool:
         return any(
             port in (None, place.port)
             and (place.host.endswith(name[1:]) if name.startswith("*.") else place.host == name)
@@ -68,7 +68,7 @@ class Routes:
         )
 
     @property
-    def listeners(self) -> list[Place]:
+    def listeners(self) -> list[Endpoint]:
         return [PROXY, *self.direct]
 
     @property
@@ -109,9 +109,9 @@ def plan_routes(allowlist: Allowlist) -> Routes:
     for name, port in allowed:
         if address := _address_inside(name, names.index(name)):
             for each in [port] if port else [80, 443]:
-                direct[Place(address, each)] = Place(name, each)
+                direct[Endpoint(address, each)] = Endpoint(name, each)
     plain = [host_and_port(url) for url in allowlist.urls if url.lower().startswith("http:")]
-    unencrypted = frozenset(Place(name, port or 80) for name, port in plain)
+    unencrypted = frozenset(Endpoint(name, port or 80) for name, port in plain)
     return Routes(frozenset(allowed), direct, unencrypted, allowlist.public)
 
 

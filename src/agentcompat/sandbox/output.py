@@ -55,7 +55,7 @@ def masked(text: str, secrets: Iterable[str]) -> str:
     return os.fsdecode(masker.feed(os.fsencode(text)) + masker.feed(b""))
 
 
-class Recording:
+class OutputFile:
     """One stream's file. Past the cap it keeps the head and the tail, where failures are summed up."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The one way out of a sandbox. It runs in the harness, and joins connections to allowed places."""
+"""A sandbox's only route to the network. It runs in agentcompat, and connects to allowed hosts only."""
 
 import base64
 import contextlib
@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 from agentcompat.common.text import inert
 from agentcompat.sandbox.addresses import is_local, is_public
 from agentcompat.sandbox.command import Allowlist, Command
-from agentcompat.sandbox.network import LOOPBACK_NAMES, PROXY, Place, Routes, plain_host, plan_routes
+from agentcompat.sandbox.network import LOOPBACK_NAMES, PROXY, Endpoint, Routes, plain_host, plan_routes
 from agentcompat.sandbox.output import masked
 
 CHUNK = 1 << 16
@@ -31,7 +31,8 @@ class Proxy:
 
     def __init__(self, routes: Routes, secrets: Iterable[str]) -> None:
         self.routes = routes
-        self._secrets = [secret.lower() for secret in secrets]  # as they are in a host's name
+        # A refused host's name, which is in lower case, may hold a secret.
+        self._secrets = [secret.lower() for secret in secrets]
         self._refused: set[str] = set()
         self._open: set[socket.socket] = set()
         self._closed = False
@@ -47,7 +48,7 @@ class Proxy:
         self._wake, woken = socket.socketpair()
         in_background(self._accept, listeners, woken)
 
-    def serve(self, client: socket.socket, arrived_at: Place) -> None:
+    def serve(self, client: socket.socket, arrived_at: Endpoint) -> None:
         """Take over a connection that was made to one of `routes.listeners`."""
         if self._slots.acquire(blocking=False):
             in_background(self._serve, client, arrived_at)
@@ -73,7 +74,7 @@ class Proxy:
                         with contextlib.suppress(OSError):
                             self.serve(listener.accept()[0], place)
 
-    def _serve(self, client: socket.socket, arrived_at: Place) -> None:
+    def _serve(self, client: socket.socket, arrived_at: Endpoint) -> None:
         # A broken connection or a malformed request ends this connection, and that is all.
         with contextlib.suppress(OSError, ValueError), contextlib.ExitStack() as stack:
             stack.callback(self._slots.release)
@@ -99,7 +100,7 @@ class Proxy:
         method, target, version = request.decode("ascii").split()
         tunnel = method == "CONNECT"
         url = urlsplit(f"//{target}" if tunnel else target)
-        place = Place(plain_host(url.hostname or ""), url.port or (443 if tunnel else 80))
+        place = Endpoint(plain_host(url.hostname or ""), url.port or (443 if tunnel else 80))
         try:
             server = self._hold(_connect(place, self.routes), stack)
         except _NotAllowedError:
@@ -165,8 +166,8 @@ def _copy(source: socket.socket, destination: socket.socket) -> None:
         destination.shutdown(socket.SHUT_WR)
 
 
-def _connect(place: Place, routes: Routes) -> socket.socket:
-    """Straight there, or through the proxy that the host itself is told to use."""
+def _connect(place: Endpoint, routes: Routes) -> socket.socket:
+    """Directly, or through the host's own proxy if it has one."""
     from urllib.request import getproxies, proxy_bypass
 
     addresses = [place.host] if routes.allows(place) else _public_addresses(place, routes)
@@ -186,7 +187,7 @@ def _connect(place: Place, routes: Routes) -> socket.socket:
     if url.username:
         login = base64.b64encode(unquote(f"{url.username}:{url.password or ''}").encode()).decode()
         request += f"Proxy-Authorization: Basic {login}\r\n"
-    with _open(Place(url.hostname or "", url.port or 80)) as server:
+    with _open(Endpoint(url.hostname or "", url.port or 80)) as server:
         server.sendall(f"{request}\r\n".encode())
         status = _read_head(server).partition(b"\r\n")[0].decode(errors="replace")
         if status.split()[1:2] != ["200"]:
@@ -194,7 +195,7 @@ def _connect(place: Place, routes: Routes) -> socket.socket:
         return server.dup()
 
 
-def _public_addresses(place: Place, routes: Routes) -> list[str]:
+def _public_addresses(place: Endpoint, routes: Routes) -> list[str]:
     """Looked up once, so that the name cannot lead elsewhere when we connect.
 
     Empty for a name that only the host's proxy may be able to look up.
@@ -210,7 +211,7 @@ def _public_addresses(place: Place, routes: Routes) -> list[str]:
     return found
 
 
-def _open_any(addresses: list[str], place: Place) -> socket.socket:
+def _open_any(addresses: list[str], place: Endpoint) -> socket.socket:
     if not addresses:
         raise ConnectionError("the name is not known")
     for address in addresses[:-1]:
@@ -219,7 +220,7 @@ def _open_any(addresses: list[str], place: Place) -> socket.socket:
     return _open(place._replace(host=addresses[-1]))
 
 
-def _open(place: Place) -> socket.socket:
+def _open(place: Endpoint) -> socket.socket:
     connection = socket.create_connection(place, CONNECT_SECONDS)
     connection.settimeout(None)
     return connection

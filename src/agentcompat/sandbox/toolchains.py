@@ -13,7 +13,7 @@ from agentcompat.sandbox.host import host_path
 SYSTEM = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store")
 _SYSTEM_PREFIXES = tuple(f"{folder}/" for folder in SYSTEM)
 
-# A folder that holds one of these is a toolchain through and through.
+# A folder that holds one of these is a toolchain's installation, and is shown whole.
 MARKS = (
     "pyvenv.cfg",
     "conda-meta",
@@ -33,7 +33,7 @@ MOST_LINKS = 40
 
 
 @dataclass
-class Needs:
+class ToolchainFiles:
     paths: set[str] = field(default_factory=set)
     """Files and folders to show, with no link in their names."""
     links: dict[str, str] = field(default_factory=dict)
@@ -60,9 +60,9 @@ class Toolchains:
     """Remembers what it found, for the length of a run."""
 
     def __init__(self) -> None:
-        self._found: dict[tuple[tuple[str, ...], tuple[Path, ...]], Needs] = {}
+        self._found: dict[tuple[tuple[str, ...], tuple[Path, ...]], ToolchainFiles] = {}
 
-    def needed_by(self, command: Command) -> Needs:
+    def needed_by(self, command: Command) -> ToolchainFiles:
         entries = [*map(str, command.path_first), *f"{command.env.get('PATH', '')}:{host_path()}".split(":")]
         entries += [
             str(mount.source / "bin")
@@ -78,7 +78,7 @@ class Toolchains:
         )
         programs = tuple(program.path for program in command.programs)
         if (folders, programs) not in self._found:
-            search = Search()
+            search = ToolchainSearch()
             search.add_folders(map(Path, folders))
             search.add_variables()
             for program in programs:
@@ -87,9 +87,9 @@ class Toolchains:
         return self._found[folders, programs]
 
 
-class Search:
+class ToolchainSearch:
     def __init__(self) -> None:
-        self.needs = Needs()
+        self.needs = ToolchainFiles()
         self._home = Path.home().resolve()
         self._personal = [self._home / name for name in (".local/share", ".config", ".cache")]
         self._listed: set[Path] = set()
@@ -128,7 +128,7 @@ class Search:
             links = [entry.path for entry in entries if entry.is_symlink()]
         self._add_installation(real)
         for link in links:
-            # Plain strings, and no more than this for nearly all of the hundreds of links in /usr/bin.
+            # Strings are faster than Paths, and /usr/bin has hundreds of links that need no more than this check.
             target = os.path.normpath(os.path.join(real, os.readlink(link)))  # noqa: PTH115, PTH118
             if not (in_system(link) and in_system(target)):
                 self.add_program(Path(link))

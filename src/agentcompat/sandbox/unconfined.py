@@ -13,7 +13,7 @@ from agentcompat.sandbox import host, identity, usage
 from agentcompat.sandbox.command import Command, Finished
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.network import certificate_variables, host_proxy_variables
-from agentcompat.sandbox.supervisor import Launch, Supervisor, spawn
+from agentcompat.sandbox.supervisor import StartedSandbox, Supervisor, spawn
 from agentcompat.sandbox.toolchains import Toolchains
 
 
@@ -40,7 +40,7 @@ class Unconfined:
     def stop(self) -> None:
         self._supervisor.stop()
 
-    def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
+    def _start(self, command: Command, stack: contextlib.ExitStack) -> StartedSandbox:
         variables = {
             **identity.variables(host.shell(), host.host_path()),
             **{name: os.environ[name] for name in ("USER", "LOGNAME", "TMPDIR") if name in os.environ},
@@ -55,7 +55,7 @@ class Unconfined:
             lifeline = stack.enter_context(os.fdopen(held, "wb"))
             argv = [*host.helper_argv("keeper"), str(watched), *launcher_argv(command, services_path)]
             process = spawn(argv, None, [watched, *inherited])
-        return Launch(
+        return StartedSandbox(
             process=process,
             variables=variables,
             end=lifeline.close,

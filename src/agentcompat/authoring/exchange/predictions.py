@@ -17,9 +17,9 @@ from agentcompat.records.trial import Slot, Trial
 from agentcompat.records.verdict import Check
 from agentcompat.runs.external import unchecked
 from agentcompat.runs.ledger import Ledger
-from agentcompat.runs.lineup import Job
 from agentcompat.runs.matrix import Matrix, make_judges, planned_tasks
 from agentcompat.runs.store import folder_name
+from agentcompat.runs.trial_queue import Job
 from agentcompat.runs.trials import judged_trial, new_plan, not_run, slots
 from agentcompat.sandbox.command import Sandbox
 

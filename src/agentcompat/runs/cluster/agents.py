@@ -10,17 +10,17 @@ from pathlib import Path
 from agentcompat.common.cache import CacheEntry
 from agentcompat.common.digest import digest
 from agentcompat.config.agent import Agent
-from agentcompat.runs.cluster.cargo import Cargo, unpacked
+from agentcompat.runs.cluster.bundles import Bundle, unpacked
 
 
 @dataclass(frozen=True)
-class AgentTicket:
+class AgentReference:
     agent: Agent
     paths: tuple[str, ...]
     key: str
 
 
-def send_agent(agent: Agent) -> tuple[AgentTicket, Cargo]:
+def send_agent(agent: Agent) -> tuple[AgentReference, Bundle]:
     settings = agent.settings
     commands = (
         settings.command,
@@ -44,19 +44,19 @@ def send_agent(agent: Agent) -> tuple[AgentTicket, Cargo]:
                 tar.add((agent.folder / path).resolve(), path)
 
     key = _content_key(agent.folder, paths)
-    return AgentTicket(agent, paths, key), Cargo(key, fill)
+    return AgentReference(agent, paths, key), Bundle(key, fill)
 
 
-def receive_agent(ticket: AgentTicket) -> tuple[Agent, CacheEntry | None]:
+def receive_agent(reference: AgentReference) -> tuple[Agent, CacheEntry | None]:
     """Where the worker has the very same files at the same place, those are used."""
 
     def is_sound(folder: Path) -> bool:
-        return _content_key(folder, ticket.paths) == ticket.key
+        return _content_key(folder, reference.paths) == reference.key
 
-    if is_sound(ticket.agent.folder):
-        return ticket.agent, None
-    entry, folder = unpacked(ticket.key, is_sound)
-    return replace(ticket.agent, folder=folder), entry
+    if is_sound(reference.agent.folder):
+        return reference.agent, None
+    entry, folder = unpacked(reference.key, is_sound)
+    return replace(reference.agent, folder=folder), entry
 
 
 def _content_key(folder: Path, paths: tuple[str, ...]) -> str:

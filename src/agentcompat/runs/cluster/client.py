@@ -18,13 +18,13 @@ from distributed.client import ClosedClientError
 from agentcompat import __version__
 from agentcompat.common.errors import CancelledError, ConfigError, InfraError
 from agentcompat.common.limits import MIB
-from agentcompat.runs.cluster import cargo, worker
+from agentcompat.runs.cluster import bundles, worker
 from agentcompat.runs.cluster.address import TLS_SETTINGS, checked_address
 from agentcompat.runs.cluster.outbox import Outbox
 from agentcompat.runs.cluster.wire import Message, unpack
 from agentcompat.sandbox.command import Sandbox
 
-PATIENCE = 20
+WAIT_SECONDS = 20
 """Seconds to wait for the scheduler to answer, for a first worker, and for workers to stop."""
 
 MOST_CALLS = 4096
@@ -72,14 +72,14 @@ class Cluster:
         self._stopped = True
         if self._client.status == "running":
             told = _in_background(lambda: self._client.run(worker.end, self._name, on_error="ignore"))
-            futures.wait([told, *self._calls.copy()], timeout=PATIENCE if self._threads else 0)
+            futures.wait([told, *self._calls.copy()], timeout=WAIT_SECONDS if self._threads else 0)
         for call in self._calls.copy():
             with suppress(InvalidStateError):
                 call.set_exception(CancelledError("the run was stopped"))
 
     def close(self) -> None:
-        with suppress(OSError):  # a scheduler that is gone needs no goodbye
-            self._client.close(timeout=PATIENCE)
+        with suppress(OSError):  # the scheduler may be gone
+            self._client.close(timeout=WAIT_SECONDS)
         self._outbox.close()
 
     def _recount(self) -> None:
@@ -114,7 +114,7 @@ class Cluster:
             raise error
         return result
 
-    def _ask(self, message: Message, address: str | None) -> worker.Answer:
+    def _ask(self, message: Message, address: str | None) -> worker.WorkerReply:
         """Dask runs it again elsewhere if its worker dies, and we hear of one result only."""
         key = f"agentcompat-{secrets.token_hex(12)}"
         where = {"workers": [address], "allow_other_workers": True} if address else {}
@@ -146,7 +146,7 @@ class Cluster:
             with self._outbox.archive(key).open("rb") as file, suppress(OSError):
                 while chunk and not self._stopped:
                     chunk = file.read(_CHUNK)
-                    self._client.run(cargo.receive, key, delivery, chunk, workers=[address])
+                    self._client.run(bundles.receive, key, delivery, chunk, workers=[address])
             self._delivered_at[address, key] = time.monotonic()
 
 
@@ -176,7 +176,7 @@ def _connect(address: str) -> Client:
     ):
         raise ConfigError(f"{address} needs a certificate; {TLS_SETTINGS}")
     try:
-        client = Client(address, security=security, timeout=PATIENCE, set_as_default=False)
+        client = Client(address, security=security, timeout=WAIT_SECONDS, set_as_default=False)
     except OSError as error:
         raise ConfigError(f"cannot reach the scheduler at {address}: {error.__cause__ or error}") from None
     try:
@@ -189,7 +189,7 @@ def _connect(address: str) -> Client:
 
 def _check_workers(client: Client, scheduler: str) -> None:
     try:
-        client.wait_for_workers(1, timeout=PATIENCE)
+        client.wait_for_workers(1, timeout=WAIT_SECONDS)
     except TimeoutError:
         raise ConfigError(f"the cluster has no worker; start one with `dask worker {scheduler}`") from None
     for address in client.nthreads():

@@ -1,4 +1,4 @@
-"""The coordinator's side of what workers are sent: tickets for what cannot travel, and the cargo behind them."""
+"""Prepare calls for workers. Objects that cannot be pickled go as references, and their files as bundles."""
 
 import pickle
 import threading
@@ -11,10 +11,10 @@ from agentcompat.config.agent import Agent
 from agentcompat.git.start import Start
 from agentcompat.judge.judge import Judge
 from agentcompat.runs.cluster.agents import send_agent
-from agentcompat.runs.cluster.cargo import Cargo, archive
+from agentcompat.runs.cluster.bundles import Bundle, archive
 from agentcompat.runs.cluster.starts import StartSender
 from agentcompat.runs.cluster.wire import Message, pack
-from agentcompat.runs.cluster.worker import Ticket
+from agentcompat.runs.cluster.worker import Reference
 from agentcompat.sandbox.command import Sandbox
 
 
@@ -22,16 +22,15 @@ class Outbox:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._starts = StartSender()
-        self._tickets: dict[
-            int, tuple[object, Ticket]
-        ] = {}  # the thing is kept, so that its id stays its own
-        self._cargo: dict[str, Cargo] = {}
+        # By id(). The object is kept too, so that no other can take its id.
+        self._references: dict[int, tuple[object, Reference]] = {}
+        self._bundles: dict[str, Bundle] = {}
         self._stack = ExitStack()
         self._archives = self._stack.enter_context(temporary_folder())
         self._lock, self._archiving = threading.RLock(), threading.Lock()
 
     def message(self, call: object, folder: Path | None) -> Message:
-        message = pack(call, folder, self._ticket)
+        message = pack(call, folder, self._reference)
         files = {name: folder / name for name in message.paths} if folder else {}
         return replace(
             message, files={name: file.read_bytes() for name, file in files.items() if file.is_file()}
@@ -41,26 +40,26 @@ class Outbox:
         file = self._archives / key
         with self._archiving:
             if not file.exists():
-                archive(self._cargo[key], file.with_suffix(".partial"))
+                archive(self._bundles[key], file.with_suffix(".partial"))
                 file.with_suffix(".partial").rename(file)
         return file
 
     def close(self) -> None:
         self._stack.close()
 
-    def _ticket(self, thing: object) -> Ticket | None:
+    def _reference(self, thing: object) -> Reference | None:
         if thing is self._sandbox:
-            return Ticket("sandbox")
+            return Reference("sandbox")
         if not isinstance(thing, Judge | Start | Agent):
             return None
         with self._lock:
-            if id(thing) not in self._tickets:
-                self._tickets[id(thing)] = thing, self._issue(thing)
-            return self._tickets[id(thing)][1]
+            if id(thing) not in self._references:
+                self._references[id(thing)] = thing, self._new_reference(thing)
+            return self._references[id(thing)][1]
 
-    def _issue(self, thing: Judge | Start | Agent) -> Ticket:
+    def _new_reference(self, thing: Judge | Start | Agent) -> Reference:
         if isinstance(thing, Judge):
-            return Ticket("judge", pickle.dumps((thing.task, self._ticket(thing.start))))
-        about, cargo = self._starts.send(thing) if isinstance(thing, Start) else send_agent(thing)
-        self._cargo[cargo.key] = cargo
-        return Ticket("start" if isinstance(thing, Start) else "agent", pickle.dumps(about))
+            return Reference("judge", pickle.dumps((thing.task, self._reference(thing.start))))
+        about, bundle = self._starts.send(thing) if isinstance(thing, Start) else send_agent(thing)
+        self._bundles[bundle.key] = bundle
+        return Reference("start" if isinstance(thing, Start) else "agent", pickle.dumps(about))

@@ -12,11 +12,11 @@ from agentcompat.git.repository import Repository
 from agentcompat.git.start import Start
 from agentcompat.git.submodules import declared
 from agentcompat.git.tree import CommitTree
-from agentcompat.runs.cluster.cargo import Cargo, unpacked
+from agentcompat.runs.cluster.bundles import Bundle, unpacked
 
 
 @dataclass(frozen=True)
-class StartTicket:
+class StartReference:
     key: str
     commit: str
     source: str
@@ -25,35 +25,35 @@ class StartTicket:
 
 
 class StartSender:
-    """A commit's ancestors travel with it, so tasks from one history share what was sent."""
+    """A commit's bundle holds its ancestors, so tasks from one history share what was sent."""
 
     def __init__(self) -> None:
-        self._sent: list[tuple[Start, Cargo]] = []
+        self._sent: list[tuple[Start, Bundle]] = []
 
-    def send(self, start: Start) -> tuple[StartTicket, Cargo]:
-        cargo = next((cargo for sent, cargo in self._sent if _brings(sent, start)), None)
-        if cargo is None:
-            cargo = Cargo(digest("start", _identity(start.tree)), lambda tar: _fill(tar, start.tree))
-            self._sent.append((start, cargo))
+    def send(self, start: Start) -> tuple[StartReference, Bundle]:
+        bundle = next((bundle for sent, bundle in self._sent if _contains(sent, start)), None)
+        if bundle is None:
+            bundle = Bundle(digest("start", _identity(start.tree)), lambda tar: _fill(tar, start.tree))
+            self._sent.append((start, bundle))
         object_format = start.repository.object_format
-        return StartTicket(cargo.key, start.commit, start.source, object_format, start.checkout), cargo
+        return StartReference(bundle.key, start.commit, start.source, object_format, start.checkout), bundle
 
 
-def receive_start(ticket: StartTicket) -> Start:
+def receive_start(reference: StartReference) -> Start:
     def is_sound(git_dir: Path) -> bool:
         try:
-            git("rev-list", "--quiet", "--objects", "--no-walk", ticket.commit, "--", git_dir=git_dir)
+            git("rev-list", "--quiet", "--objects", "--no-walk", reference.commit, "--", git_dir=git_dir)
         except GitError:
             return False
         return True
 
-    entry, git_dir = unpacked(ticket.key, is_sound)
+    entry, git_dir = unpacked(reference.key, is_sound)
     # The checkout is the coordinator's. Its path says which committed files are withheld from agents.
-    repository = Repository(git_dir, git_dir, ticket.object_format, ticket.checkout, cached=entry)
-    return Start(ticket.commit, ticket.source, repository)
+    repository = Repository(git_dir, git_dir, reference.object_format, reference.checkout, cached=entry)
+    return Start(reference.commit, reference.source, repository)
 
 
-def _brings(sent: Start, other: Start) -> bool:
+def _contains(sent: Start, other: Start) -> bool:
     if sent.repository != other.repository:
         return False
     # An earlier commit's submodules and LFS files need not be among a later one's.

@@ -19,9 +19,9 @@ class Message:
 
 
 def pack(
-    value: object, folder: Path | None, ticket_for: Callable[[object], object] = lambda _: None
+    value: object, folder: Path | None, reference_for: Callable[[object], object] = lambda _: None
 ) -> Message:
-    """`ticket_for` gives what to send in place of something that cannot travel, or None."""
+    """`reference_for` gives what to send in place of an object that cannot be pickled, or None."""
     paths = []
 
     class Packer(pickle.Pickler):
@@ -29,17 +29,17 @@ def pack(
             if folder and isinstance(thing, Path) and thing.is_relative_to(folder):
                 paths.append(str(thing.relative_to(folder)))
                 return paths[-1]
-            return ticket_for(thing)
+            return reference_for(thing)
 
     stream = io.BytesIO()
     Packer(stream).dump(value)
     return Message(stream.getvalue(), tuple(paths))
 
 
-def unpack(message: Message, folder: Path | None, redeem: Callable[[Any], object] = lambda _: None) -> Any:
+def unpack(message: Message, folder: Path | None, resolve: Callable[[Any], object] = lambda _: None) -> Any:
     class Unpacker(pickle.Unpickler):
-        def persistent_load(self, ticket: object) -> object:
-            return folder / ticket if folder and isinstance(ticket, str) else redeem(ticket)
+        def persistent_load(self, reference: object) -> object:
+            return folder / reference if folder and isinstance(reference, str) else resolve(reference)
 
     for name, content in message.files.items() if folder else ():
         write_atomically(Path(folder or "", name), content)

@@ -69,13 +69,13 @@ class Engine:
                 self.remove(name.lstrip("/"))
 
     def explain(self, said: str) -> str:
-        cure = f"Check that `{Path(self.program).name} run IMAGE /bin/sh -c true` works for this user."
+        advice = f"Check that `{Path(self.program).name} run IMAGE /bin/sh -c true` works for this user."
         if "cgroups in hybrid mode" in said:
-            cure = 'Install runc, and put `runtime = "runc"` under [engine] in containers.conf.'
-        return f"The container could not start: {inert(said.strip()[-2000:])}\n{cure}"
+            advice = 'Install runc, and put `runtime = "runc"` under [engine] in containers.conf.'
+        return f"The container could not start: {inert(said.strip()[-2000:])}\n{advice}"
 
 
-class Attached:
+class AttachedContainer:
     """A container that lives as long as its standard input is open, so it also ends if we are killed."""
 
     def __init__(self, engine: Engine, options: Sequence[str], stack: contextlib.ExitStack) -> None:

@@ -1,4 +1,4 @@
-"""What an image is, and what it has."""
+"""Pull an image, and find its digest, programs and libraries."""
 
 import contextlib
 import json
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agentcompat.common.errors import InfraError
 from agentcompat.common.text import inert
-from agentcompat.sandbox.containers.engine import Attached, Engine
+from agentcompat.sandbox.containers.engine import AttachedContainer, Engine
 
 PULL_SECONDS = 3600
 
@@ -31,7 +31,7 @@ done
 class Image:
     name: str
     id: str
-    """Commands run by this, so that a tag which moves during a run changes nothing."""
+    """Containers are started by this id, so that a tag which moves during a run changes nothing."""
     digest: str
     path: str
     shell: str
@@ -75,7 +75,7 @@ def _survey(engine: Engine, image_id: str) -> dict[str, list[str]]:
         kind: [] for kind in ("path", "program", "library", "passwd", "group", "has")
     }
     with contextlib.ExitStack() as stack:
-        container = Attached(
+        container = AttachedContainer(
             engine, ["--network=none", "--entrypoint=/bin/sh", image_id, "-c", _SURVEY], stack
         )
         with container.stdout:

@@ -53,7 +53,7 @@ def _source(layer: Layer, layers: list[Layer]) -> Path:
 
 
 def _make_mount_point(point: Path, source: Path) -> None:
-    """Left to the engine, one inside the workspace would belong to root."""
+    """A mount point that the engine made inside the workspace would belong to root."""
     if not point.exists() and point.resolve() == point:  # never through a link that a patch has made
         point.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir():

@@ -17,7 +17,7 @@ from agentcompat.sandbox.command import Command, Mount, Program
 from agentcompat.sandbox.containers.image import Image
 from agentcompat.sandbox.containers.mounts import cached, text_mount
 from agentcompat.sandbox.supervisor import START_SECONDS
-from agentcompat.sandbox.toolchains import Search, in_system, node_modules_of
+from agentcompat.sandbox.toolchains import ToolchainSearch, in_system, node_modules_of
 
 HOST_RUNS_IN_IMAGES = sys.platform == "linux"
 NODE_IMAGE = "docker.io/library/node:22-slim"
@@ -32,68 +32,72 @@ cp -R bin lib "$1/copying"
 """
 
 Runner = Callable[..., str | None]
-"""Runs an argv, with a command's other fields, in a container. Gives its complaint if it failed."""
+"""Runs an argv, with a command's other fields, in a container. Gives its error output if it failed."""
 
 
 @dataclass(frozen=True)
-class Carried:
+class ImageProgram:
+    """How to run a program of the host's inside an image."""
+
     argv: tuple[str, ...]
     """In place of the program's path."""
     mounts: tuple[Mount, ...] = ()
     hidden: tuple[Path, ...] = ()
 
 
-def aside(path: Path) -> Mount:
+def host_mount(path: Path) -> Mount:
     """At the host's path, unless that could cover a part of the image's own system."""
     return Mount(path, Path(f"{ASIDE}{path}") if in_system(path) else path)
 
 
-def carry(program: Program, image: Image, run: Runner) -> Carried:
+def program_for_image(program: Program, image: Image, run: Runner) -> ImageProgram:
     # A version manager's shim is not the program, and needs the host's system to find that.
     is_shim = program.path.parent.name == "shims"
     if HOST_RUNS_IN_IMAGES and not is_shim:
-        return _carry(program.path, image, lambda path: _interpreter(path, image, run))
+        return _with_interpreter(program.path, image, lambda path: _interpreter(path, image, run))
     if program.npm:
         folder = _install_for_linux(program.npm, _version(program.path), run)
-        node = Carried((str(folder / "node/bin/node"),), (aside(folder / "node"),))
+        node = ImageProgram((str(folder / "node/bin/node"),), (host_mount(folder / "node"),))
         installed = _npm_program(folder / "node_modules" / program.npm)
-        return _carry(installed, image, lambda path: _first_that_runs(node, path, image, run))
+        return _with_interpreter(installed, image, lambda path: _first_that_runs(node, path, image, run))
     if _shebang(program.path) and not is_shim:
-        return _carry(program.path, image, lambda path: _from_image(path, image))
+        return _with_interpreter(program.path, image, lambda path: _from_image(path, image))
     return _from_image(program.path, image)
 
 
-def with_program(command: Command, carried: Carried) -> Command:
+def with_program(command: Command, mounted: ImageProgram) -> Command:
     """One mount for each target, and none where the command has its own to read."""
     readable = [mount.target for mount in command.mounts if not mount.writable]
     by_target = {
-        mount.target: mount for mount in carried.mounts if not any(map(mount.target.is_relative_to, readable))
+        mount.target: mount for mount in mounted.mounts if not any(map(mount.target.is_relative_to, readable))
     }
     by_target |= {mount.target: mount for mount in command.mounts}
     return replace(
         command,
-        argv=(*carried.argv, *command.argv[1:]),
+        argv=(*mounted.argv, *command.argv[1:]),
         mounts=tuple(by_target.values()),
-        hidden=(*command.hidden, *carried.hidden),
+        hidden=(*command.hidden, *mounted.hidden),
     )
 
 
-def _carry(path: Path, image: Image, interpreter_for: Callable[[Path], Carried]) -> Carried:
+def _with_interpreter(
+    path: Path, image: Image, interpreter_for: Callable[[Path], ImageProgram]
+) -> ImageProgram:
     real = path.resolve()
     if in_system(path) and in_system(real) and path.name in image.programs and not node_modules_of(real):
-        return Carried((path.name,))
+        return ImageProgram((path.name,))
     files = _files(path, image)
     if not (words := _shebang(real)):
         return files
     interpreter = interpreter_for(Path(shutil.which(words[0]) or words[0]))
-    return Carried(
+    return ImageProgram(
         (*interpreter.argv, *words[1:], *files.argv),
         interpreter.mounts + files.mounts,
         interpreter.hidden + files.hidden,
     )
 
 
-def _interpreter(path: Path, image: Image, run: Runner) -> Carried:
+def _interpreter(path: Path, image: Image, run: Runner) -> ImageProgram:
     """The host's Node or environment where it runs, since the project's may not suit the agent."""
     is_usable = path.is_file() and path.parent.name != "shims"
     if not is_usable or (path.name in image.programs and path.name != "node" and in_system(path)):
@@ -101,14 +105,14 @@ def _interpreter(path: Path, image: Image, run: Runner) -> Carried:
     return _first_that_runs(_files(path, image), path, image, run)
 
 
-def _first_that_runs(ours: Carried, path: Path, image: Image, run: Runner) -> Carried:
+def _first_that_runs(ours: ImageProgram, path: Path, image: Image, run: Runner) -> ImageProgram:
     complaint = run((*ours.argv, "--version"), image=image.name, mounts=ours.mounts)
     return ours if complaint is None else _from_image(path, image, f" ({complaint})")
 
 
-def _from_image(path: Path, image: Image, complaint: str = "") -> Carried:
+def _from_image(path: Path, image: Image, complaint: str = "") -> ImageProgram:
     if path.name in image.programs:
-        return Carried((path.name,))
+        return ImageProgram((path.name,))
     raise InfraError(
         "not_installed",
         f"The image {image.name!r} has no {path.name}, and this machine's cannot run in it{complaint}. "
@@ -116,16 +120,16 @@ def _from_image(path: Path, image: Image, complaint: str = "") -> Carried:
     )
 
 
-def _files(path: Path, image: Image) -> Carried:
+def _files(path: Path, image: Image) -> ImageProgram:
     """The program's own files, and the libraries that the image lacks."""
     real = path.resolve()
-    search = Search()
+    search = ToolchainSearch()
     search.add_program(path)
     own = node_modules_of(real) or real
-    mounts = [aside(own), *(aside(Path(needed)) for needed in sorted(search.needs.paths))]
+    mounts = [host_mount(own), *(host_mount(Path(needed)) for needed in sorted(search.needs.paths))]
     inside, binaries = mounts[0].target / real.relative_to(own), [real]
     if real.name.startswith("python") and (standard := real.parent.parent / "lib" / real.name).is_dir():
-        mounts.append(aside(standard))
+        mounts.append(host_mount(standard))
         binaries += standard.glob("lib-dynload/*.so")
         if (path.parent.parent / "pyvenv.cfg").is_file():
             inside, environment = _environment(path.parent.parent, real, search.needs.links)
@@ -136,7 +140,7 @@ def _files(path: Path, image: Image) -> Carried:
         if not any(other.target in mount.target.parents for other in mounts)
     ]
     libraries = _missing_libraries(binaries, image, outermost)
-    return Carried((str(inside),), (*outermost, *libraries), tuple(map(Path, search.needs.credentials)))
+    return ImageProgram((str(inside),), (*outermost, *libraries), tuple(map(Path, search.needs.credentials)))
 
 
 def _environment(venv: Path, python: Path, links: dict[str, str]) -> tuple[Path, list[Mount]]:
@@ -149,7 +153,7 @@ def _environment(venv: Path, python: Path, links: dict[str, str]) -> tuple[Path,
     return stand_in / "bin/python", [
         Mount(python, stand_in / "bin/python"),
         Mount(venv / "lib", stand_in / "lib"),
-        text_mount(f"home = {aside(python.parent).target}\n", stand_in / "pyvenv.cfg"),
+        text_mount(f"home = {host_mount(python.parent).target}\n", stand_in / "pyvenv.cfg"),
     ]
 
 
@@ -178,7 +182,7 @@ def _shebang(script: Path) -> list[str]:
 
 
 def _version(program: Path) -> str:
-    """That of the host's copy: from its npm package, or else as it says itself."""
+    """The version of the host's copy, from its npm package or else from --version."""
     for folder in program.resolve().parents:
         if folder.parent.name == "node_modules" or folder.parent.name.startswith("@"):
             return str(json.loads((folder / "package.json").read_bytes())["version"])

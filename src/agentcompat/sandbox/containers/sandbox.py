@@ -16,23 +16,23 @@ from agentcompat.config.settings import Limits
 from agentcompat.sandbox import identity
 from agentcompat.sandbox.command import Command, Finished, LimitHit, Mount, Program
 from agentcompat.sandbox.containers import programs, relay
-from agentcompat.sandbox.containers.engine import Attached, Engine, find_engine
+from agentcompat.sandbox.containers.engine import AttachedContainer, Engine, find_engine
 from agentcompat.sandbox.containers.image import Image, load_image
 from agentcompat.sandbox.containers.mounts import mount_options, text_mount
 from agentcompat.sandbox.launcher import launcher_argv
 from agentcompat.sandbox.layout import arrange
 from agentcompat.sandbox.network import certificate_variables, host_proxy_variables
 from agentcompat.sandbox.proxy import Proxy, in_background, open_proxy
-from agentcompat.sandbox.supervisor import Launch, Supervisor, chunks, spawn
-from agentcompat.sandbox.toolchains import Needs
+from agentcompat.sandbox.supervisor import StartedSandbox, Supervisor, chunks, spawn
+from agentcompat.sandbox.toolchains import ToolchainFiles
 
 RELAY_IMAGE = "docker.io/library/debian:stable-slim"  # for images that have no Perl
 SERVICES_PIPE = "/dev/shm/.services"
-OUR_PROCESSES = 8  # the holder's, and the engine's own threads while it starts the command
+OUR_PROCESSES = 8  # the init script's, and the engine's own threads while it starts the command
 
 # As the first process it cannot be killed from inside, and it reaps orphans while it waits for `cat`.
 # It starts by telling the limits that are in force, and ends by telling which were hit.
-_HOLDER = f"""\
+_INIT_SCRIPT = f"""\
 tell() {{
     for file; do
         [ ! -r "$file" ] || while read -r line; do printf '%s ' "${{file##*/}}:$line"; done <"$file"
@@ -56,7 +56,7 @@ class Container:
         self._preparing = threading.RLock()
         self._found: Engine | None = None
         self._images: dict[str, Image] = {}
-        self._carried: dict[tuple[str, Program], programs.Carried] = {}
+        self._carried: dict[tuple[str, Program], programs.ImageProgram] = {}
 
     def probe(self, image: str | None = None) -> str:
         return self._image(image).digest
@@ -91,7 +91,9 @@ class Container:
             return command
         with self._preparing:
             if (image.id, program) not in self._carried:
-                self._carried[image.id, program] = programs.carry(program, image, self._complaint_of)
+                self._carried[image.id, program] = programs.program_for_image(
+                    program, image, self._complaint_of
+                )
         return programs.with_program(command, self._carried[image.id, program])
 
     def _complaint_of(self, argv: tuple[str, ...], **fields: Any) -> str | None:
@@ -108,7 +110,7 @@ class Container:
                 return None
             return inert(command.stderr.read_text(errors="replace").strip()[-1000:])
 
-    def _start(self, command: Command, stack: contextlib.ExitStack) -> Launch:
+    def _start(self, command: Command, stack: contextlib.ExitStack) -> StartedSandbox:
         image = self._image(command.image)
         engine = self._engine()
         command = self._with_program(command, image)
@@ -121,9 +123,11 @@ class Container:
             variables |= proxy.routes.variables if proxy else host_proxy_variables()
         files = identity.files(command, engine.user(), image.shell, proxy, image.passwd, image.groups)
         own = {*certificates.values(), *(text_mount(text, Path(path)) for path, text in files.items())}
-        layers = arrange(dataclasses.replace(command, mounts=(*own, *command.mounts)), Needs())
+        layers = arrange(dataclasses.replace(command, mounts=(*own, *command.mounts)), ToolchainFiles())
         options = [*engine.user_options(), *_confinement(command, limits), *mount_options(layers)]
-        holder = Attached(engine, [*options, "--entrypoint=/bin/sh", image.id, "-c", _HOLDER], stack)
+        holder = AttachedContainer(
+            engine, [*options, "--entrypoint=/bin/sh", image.id, "-c", _INIT_SCRIPT], stack
+        )
         stack.callback(holder.stdout.close)
         _require_limits(limits, holder.greeting().decode())
         containers = [self._start_relay(holder, image, proxy, stack), holder] if proxy else [holder]
@@ -133,19 +137,19 @@ class Container:
             for container in containers:
                 container.end()
 
-        return Launch(
+        return StartedSandbox(
             process=spawn(argv, None),
             variables=variables,
             end=end,
             explain=engine.explain,
             services_output=chunks(holder.stderr),
             proxy=proxy,
-            aftermath=partial(_limit_hit, limits, holder),
+            kernel_limit_hit=partial(_limit_hit, limits, holder),
         )
 
     def _start_relay(
-        self, holder: Attached, image: Image, proxy: Proxy, stack: contextlib.ExitStack
-    ) -> Attached:
+        self, holder: AttachedContainer, image: Image, proxy: Proxy, stack: contextlib.ExitStack
+    ) -> AttachedContainer:
         """In a container of its own, outside the command's reach and limits."""
         options = [f"--network=container:{holder.name}", "--user=0", "--entrypoint=perl"]
         options += ["--cap-add=NET_BIND_SERVICE", "--cap-add=NET_ADMIN"]
@@ -155,7 +159,7 @@ class Container:
             relay.SCRIPT.read_text(),
         ]
         options += [f"{place.host}:{place.port}" for place in proxy.routes.listeners]
-        container = Attached(self._engine(), options, stack)
+        container = AttachedContainer(self._engine(), options, stack)
         container.greeting()
         in_background(relay.Relay(proxy, container.stdin, container.stdout).carry)
         return container
@@ -183,9 +187,9 @@ def _require_limits(limits: Limits, told: str) -> None:
             )
 
 
-def _limit_hit(limits: Limits, holder: Attached) -> LimitHit | None:
+def _limit_hit(limits: Limits, holder: AttachedContainer) -> LimitHit | None:
     if limits.memory and holder.was_killed:
-        return "memory"  # where files in /tmp have filled it, no death frees any, and the holder may be next
+        return "memory"  # files in /tmp can fill it, and then the kernel kills the init script too
     told = holder.stdout.read().decode(errors="replace")
     if not told.endswith("told\n"):
         raise InfraError("sandbox", "The container was ended from outside. Was its engine restarted?")
@@ -195,10 +199,10 @@ def _limit_hit(limits: Limits, holder: Attached) -> LimitHit | None:
 
 
 def _certificates(image: Image) -> dict[str, Mount]:
-    """The host's own authorities; and its usual ones, for an image with none."""
+    """The host's extra CA certificates, and its system ones for an image that has none."""
     paths = certificate_variables()
     if not image.has_certificates and "SSL_CERT_FILE" not in paths:
         import certifi
 
         paths["SSL_CERT_FILE"] = certifi.where()
-    return {name: programs.aside(Path(path)) for name, path in paths.items()}
+    return {name: programs.host_mount(Path(path)) for name, path in paths.items()}

@@ -20,7 +20,7 @@ def kill(target: int) -> None:
 
 
 def end_orphans() -> None:
-    """Each death hands us its children, those in other sessions too."""
+    """We are a subreaper, so each killed process's children become ours, whatever their session."""
     while True:
         with open(f"/proc/self/task/{os.getpid()}/children") as listing:
             children = [int(child) for child in listing.read().split()]

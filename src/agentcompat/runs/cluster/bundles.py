@@ -7,29 +7,29 @@ from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, disk_usage, hold, locked, remove
 
-_ARCHIVE = "cargo.tar"
+_ARCHIVE = "bundle.tar"
 _CONTENT = "content"
 
 
 @dataclass(frozen=True)
-class Cargo:
+class Bundle:
     key: str
     fill: Callable[[tarfile.TarFile], None]
-    """Called only when some worker lacks it."""
+    """Writes the content. Called only when some worker lacks it."""
 
 
-class MissingCargoError(Exception):
+class MissingBundleError(Exception):
     """Raised on a worker, with the key, to ask the coordinator for it."""
 
 
-def archive(cargo: Cargo, file: Path) -> None:
+def archive(bundle: Bundle, file: Path) -> None:
     with tarfile.open(file, "w") as tar:
-        cargo.fill(tar)
+        bundle.fill(tar)
 
 
 def receive(key: str, delivery: str, chunk: bytes) -> None:
     """One piece of an archive, on the worker. An empty one ends the delivery."""
-    entry = hold("cargo", key)
+    entry = hold("bundles", key)
     partial = entry.folder / f"{delivery}.partial"
     with partial.open("ab") as file:
         file.write(chunk)
@@ -39,14 +39,14 @@ def receive(key: str, delivery: str, chunk: bytes) -> None:
 
 def unpacked(key: str, is_sound: Callable[[Path], bool]) -> tuple[CacheEntry, Path]:
     """The content stays for as long as the entry is referred to."""
-    entry = hold("cargo", key)
+    entry = hold("bundles", key)
     content, arrived = entry.folder / _CONTENT, entry.folder / _ARCHIVE
     with locked(entry.folder / "lock"):
         if content.exists() and not is_sound(content):
             remove(content)
         if not content.exists():
             if not arrived.exists():
-                raise MissingCargoError(key)
+                raise MissingBundleError(key)
             _extract(arrived, content)
             entry.grew(disk_usage(content))
     return entry, content

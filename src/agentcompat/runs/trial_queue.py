@@ -1,4 +1,4 @@
-"""Which trial goes next, and which no longer should."""
+"""The queue of trials that wait for an attempt or a verdict."""
 
 import time
 from collections import Counter, defaultdict, deque
@@ -12,16 +12,16 @@ from agentcompat.runs.throttle import Throttle
 
 @dataclass(slots=True)
 class Job:
-    """A trial on its way."""
+    """A trial that has not finished."""
 
     slot: Slot
     agent_digest: str | None
     attempt: Attempt | None = None
-    """The latest, which may be one that had no fair chance."""
+    """The latest try, which may have ended in an INFRA_ERROR."""
     retries: int = 0
     reused_from: str | None = None
     tries: int = 0
-    """Those made by this process."""
+    """The tries that this process has made, not counting those before a --resume."""
 
     @property
     def paid(self) -> bool:
@@ -30,7 +30,7 @@ class Job:
 
 
 @dataclass
-class Lineup:
+class TrialQueue:
     """Paid attempts go first. The rest keep their planned order, passing only agents that are held back."""
 
     budget: Budget | None = None
@@ -82,7 +82,7 @@ class Lineup:
         dropped, self._paid = self._paid, deque()
         return list(dropped)
 
-    def patience(self) -> float:
-        """Seconds until `take` might answer differently with nothing having ended; workers may join, too."""
+    def seconds_to_wait(self) -> float:
+        """How long to wait before calling `take` again: a back-off may end, or a cluster may gain workers."""
         pauses = (throttle.not_before - time.monotonic() for throttle in self.throttles.values())
         return min([1.0, *(pause for pause in pauses if pause > 0)])

@@ -9,7 +9,7 @@ from agentcompat.stats.sequential import conclusion_so_far, trial_order
 Passes = dict[tuple[str, int], bool | None]
 
 
-class Decider:
+class EarlyStopping:
     def __init__(self, plan: Plan, finished: Iterable[Trial]) -> None:
         self._plan = plan
         self._order = trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else []
