@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 from mcp import Client
 
-from agentcompat.api import attempts as attempts_module
-from agentcompat.api.attempts import AttemptError, Attempts
 from agentcompat.config.load import load_contract
 from agentcompat.servers import mcp_tools
+from agentcompat.servers.mcp import attempts as attempts_module
+from agentcompat.servers.mcp.attempts import AttemptError, Attempts
 from tests.support.repos import commit, git, write
 from tests.support.servers import (
     FIXED,
@@ -190,7 +190,7 @@ async def test_the_tasks_instruction_files_are_there_and_no_part_of_the_patch(tm
 async def test_files_are_read_within_the_workspace_alone(tmp_path, monkeypatch):
     monkeypatch.setattr(mcp_tools, "FILES_PER_PAGE", 2)
     monkeypatch.setattr(mcp_tools, "CHARACTERS_PER_PAGE", 4)
-    monkeypatch.setattr("agentcompat.api.attempt_files.MCP_FILE_BYTES", 100)
+    monkeypatch.setattr("agentcompat.servers.mcp.files.MCP_FILE_BYTES", 100)
     contract = committed_project(tmp_path / "shop", **RULES_ONLY)
     write(tmp_path, {"outside/secret": HIDDEN})
     async with connected(contract) as agent:

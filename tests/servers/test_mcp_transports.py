@@ -12,8 +12,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from agentcompat.api.attempts import Attempts
 from agentcompat.config.load import load_contract
+from agentcompat.servers.mcp.attempts import Attempts
 from tests.support.repos import write
 from tests.support.servers import AGENTCOMPAT, FIXED, PROMPT, committed_project, served, stored_trials
 

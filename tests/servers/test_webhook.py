@@ -12,14 +12,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
-from agentcompat.api.timeline import timeline
-from agentcompat.api.watching import Watcher
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.limits import WEBHOOK_BODY_BYTES
 from agentcompat.config.load import load_contract
 from agentcompat.forge.events import PayloadError, parse_event
-from agentcompat.records.event import Event
-from agentcompat.servers.webhook import application
+from agentcompat.records.event import ForgeEvent
+from agentcompat.servers.webhook.server import application
+from agentcompat.servers.webhook.timeline import timeline
+from agentcompat.servers.webhook.worker import WebhookWorker
 from tests.support.components import component
 from tests.support.servers import SECRET, scenario_project, served, signed
 
@@ -32,7 +32,7 @@ def contract(tmp_path):
 @pytest.fixture
 def client(contract):
     with (
-        Watcher(load_contract(contract)) as watcher,
+        WebhookWorker(load_contract(contract)) as watcher,
         TestClient(application(watcher, SECRET.encode())) as client,
     ):
         client.watcher = watcher
@@ -56,7 +56,7 @@ def send(client, body, kind="issue_comment", delivery=None):
 
 def test_githubs_published_signature_is_accepted(contract):
     digest = "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
-    with Watcher(load_contract(contract)) as watcher:
+    with WebhookWorker(load_contract(contract)) as watcher:
         client = TestClient(application(watcher, b"It's a Secret to Everybody"))
         headers = {"X-Hub-Signature-256": f"sha256={digest}", "X-GitHub-Event": "ping"}
         assert "JSON" in client.post("/webhook", content="Hello, World!", headers=headers).text
@@ -138,7 +138,7 @@ def test_refusals_to_start_name_their_cure(cli, contract, tmp_path, monkeypatch)
     monkeypatch.setenv("AGENTCOMPAT_WEBHOOK_SECRET", SECRET)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --host or --port" in cli("webhook", "--port", taken.getsockname()[1]).err
-    with Watcher(load_contract(contract)):
+    with WebhookWorker(load_contract(contract)):
         assert "another receiver" in cli("webhook", "--port", 0).err
 
 
@@ -152,7 +152,7 @@ def test_refusals_to_start_name_their_cure(cli, contract, tmp_path, monkeypatch)
 )
 def test_mistakes_under_watch_are_refused(tmp_path, watch, complaint):
     with pytest.raises(ConfigError, match=complaint):
-        Watcher(load_contract(scenario_project(tmp_path, watch=watch)))
+        WebhookWorker(load_contract(scenario_project(tmp_path, watch=watch)))
 
 
 KEYS = "after ref action sender login repository full_name id pull_request head sha number review state comment body"
@@ -169,7 +169,7 @@ VALUES = st.recursive(
 def test_any_payload_is_refused_or_gives_a_storable_event(kind, payload):
     with suppress(PayloadError):
         event = parse_event(kind, "id", json.dumps(payload).encode())
-        assert Event.model_validate_json(event.model_dump_json()) == event
+        assert ForgeEvent.model_validate_json(event.model_dump_json()) == event
         assert event.sha in (None, "a" * 40) and not (event.repo or "").startswith("-")
 
 

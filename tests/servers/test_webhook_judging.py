@@ -6,14 +6,14 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
-from agentcompat.api import answering, watching
 from agentcompat.api.scenarios import seed
-from agentcompat.api.timeline import timeline
-from agentcompat.api.watched import Watched
-from agentcompat.api.watching import Watcher, arrival
 from agentcompat.common.files import cache_folder
 from agentcompat.config.load import load_contract
-from agentcompat.runs.inbox import Inbox
+from agentcompat.servers.webhook import commit_judge, worker
+from agentcompat.servers.webhook.inbox import Inbox
+from agentcompat.servers.webhook.repositories import WatchedRepositories
+from agentcompat.servers.webhook.timeline import timeline
+from agentcompat.servers.webhook.worker import WebhookWorker, arrival
 from tests.support.github import TOKEN
 from tests.support.repos import commit, git, make_repo, write
 from tests.support.servers import (
@@ -45,7 +45,7 @@ class Scene:
 
     @contextmanager
     def watching(self):
-        with Watcher(load_contract(self.contract)) as self.watcher:
+        with WebhookWorker(load_contract(self.contract)) as self.watcher:
             yield
 
     def deliver(self, sha, number=None, wait=True, **fields):
@@ -79,7 +79,7 @@ class Scene:
 
 @pytest.fixture
 def seeded(github, tmp_path, monkeypatch):
-    monkeypatch.setattr(watching, "_LONGEST_WAIT", 0)
+    monkeypatch.setattr(worker, "_LONGEST_WAIT", 0)
 
     def scene(org=None, **settings):
         contract = scenario_project(tmp_path / "project", **settings)
@@ -155,16 +155,16 @@ def test_events_wait_for_a_token_and_outlast_a_failing_forge(seeded, monkeypatch
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_a_crash_while_judging_leaves_one_run(seeded, monkeypatch, stored):
-    scene, record = seeded(**RULES_ONLY), answering.record_change
+    scene, record = seeded(**RULES_ONLY), commit_judge.record_change
 
     def crash(*arguments, **options):
-        monkeypatch.setattr(answering, "record_change", record)
+        monkeypatch.setattr(commit_judge, "record_change", record)
         run = record(*arguments, **options)
         if not stored:
             next(run.folder.rglob("trial.json")).unlink()
         raise RuntimeError
 
-    monkeypatch.setattr(answering, "record_change", crash)
+    monkeypatch.setattr(commit_judge, "record_change", crash)
     with scene.watching():
         assert scene.deliver(scene.push({"shop.py": FIXED})) == "PASS"
     assert (
@@ -176,7 +176,7 @@ def test_a_crash_while_judging_leaves_one_run(seeded, monkeypatch, stored):
 
 def test_a_broken_task_is_an_error_until_it_is_mended(seeded, monkeypatch):
     scene = seeded(task={"prompt": PROMPT, "rubric": "hidden/rubric.yaml"}, verification={})
-    monkeypatch.setattr(watching, "_LONGEST_WAIT", 600)
+    monkeypatch.setattr(worker, "_LONGEST_WAIT", 600)
     rubric = "criteria: [{id: a, diagnosis: {commit: %s}}]\n"
     write(scene.contract.parent, {"hidden/rubric.yaml": rubric % HIDDEN})
     sha = scene.push({"shop.py": FIXED})
@@ -235,7 +235,7 @@ def killed_while_judging(scene, sha, monkeypatch, at="record_change"):
             dead.append(patch.setattr(Inbox, "remember", lambda *_: None))
             raise SystemExit  # ends the judging thread
 
-        patch.setattr(answering, at, die)
+        patch.setattr(commit_judge, at, die)
         with scene.watching():
             scene.deliver(sha, wait=False)
             eventually(lambda: dead)
@@ -249,7 +249,7 @@ def test_a_commit_that_needs_no_judging_after_a_kill_does_not_stay_pending(
     scene = seeded(**RULES_ONLY)
     sha = scene.push({"shop.py": FIXED})
     killed_while_judging(scene, sha, monkeypatch, at)
-    monkeypatch.setattr(Watched, reason, lambda *_: None)
+    monkeypatch.setattr(WatchedRepositories, reason, lambda *_: None)
     with scene.watching():
         scene.settled()
     assert scene.states(sha) == ["pending", ending]
@@ -259,7 +259,7 @@ def test_a_commit_that_is_gone_after_a_kill_does_not_stay_pending(seeded, monkey
     scene = seeded(**RULES_ONLY)
     sha = scene.push({"shop.py": FIXED})
     killed_while_judging(scene, sha, monkeypatch)
-    monkeypatch.setattr("agentcompat.api.watched.Copy.fetch_commit", lambda *_: False)
+    monkeypatch.setattr("agentcompat.servers.webhook.repositories.Copy.fetch_commit", lambda *_: False)
     with scene.watching():
         assert "no longer has" in scene.settled()
     assert scene.states(sha) == ["pending", "error"]

@@ -7,7 +7,7 @@ from urllib.parse import parse_qs
 
 from agentcompat.common.errors import AgentcompatError
 from agentcompat.config.watch import FULL_NAME
-from agentcompat.records.event import Event
+from agentcompat.records.event import ForgeEvent
 
 _LONGEST_NAME, _LONGEST_TEXT = 300, 65_536
 _SHA = "(?!0+$)([0-9a-f]{40}|[0-9a-f]{64})"  # a deleted branch's is all zeros
@@ -17,7 +17,7 @@ class PayloadError(AgentcompatError):
     """A delivery is signed, but is not what a forge sends."""
 
 
-def parse_event(kind: str, delivery: str, body: bytes) -> Event:
+def parse_event(kind: str, delivery: str, body: bytes) -> ForgeEvent:
     """A field of the wrong form is left out, so what reaches git or an address is always a plain name."""
     if not re.fullmatch(r"\w{1,100}", kind, re.ASCII):
         raise PayloadError("the X-GitHub-Event header must name the event")
@@ -43,7 +43,7 @@ def parse_event(kind: str, delivery: str, body: bytes) -> Event:
         kind, action = "pull_request_review", text("review.state", "review.type") or action
         action = action and action.removeprefix("pull_request_review_")
     words = ["comment.body", "review.body", "review.content", "head_commit.message"]
-    return Event(
+    return ForgeEvent(
         delivery=delivery[:_LONGEST_NAME],
         received_at=datetime.now(UTC),
         kind=kind,

@@ -1,11 +1,12 @@
 """Something that happened on a forge, as the webhook receiver keeps it."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from agentcompat.records.base import Record, Text
 
 
-class Event(Record):
+class ForgeEvent(Record):
     delivery: Text
     """The forge's id for the delivery. The signature does not cover it."""
     received_at: datetime
@@ -31,3 +32,15 @@ class Event(Record):
             updates = ("opened", "reopened", "ready_for_review", "synchronize", "synchronized")
             wanted = self.kind == "pull_request" and self.action in updates
         return wanted and self.repo is not None and self.sha is not None
+
+
+class InboxEntry(NamedTuple):
+    """A stored event, and how far the judging of its commit has come."""
+
+    id: int
+    event: ForgeEvent
+    tries: int
+    waiting: bool
+    result: str | None
+    """The outcome of judging its commit, or why there is none."""
+    run_id: str | None

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from agentcompat.common.text import counted
+from agentcompat.records.event import InboxEntry
 from agentcompat.reports.terminal_page import Page
 from agentcompat.reports.wording import shortened
-from agentcompat.runs.inbox import Entry
 
 
-def print_timeline(entries: Sequence[Entry]) -> None:
+def print_timeline(entries: Sequence[InboxEntry]) -> None:
     page, by_actor = Page(), defaultdict(list)
     for entry in entries:
         by_actor[entry.event.actor or "(nobody)"].append(_row(entry))
@@ -22,7 +22,7 @@ def print_timeline(entries: Sequence[Entry]) -> None:
     page.print()
 
 
-def timeline_json(entries: Sequence[Entry]) -> str:
+def timeline_json(entries: Sequence[InboxEntry]) -> str:
     events = [
         entry.event.model_dump(mode="json")
         | {"waiting": entry.waiting, "result": entry.result, "run_id": entry.run_id}
@@ -31,7 +31,7 @@ def timeline_json(entries: Sequence[Entry]) -> str:
     return json.dumps({"schema_version": 1, "events": events}, indent=1) + "\n"
 
 
-def _row(entry: Entry) -> list[str]:
+def _row(entry: InboxEntry) -> list[str]:
     event = entry.event
     result = entry.result or ("waiting" if entry.waiting else "")
     return [

@@ -32,10 +32,10 @@ def command(
     Example: agentcompat mcp --contract /path/to/agent-contract.yaml
     """
     require_extra("`agentcompat mcp`", "mcp", "mcp")
-    from agentcompat.api.attempts import Attempts
     from agentcompat.config.load import load_contract
     from agentcompat.servers.listening import log_to_stderr
-    from agentcompat.servers.mcp import serve_http, serve_stdio
+    from agentcompat.servers.mcp.attempts import Attempts
+    from agentcompat.servers.mcp.server import serve_http, serve_stdio
 
     loaded = load_contract(contract, tasks=tasks or ())
     if not loaded.tasks:

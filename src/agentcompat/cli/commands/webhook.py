@@ -21,7 +21,7 @@ def command(
     require_extra("`agentcompat webhook`", "webhook", "starlette", "uvicorn")
     from agentcompat.config.load import load_contract
     from agentcompat.servers.listening import log_to_stderr
-    from agentcompat.servers.webhook import serve_webhook, webhook_secret
+    from agentcompat.servers.webhook.server import serve_webhook, webhook_secret
 
     secret = webhook_secret()
     loaded = load_contract(contract)

@@ -9,12 +9,12 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agentcompat.api.attempts import Attempts
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.limits import MCP_REQUEST_BYTES
 from agentcompat.runs.signals import on_interrupt
 from agentcompat.servers.listening import authority, is_loopback, listen, serve
-from agentcompat.servers.mcp_tools import mcp_server
+from agentcompat.servers.mcp.attempts import Attempts
+from agentcompat.servers.mcp.tools import mcp_server
 
 TOKEN_VARIABLE = "AGENTCOMPAT_MCP_TOKEN"
 

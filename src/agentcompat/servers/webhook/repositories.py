@@ -28,7 +28,7 @@ class CommitGoneError(AgentcompatError):
     """The forge answered, and does not have the commit."""
 
 
-class Watched:
+class WatchedRepositories:
     def __init__(self, contract: Contract, forge: Forge) -> None:
         self._forge = forge
         self._starts: dict[tuple[str, str], Start] = {}

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from agentcompat.api.reading import store_beside
 from agentcompat.common.errors import ConfigError
-from agentcompat.runs.inbox import Entry, Inbox, inbox_file
+from agentcompat.records.event import InboxEntry
+from agentcompat.servers.webhook.inbox import Inbox, inbox_file
 
 
 def timeline(
     contract: Path | None = None, *, actors: Collection[str] = (), repo: str | None = None
-) -> list[Entry]:
+) -> list[InboxEntry]:
     """In order of arrival. `repo` is OWNER/NAME or NAME."""
     store = store_beside(contract)
     if not inbox_file(store).exists():

@@ -14,11 +14,11 @@ from mcp_types import ToolAnnotations
 from pydantic import Field
 
 from agentcompat import __version__
-from agentcompat.api import attempt_files
-from agentcompat.api.attempts import AttemptError, Attempts
 from agentcompat.common.errors import AgentcompatError, PatchError
 from agentcompat.judge.disclosure import visible
-from agentcompat.servers import mcp_results as results
+from agentcompat.servers.mcp import files as workspace_files
+from agentcompat.servers.mcp import results
+from agentcompat.servers.mcp.attempts import AttemptError, Attempts
 
 FILES_PER_PAGE = 2_000
 CHARACTERS_PER_PAGE = 60_000
@@ -85,14 +85,14 @@ class _Tools:
     def list_files(self, attempt_id: str, path: str = "", offset: Offset = 0) -> results.Listing:
         """List the files of an attempt's workspace, or of one folder of it, at every depth."""
         with _discreetly(), self._attempts.workspace(attempt_id) as root:
-            files = attempt_files.list_files(root, path)
+            files = workspace_files.list_files(root, path)
         end = offset + FILES_PER_PAGE
         return results.Listing(files=files[offset:end], next_offset=end if end < len(files) else None)
 
     def read_file(self, attempt_id: str, path: str, offset: Offset = 0) -> results.Content:
         """Read a file of an attempt's workspace, by its path from the workspace's root."""
         with _discreetly(), self._attempts.workspace(attempt_id) as root:
-            content = attempt_files.read_file(root, path)
+            content = workspace_files.read_file(root, path)
         encoding: Literal["utf-8", "base64"]
         try:
             text, encoding = content.decode(), "utf-8"

@@ -14,13 +14,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from agentcompat.api.watching import Arrival, Watcher, arrival
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.limits import MIB, WEBHOOK_BODY_BYTES
 from agentcompat.config.contract import Contract
 from agentcompat.forge.events import PayloadError
 from agentcompat.runs.store import StoreError
 from agentcompat.servers.listening import authority, listen, serve
+from agentcompat.servers.webhook.worker import Arrival, WebhookWorker, arrival
 
 SECRET_VARIABLE = "AGENTCOMPAT_WEBHOOK_SECRET"
 _SMALL = 256 * 1024  # past this a body waits on disk for its signature, and is parsed off the event loop
@@ -40,13 +40,13 @@ def webhook_secret() -> bytes:
 
 def serve_webhook(contract: Contract, secret: bytes, host: str, port: int, sandbox: str) -> None:
     sys.setswitchinterval(0.0005)  # or each step of an acknowledgement waits 5 ms for the judging thread
-    with listen(host, port) as listener, Watcher(contract, sandbox) as watcher:
+    with listen(host, port) as listener, WebhookWorker(contract, sandbox) as worker:
         _log.info("listening on http://%s/webhook", authority(listener))
-        serve(application(watcher, secret), listener, watcher.stop)
+        serve(application(worker, secret), listener, worker.stop)
 
 
-def application(watcher: Watcher, secret: bytes) -> Starlette:
-    keeper = _Keeper(watcher)
+def application(worker: WebhookWorker, secret: bytes) -> Starlette:
+    writer = _BatchWriter(worker)
 
     async def receive(request: Request) -> Response:
         body = await _verified_body(request, secret)
@@ -59,9 +59,9 @@ def application(watcher: Watcher, secret: bytes) -> Starlette:
             arrived = (
                 arrival(*delivery) if len(body) < _SMALL else await asyncio.to_thread(arrival, *delivery)
             )
-            if watcher.is_own(arrived[1]):
+            if worker.is_own(arrived[1]):
                 return JSONResponse({"status": "ignored"})
-            return JSONResponse({"status": "recorded" if await keeper.keep(arrived) else "duplicate"})
+            return JSONResponse({"status": "recorded" if await writer.keep(arrived) else "duplicate"})
         except PayloadError as error:
             raise HTTPException(400, str(error)) from None
         except StoreError as error:
@@ -96,11 +96,11 @@ async def _verified_body(request: Request, secret: bytes) -> bytes:
         return body.read()
 
 
-class _Keeper:
-    """Deliveries that arrive during one flush share the next, so a slow disk limits no rate."""
+class _BatchWriter:
+    """Deliveries that arrive during one flush are written together, so a slow disk does not limit the rate."""
 
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
+    def __init__(self, worker: WebhookWorker) -> None:
+        self._watcher = worker
         self._turn = asyncio.Lock()
         self._batch: list[Arrival] = []
         self._flush: asyncio.Task[list[bool]] | None = None

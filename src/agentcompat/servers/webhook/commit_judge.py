@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from agentcompat.analysis.result import analyse
-from agentcompat.api.watched import Watched
 from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import CancelledError, ConfigError, InfraError, PatchError
@@ -15,32 +14,33 @@ from agentcompat.forge.client import Forge, State
 from agentcompat.forge.transport import ForgeError
 from agentcompat.git.change import Change
 from agentcompat.judge.judge import Judge
-from agentcompat.records.event import Event
+from agentcompat.records.event import ForgeEvent
 from agentcompat.records.run import Run
 from agentcompat.reports import markdown
 from agentcompat.runs.external import outsider_name, record_change
-from agentcompat.runs.inbox import Inbox
 from agentcompat.runs.store import Store, read_run, trial_files
 from agentcompat.runs.trials import new_run_id
 from agentcompat.sandbox.command import Sandbox
+from agentcompat.servers.webhook.inbox import Inbox
+from agentcompat.servers.webhook.repositories import WatchedRepositories
 
 MARKER = "<!-- agentcompat webhook -->"
 STATUS_CONTEXT = "agentcompat"
 _JUDGING = "Judging."
-_MOST_DEATHS = 3
+_MOST_KILLS = 3
 # A fault's own words may quote a hidden test or a rubric.
 _NO_VERDICT = "The commit could not be judged. The receiver's log says why."
 
 
-class Answerer:
+class CommitJudge:
     """For one thread."""
 
     def __init__(self, contract: Contract, forge: Forge, inbox: Inbox, sandbox: Sandbox) -> None:
         self._contract, self._forge, self._inbox, self._sandbox = contract, forge, inbox, sandbox
         self._store = Store(contract.store)
-        self.watched = Watched(contract, forge)
+        self.watched = WatchedRepositories(contract, forge)
 
-    def answer(self, event: Event) -> Run | str:
+    def answer(self, event: ForgeEvent) -> Run | str:
         """The run, or why there will be none. After a fault it is worth calling again."""
         repo, sha = event.repo or "", event.sha or ""
         if (task := self.watched.task_for(repo)) is None:
@@ -62,7 +62,7 @@ class Answerer:
         self._tell(event, *_verdict(run))
         return run
 
-    def _without_judging(self, event: Event, reason: str) -> Run | str:
+    def _without_judging(self, event: ForgeEvent, reason: str) -> Run | str:
         """A receiver that was killed may have begun to judge it, before the reason arose."""
         if self._is_pending(event):
             if run := self._stored_run(self._inbox.recall(self._key("latest run", event))):
@@ -71,7 +71,7 @@ class Answerer:
             self._set_status(event, "error", f"Not judged: {reason}.")
         return f"not judged: {reason}"
 
-    def _is_pending(self, event: Event) -> bool:
+    def _is_pending(self, event: ForgeEvent) -> bool:
         return self._inbox.recall(self._key("status", event)) == _JUDGING
 
     def _stored_run(self, run_id: str | None) -> Run | None:
@@ -82,7 +82,7 @@ class Answerer:
             remove(folder)  # a judging that was cut short
         return None
 
-    def _judged_once(self, event: Event, task: Task, change: Change) -> Run:
+    def _judged_once(self, event: ForgeEvent, task: Task, change: Change) -> Run:
         judge = Judge(task, change.start, self._sandbox)
         key = digest("run", (event.repo or "").lower(), event.sha, task.name, judge.policy)
         if run := self._stored_run(self._inbox.recall(key)):
@@ -95,7 +95,7 @@ class Answerer:
         run_id, project = new_run_id(), self._contract.settings.project
         self._inbox.remember(key, run_id)
         self._inbox.remember(self._key("latest run", event), run_id)
-        with self._counting_deaths(event):
+        with self._counting_kills(event):
             judge.preflight()
             return record_change(
                 self._store,
@@ -109,35 +109,35 @@ class Answerer:
             )
 
     @contextmanager
-    def _counting_deaths(self, event: Event) -> Iterator[None]:
+    def _counting_kills(self, event: ForgeEvent) -> Iterator[None]:
         """A commit that uses up the machine's memory would otherwise end every receiver that takes it up."""
         key = self._key("deaths", event)
-        deaths = int(self._inbox.recall(key) or 0)
-        if deaths >= _MOST_DEATHS:
+        kills = int(self._inbox.recall(key) or 0)
+        if kills >= _MOST_KILLS:
             self._inbox.remember(key, "0")  # a later event for the commit gets a fresh chance
-            raise PatchError(f"the receiver was killed {deaths} times while it judged this commit")
-        self._inbox.remember(key, str(deaths + 1))
+            raise PatchError(f"the receiver was killed {kills} times while it judged this commit")
+        self._inbox.remember(key, str(kills + 1))
         try:
             yield
         finally:
             self._inbox.remember(key, "0")
 
-    def _tell(self, event: Event, state: State, description: str, comment: str) -> None:
+    def _tell(self, event: ForgeEvent, state: State, description: str, comment: str) -> None:
         self._set_status(event, state, description)
         if event.repo and event.number and self._is_head(event.repo, event.number, event.sha):
             self._forge.keep_comment(event.repo, event.number, MARKER, comment)
 
-    def _set_status(self, event: Event, state: State, description: str) -> None:
+    def _set_status(self, event: ForgeEvent, state: State, description: str) -> None:
         key = self._key("status", event)
         if self._inbox.recall(key) != description:
             self._post_status(event, state, description)
             self._inbox.remember(key, description)
 
-    def _post_status(self, event: Event, state: State, description: str) -> None:
+    def _post_status(self, event: ForgeEvent, state: State, description: str) -> None:
         repo, sha = event.repo or "", event.sha or ""
         self._forge.set_status(repo, sha, state, context=STATUS_CONTEXT, description=description)
 
-    def _key(self, note: str, event: Event) -> str:
+    def _key(self, note: str, event: ForgeEvent) -> str:
         return digest(note, (event.repo or "").lower(), event.repo_id, event.sha)
 
     def _is_head(self, repo: str, number: int, sha: str | None) -> bool:

@@ -6,9 +6,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
-from agentcompat.records.event import Event
+from agentcompat.records.event import ForgeEvent, InboxEntry
 from agentcompat.runs.store import Store, StoreError
 
 _SCHEMA = """
@@ -22,16 +21,6 @@ CREATE TABLE IF NOT EXISTS events (
 CREATE INDEX IF NOT EXISTS waiting ON events (tries, id) WHERE due IS NOT NULL;
 CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 """
-
-
-class Entry(NamedTuple):
-    id: int
-    event: Event
-    tries: int
-    waiting: bool
-    result: str | None
-    """The outcome of judging its commit, or why there is none."""
-    run_id: str | None
 
 
 def inbox_file(store: Store) -> Path:
@@ -54,7 +43,7 @@ class Inbox:
         with self._lock:
             self._database.close()
 
-    def add(self, arrivals: Iterable[tuple[str, Event]]) -> list[bool]:
+    def add(self, arrivals: Iterable[tuple[str, ForgeEvent]]) -> list[bool]:
         """Whether each is new, which the digest of its body alone decides."""
         fresh = []
         with self._transaction() as database:
@@ -67,11 +56,11 @@ class Inbox:
                 fresh.append(added.rowcount == 1)
         return fresh
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[InboxEntry]:
         """In order of arrival."""
         return self._select("ORDER BY id")
 
-    def next_due(self) -> Entry | None:
+    def next_due(self) -> InboxEntry | None:
         """One that keeps failing never holds up a new one."""
         return next(iter(self._select("WHERE due <= ? ORDER BY tries, id LIMIT 1", time.time())), None)
 
@@ -79,12 +68,12 @@ class Inbox:
         with self._transaction() as database:
             database.execute("UPDATE events SET due = 0 WHERE due IS NOT NULL")
 
-    def postpone(self, entry: Entry, seconds: float, why: str) -> None:
+    def postpone(self, entry: InboxEntry, seconds: float, why: str) -> None:
         with self._transaction() as database:
             row = time.time() + seconds, why, entry.id
             database.execute("UPDATE events SET due = ?, tries = tries + 1, result = ? WHERE id = ?", row)
 
-    def settle(self, entry: Entry, result: str, run_id: str | None = None) -> None:
+    def settle(self, entry: InboxEntry, result: str, run_id: str | None = None) -> None:
         with self._transaction() as database:
             row = result, run_id, entry.id
             database.execute("UPDATE events SET due = NULL, result = ?, run_id = ? WHERE id = ?", row)
@@ -98,12 +87,12 @@ class Inbox:
         with self._transaction() as database:
             database.execute("REPLACE INTO notes VALUES (?, ?)", (key, value))
 
-    def _select(self, which: str, *values: object) -> list[Entry]:
+    def _select(self, which: str, *values: object) -> list[InboxEntry]:
         with self._transaction() as database:
             columns = "id, event, tries, due, result, run_id"
             rows = database.execute(f"SELECT {columns} FROM events {which}", values).fetchall()
         return [
-            Entry(number, Event.model_validate_json(event), tries, due is not None, result, run_id)
+            InboxEntry(number, ForgeEvent.model_validate_json(event), tries, due is not None, result, run_id)
             for number, event, tries, due, result, run_id in rows
         ]
 

@@ -9,25 +9,25 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, suppress
 from datetime import UTC, datetime, timedelta
 
-from agentcompat.api.answering import MARKER, Answerer
-from agentcompat.api.watched import CommitGoneError, listed_repositories
 from agentcompat.common.cache import open_locked
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.text import listed
 from agentcompat.config.contract import Contract
 from agentcompat.forge.client import Forge
 from agentcompat.forge.events import parse_event
-from agentcompat.records.event import Event
-from agentcompat.runs.inbox import Entry, Inbox, inbox_file
+from agentcompat.records.event import ForgeEvent, InboxEntry
 from agentcompat.runs.store import Store, StoreError
 from agentcompat.sandbox.choose import choose_sandbox
+from agentcompat.servers.webhook.commit_judge import MARKER, CommitJudge
+from agentcompat.servers.webhook.inbox import Inbox, inbox_file
+from agentcompat.servers.webhook.repositories import CommitGoneError, listed_repositories
 
 _LONGEST_WAIT = 600
 _GIVE_UP_AFTER = timedelta(days=3)
 _TRIES_WHEN_GONE = 3  # a forge's replicas can lag behind its events
 _log = logging.getLogger("agentcompat")
 
-Arrival = tuple[str, Event]
+Arrival = tuple[str, ForgeEvent]
 
 
 def arrival(kind: str, delivery: str, body: bytes) -> Arrival:
@@ -36,11 +36,11 @@ def arrival(kind: str, delivery: str, body: bytes) -> Arrival:
     return f"{kind} {hashlib.sha256(body).hexdigest()}", event
 
 
-class Watcher(AbstractContextManager["Watcher"]):
+class WebhookWorker(AbstractContextManager["WebhookWorker"]):
     """With no GITHUB_TOKEN it only keeps events. A later one, with a token, judges them."""
 
     def __init__(self, contract: Contract, sandbox: str = "auto") -> None:
-        listed_repositories(contract)  # its mistakes are mistakes with no token too
+        listed_repositories(contract)  # report mistakes in `watch`, even with no token
         self._sandbox = choose_sandbox(sandbox)
         self._login: str | None = None
         self._wake, self._stopping = threading.Event(), False
@@ -55,11 +55,11 @@ class Watcher(AbstractContextManager["Watcher"]):
             stack.callback(os.close, lock)
             if forge := Forge.from_environment():
                 stack.enter_context(forge)
-                answerer = Answerer(contract, forge, self.inbox, self._sandbox)
+                commits = CommitJudge(contract, forge, self.inbox, self._sandbox)
                 self.inbox.make_all_due()
-                self._worker = threading.Thread(target=self._work, args=(forge, answerer), daemon=True)
-                self._worker.start()
-                stack.callback(self._worker.join, 5)  # what is cut short is done again at the next start
+                self._thread = threading.Thread(target=self._work, args=(forge, commits), daemon=True)
+                self._thread.start()
+                stack.callback(self._thread.join, 5)  # what is cut short is done again at the next start
             else:
                 _log.warning("note: GITHUB_TOKEN is not set, so events are recorded and wait to be judged")
             self._stack = stack.pop_all()
@@ -73,8 +73,8 @@ class Watcher(AbstractContextManager["Watcher"]):
         self._sandbox.stop()
         self._wake.set()
 
-    def is_own(self, event: Event) -> bool:
-        """Anyone can type the marker, but until the token's user is known it must do."""
+    def is_own(self, event: ForgeEvent) -> bool:
+        """Whether it is our own comment. Anyone can type the marker, so the author counts once we know ours."""
         return event.text.startswith(MARKER) and self._login in (None, event.actor)
 
     def keep(self, arrivals: Sequence[Arrival]) -> list[bool]:
@@ -84,20 +84,20 @@ class Watcher(AbstractContextManager["Watcher"]):
             self._wake.set()
         return fresh
 
-    def _work(self, forge: Forge, answerer: Answerer) -> None:
-        self._get_ready(forge, answerer)
+    def _work(self, forge: Forge, commits: CommitJudge) -> None:
+        self._get_ready(forge, commits)
         while not self._stopping:
             self._wake.clear()
             try:
                 if entry := self.inbox.next_due():
-                    self._try(answerer, entry)
+                    self._try(commits, entry)
                     continue
             except StoreError as error:
                 _log.error("error: %s", error)
             self._wake.wait(1)
 
-    def _get_ready(self, forge: Forge, answerer: Answerer) -> None:
-        watched = answerer.watched
+    def _get_ready(self, forge: Forge, commits: CommitJudge) -> None:
+        watched = commits.watched
         _log.info(
             "watching %s",
             listed(watched.tasks, 20) or "nothing; list a scenario under `tasks`, or see `watch`",
@@ -111,11 +111,11 @@ class Watcher(AbstractContextManager["Watcher"]):
                 except (AgentcompatError, OSError) as error:
                     _log.error("error: %s", error)
 
-    def _try(self, answerer: Answerer, entry: Entry) -> None:
+    def _try(self, commits: CommitJudge, entry: InboxEntry) -> None:
         event = entry.event
         subject = f"{event.repo} {(event.sha or '')[:10]} by {event.actor}"
         try:
-            answer = answerer.answer(event)
+            answer = commits.answer(event)
         except Exception as error:  # noqa: BLE001 (one event must not end the judging of all the others)
             if self._stopping:
                 return
@@ -143,7 +143,7 @@ class Watcher(AbstractContextManager["Watcher"]):
             self.inbox.settle(entry, trial.outcome, run_id)
 
 
-def _is_hopeless(entry: Entry, error: Exception) -> bool:
+def _is_hopeless(entry: InboxEntry, error: Exception) -> bool:
     if isinstance(error, CommitGoneError):
         return entry.tries + 1 >= _TRIES_WHEN_GONE
     return entry.tries >= 10 and datetime.now(UTC) - entry.event.received_at > _GIVE_UP_AFTER

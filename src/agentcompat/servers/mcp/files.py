@@ -5,11 +5,11 @@ import stat
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath
 
-from agentcompat.api.attempts import AttemptError
 from agentcompat.common.limits import MCP_FILE_BYTES, MIB
 from agentcompat.git.disk import status_of, walk
 from agentcompat.git.ignoring import ALWAYS_IGNORED, is_python_environment
 from agentcompat.git.tree import is_safe
+from agentcompat.servers.mcp.attempts import AttemptError
 
 
 def list_files(root: Path, folder: str = "") -> list[str]:
