@@ -167,10 +167,20 @@ def test_several_agents_are_ranked_and_the_beaten_named():
         priced("best", "PPP " * 29 + "PPF", 1),
     ).recommendation
     assert [(each.rank, each.agent, each.beaten_by) for each in found.ranking] == [
-        (1, "dear", None),
-        (2, "best", None),
+        (1, "best", None),
+        (2, "dear", None),
         (3, "cheap-and-poor", None),
-        (4, "dear-and-poor", "dear"),
+        (4, "dear-and-poor", "best"),
     ]
     assert "Use best if the saving" in found.text
-    assert found.text.endswith("Beaten on both pass rate and cost: dear-and-poor (by dear).")
+    assert found.text.endswith("Beaten on both pass rate and cost: dear-and-poor (by best).")
+
+
+def test_one_lucky_pass_does_not_outrank_a_saving_and_a_saving_does_not_outrank_many_passes():
+    costs = {"cheapest": 0.5, "middling": 1, "lucky": 2}
+    agents = [
+        priced(name, "PPF " * 29 + ("PPP" if name == "lucky" else "PPF"), cost)
+        for name, cost in costs.items()
+    ]
+    ranking = result_of(*agents, priced("poor", "PFF " * 30, 0.01)).recommendation.ranking
+    assert [each.agent for each in ranking] == ["cheapest", "middling", "lucky", "poor"]

@@ -139,8 +139,6 @@ def _saves(comparison: Comparison, metric: str) -> bool:
 
 
 def _ranking(agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _Pairs) -> tuple[Standing, ...]:
-    keys = {name: (name != chosen, *_merit(agent)) for name, agent in agents.items()}
-
     def beats(winner: str, loser: str) -> bool:
         ours, theirs = agents[winner], agents[loser]
         # Most pairs are ruled out by their plain figures, which saves testing them all.
@@ -151,15 +149,31 @@ def _ranking(agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _Pai
         found = pairs(winner, loser)
         return found.conclusion == "better" and found.direction("cost_usd") == "lower"
 
-    ranked = sorted(agents, key=keys.__getitem__)
+    ranked, rest = [chosen] if chosen else [], {name: each for name, each in agents.items() if name != chosen}
+    while rest:
+        ranked.append(_next_best(rest, pairs))
+        del rest[ranked[-1]]
+    figures = [(name == chosen, *_merit(agents[name])) for name in ranked]
     return tuple(
         Standing(
             agent=name,
-            rank=1 + sum(key < keys[name] for key in keys.values()),
+            rank=1 + figures.index(own),
             beaten_by=next((other for other in ranked if beats(other, name)), None),
         )
-        for name in ranked
+        for name, own in zip(ranked, figures, strict=True)
     )
+
+
+def _next_best(agents: Mapping[str, AgentSummary], pairs: _Pairs) -> str:
+    """The one that passes most, unless another passes nearly as often and costs less beyond chance."""
+    leader = next(iter(agents))
+    least_rate = (agents[leader].pass_rate or 0) - TOLERATED_DROP
+    for name, agent in sorted(agents.items(), key=lambda entry: _price(entry[1], "cost_usd")):
+        if _price(agent, "cost_usd") >= _price(agents[leader], "cost_usd"):
+            break
+        if (agent.pass_rate or 0) >= least_rate and _saves(pairs(name, leader), "cost_usd"):
+            return name
+    return leader
 
 
 def _ranking_sentences(ranking: Sequence[Standing]) -> list[str]:

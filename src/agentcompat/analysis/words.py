@@ -287,8 +287,11 @@ def regression_headline(comparisons: Sequence[Comparison], told: tuple[str, str]
         sentences += map(finding, worse)
     if sentences or any(each.conclusion == "worse" for each in comparisons):
         return " ".join(sentences)
-    if drops := [each.detectable_drop or 1 for each in untold if each.conclusion == "undecided"]:
-        sentences.append(f"Undecided: a drop of less than about {points(max(drops))} could have gone unseen.")
+    if drops := {
+        each.candidate: each.detectable_drop or 1 for each in untold if each.conclusion == "undecided"
+    }:
+        whose, drop = f" for {listed(drops)}" if told else "", points(max(drops.values()))
+        sentences.append(f"Undecided{whose}: a drop of less than about {drop} could have gone unseen.")
     elif not told:
         sentences += map(finding, untold[:_MOST_CLAUSES])
     if not told:

@@ -23,7 +23,7 @@ _WIDEST_RATIO = 4
 # In pixels. Text keeps its size while a chart stretches, so it is laid out for the narrowest chart.
 _LEAST_HEIGHT = 170
 _LEAST_WIDTH = 260
-_LABEL_HEIGHT = 18
+_LABEL_HEIGHT = 34
 _LETTER_WIDTH = 7
 _LONGEST_LABEL = 19
 _LONGEST_EVENT = 36
@@ -39,6 +39,8 @@ class Mark(NamedTuple):
     joined: bool = False
     """To the mark before it."""
     label: str = ""
+    figure: str = ""
+    """Written under the label, so that marks in one row can be told apart."""
     label_y: float = 0
     x_interval: Interval | None = None
 
@@ -92,7 +94,18 @@ def cost_against_rate(result: Result) -> Chart | None:
             name = f"{name.rpartition('@')[0]} ({'1st' if agent.role == 'baseline' else '2nd'})"
         ends = agent.cost_per_success_interval
         across = (ends[0] / top, min(1, ends[1] / top)) if ends else None
-        marks.append(Mark(cost / top, rate, about, agent.interval, agent.role, label=name, x_interval=across))
+        marks.append(
+            Mark(
+                cost / top,
+                rate,
+                about,
+                agent.interval,
+                agent.role,
+                label=name,
+                figure=words.dollars(cost),
+                x_interval=across,
+            )
+        )
     return Chart(_with_labels_apart(marks), ticks[::2], _RATE_TICKS)
 
 
@@ -108,7 +121,16 @@ def two_runs(result: Result) -> Chart:
         kind = "regression" if comparison.conclusion == "worse" else "candidate"
         marks += [
             Mark(0.15 + shift, old.pass_rate, _about(old), old.interval, "baseline"),
-            Mark(0.85 + shift, new.pass_rate, _about(new), new.interval, kind, True, name),
+            Mark(
+                0.85 + shift,
+                new.pass_rate,
+                _about(new),
+                new.interval,
+                kind,
+                True,
+                name,
+                words.percent(new.pass_rate),
+            ),
         ]
     return Chart(_with_labels_apart(marks), [(0.15, "first run"), (0.85, "second run")], _RATE_TICKS)
 
@@ -149,13 +171,14 @@ def _height(marks: Sequence[Mark]) -> int:
 
 
 def _with_labels_apart(marks: Sequence[Mark]) -> list[Mark]:
-    """Each label has a line to itself: at its mark's height or below the last label, but never below the axis."""
+    """Each label has a row to itself: at its mark's height or below the last label, but never below the axis."""
     placed, step, above = list(marks), _LABEL_HEIGHT / _height(marks), 2.0
     labelled = sorted(
-        (index for index, mark in enumerate(marks) if mark.label), key=lambda index: -marks[index].y
+        (index for index, mark in enumerate(marks) if mark.label),
+        key=lambda index: (-marks[index].y, -marks[index].x),
     )
     for done, index in enumerate(labelled, 1):
-        above = max((len(labelled) - done) * step, min(marks[index].y, above - step))
+        above = max((len(labelled) - done + 0.25) * step, min(marks[index].y, above - step))
         placed[index] = marks[index]._replace(
             label=_abridged(marks[index].label, _LONGEST_LABEL), label_y=above
         )
