@@ -25,5 +25,6 @@ unpack_phpunit() {
     (cd "$folder/apt" && apt-get "$@" download $libraries 2>/dev/null)
     for package in "$folder"/apt/*.deb; do dpkg-deb -x "$package" "$folder"; done
     rm -rf "$folder/apt"
+    grep -rl "'/usr/share/php/" "$folder/usr" | xargs sed -i "s|'/usr/share/php/|'$folder/usr/share/php/|"
 }
-once phpunit-11 trixie unpack_phpunit
+once phpunit-11 trixie-relocated unpack_phpunit

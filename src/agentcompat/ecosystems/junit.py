@@ -88,10 +88,10 @@ def _entries(root: ElementTree.Element) -> Iterator[Entry]:
     for suite in root.iter():
         for case in suite:
             if _tag(case) == "testcase" and case.get("name"):  # a nameless one was interrupted
-                yield _entry(case, suite)
+                yield entry_of(case, suite)
 
 
-def _entry(case: ElementTree.Element, suite: ElementTree.Element) -> Entry:
+def entry_of(case: ElementTree.Element, suite: ElementTree.Element) -> Entry:
     children = {_tag(child): child for child in case}
     status, message = _STATUS_ATTRIBUTES.get(case.get("status", "").lower(), "passed"), ""
     if tag := next((tag for tag in _OUTCOMES if tag in children), None):

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of
 
-_OTHER_LANGUAGES = frozenset(".rb .php .cs .swift .dart .lua .r .zig .ex .exs .pl .pm".split())  # noqa: SIM905
+_OTHER_LANGUAGES = frozenset(".cs .swift .dart .lua .r .zig .ex .exs .pl .pm".split())  # noqa: SIM905
 
 TEST_FOLDERS = frozenset(("test", "tests", "__tests__", "__test__"))
 TEST_WORDS = frozenset(

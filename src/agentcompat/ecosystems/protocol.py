@@ -84,6 +84,10 @@ class Ecosystem:
     def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
         return {}
 
+    def hook_files(self, settings: Mapping[str, object]) -> Mapping[str, str]:
+        """Files to write beside its hooks, where those can read neither `settings.json` nor `settings.sh`."""
+        return {}
+
     def shell_line(self, command: str) -> str:
         """The command, changed where it would otherwise escape the hooks."""
         return command

@@ -73,7 +73,11 @@ def lay_out(
             (shim / program).symlink_to("../../shim.sh")
         settings |= ecosystem.hook_settings(rig)
         added |= ecosystem.added_options(rig)
-    (rig.hooks / "settings.json").write_text(json.dumps({**settings, "added": added, "only": only}))
+    whole = {**settings, "added": added, "only": only}
+    (rig.hooks / "settings.json").write_text(json.dumps(whole))
+    for ecosystem in ecosystems():
+        for file, text in ecosystem.hook_files(whole).items():
+            (rig.hooks / ecosystem.name / file).write_text(text)
     settings |= {"added": " ".join(added)} | {f"added_{variable}": text for variable, text in added.items()}
     assignments = (f"agentcompat_{key}={shlex.quote(value)}\n" for key, value in settings.items())
     (rig.hooks / "settings.sh").write_text("".join(assignments), encoding="utf-8", errors="surrogateescape")

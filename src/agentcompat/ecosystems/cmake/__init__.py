@@ -1,19 +1,52 @@
 """C and C++, built with CMake and tested with CTest."""
 
+import re
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.recorder import Recorder
+    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
+
+_SOURCE = "{c,cc,cpp,cxx,h,hpp}"
+_LONGEST_PATTERN = 10_000
 
 
 class CMake(Ecosystem):
     name = "cmake"
     suffixes = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp")
 
+    def find_projects(self, root: "Folder", *, on_host: bool) -> Iterable["Project"]:
+        from agentcompat.ecosystems.cmake.project import cmake_projects
+
+        return cmake_projects(root, on_host=on_host)
+
     test_command = "ctest"
+    shims = ("ctest",)
+    start_errors = (r"Failed to change working directory to", r"CMake Error: Unknown argument")
+
+    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+        groups = list((rig.only or {}).values())
+        names = (re.sub(r"[][^$.|?*+()\\]", r"\\\g<0>", name) for group in groups for name in group)
+        pattern = f"^({'|'.join(names)})$"
+        return {"ctest_only": pattern if groups and all(groups) and len(pattern) < _LONGEST_PATTERN else ""}
+
+    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        if reports := sorted(rig.reports.glob("ctest-*/report.xml")):
+            from agentcompat.ecosystems.cmake.results import read_reports
+
+            read_reports(reports, recorder)
+
+    # CTest runs programs, and cannot say which sources they were made from.
+    support = (
+        f"**/{{test,tests,unittest,unittests}}/**/*.{_SOURCE}",
+        f"**/{{test,tests,test[_-]*,*[_.-]test,*[_-]tests,*_unittest}}.{_SOURCE}",
+    )
     settings = ("**/CTest{Config,Custom}.cmake",)
     shared_files = ("CMakeLists.txt",)
 

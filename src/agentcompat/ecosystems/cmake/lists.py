@@ -9,7 +9,7 @@ from agentcompat.common.files import File
 _TOKEN = re.compile(
     r'#\[(=*)\[.*?\]\1\]|#[^\n]*|\[(=*)\[.*?\]\2\]|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()"#\\])+', re.S
 )
-_DECLARES_TESTS = ("add_test", "set_tests_properties", "gtest_discover_tests", "catch_discover_tests")
+DECLARES_TESTS = ("add_test", "set_tests_properties", "gtest_discover_tests", "catch_discover_tests")
 
 
 class Command(NamedTuple):
@@ -29,8 +29,8 @@ def with_start_tests(before: File | None, after: File | None) -> File | None:
     if before is None or after is None:
         return after
     old_text, text = (file.content.decode(errors="surrogateescape") for file in (before, after))
-    old, new = list(_commands(old_text)), list(_commands(text))
-    old_tests, new_tests = ([each for each in side if each.name in _DECLARES_TESTS] for side in (old, new))
+    old, new = list(commands(old_text)), list(commands(text))
+    old_tests, new_tests = ([each for each in side if each.name in DECLARES_TESTS] for side in (old, new))
     if [each[:2] for each in old_tests] == [each[:2] for each in new_tests]:
         return after
     # The programs of new tests go too, since their sources are left out.
@@ -50,7 +50,7 @@ def with_start_tests(before: File | None, after: File | None) -> File | None:
     return File(text.encode(errors="surrogateescape"), after.mode)
 
 
-def _commands(text: str) -> Iterator[Command]:
+def commands(text: str) -> Iterator[Command]:
     depth, start = 0, 0
     words: list[str] = []
     for token in _TOKEN.finditer(text):

@@ -1,6 +1,8 @@
 """Java, Kotlin, Groovy and Scala: Maven and Gradle, through the JUnit reports that they write."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems.dependency import Format
@@ -8,8 +10,10 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.ecosystems.project import Folder, Project
+    from agentcompat.ecosystems.rig import Rig
 
 _LANGUAGES = {"java": ".java", "kotlin": ".kt", "groovy": ".groovy", "scala": ".scala"}
+_WRAPPER = re.compile(r"(^|&& |; )(?=(?:sh |\./|sh \./)mvnw )")
 
 
 class Jvm(Ecosystem):
@@ -22,12 +26,23 @@ class Jvm(Ecosystem):
         return java_projects(root)
 
     test_command = r"(?:sh (?:\./)?)?(?:mvnw?|gradlew?) (?:[^\s;&|]+ )*?(?:\S*:)?(?:test|verify|check)"
+    shims = ("mvn",)
+    start_errors = (r"\[ERROR\] The goal you specified requires a project",)
     report_folders = {
         "target/surefire-reports": "maven",
         "target/failsafe-reports": "maven",
         "build/test-results": "gradle",
     }
     build_files = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
+
+    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+        files = [PurePosixPath(path) for path in rig.only or ()]
+        # Whole classes: how to name one test depends on the framework, and on Surefire's release.
+        classes = (f"{file.stem},{file.stem}$*" for file in files)
+        return {"maven_only": ",".join(classes) if all(file.suffix == ".java" for file in files) else ""}
+
+    def shell_line(self, command: str) -> str:
+        return _WRAPPER.sub(r'\1"$AGENTCOMPAT_HOOKS/jvm/maven.sh" ', command)
 
     def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:
         path = name.partition("$")[0].replace(".", "/")

@@ -12,8 +12,12 @@ _CALL_CHARACTERS = 100
 
 
 def read_results(reports: Path, recorder: Recorder) -> None:
-    """Reads all processes together, since several may have run the same file."""
-    processes = [events for path in sorted(reports.glob("*.node-events")) if (events := parse_events(path))]
+    found = (parse_events(path) for path in sorted(reports.glob("*.node-events")))
+    add_processes(list(filter(None, found)), recorder)
+
+
+def add_processes(processes: list[list[HookEvent]], recorder: Recorder) -> None:
+    """Takes the events of all processes together, since several may have run the same file."""
     labels = _labels(processes)
     source = cache(lambda file: _Source(recorder.source(recorder.relative(file) or "")))
     # A file's own account of why it did not load comes before that of the process which started it.

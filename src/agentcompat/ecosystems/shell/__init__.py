@@ -32,25 +32,23 @@ class Shell(Ecosystem):
 
         return shell_steps(step)
 
-    test_command = r"(?:make|just|task|rake) (?:-\S+ )*(?:tests?|check)|bats|prove"
+    test_command = r"(?:make|just|task) (?:-\S+ )*(?:tests?|check)|bats|prove"
     shims = ("make",)
     start_errors = (
         r"\S*sh: (?:(?:line )?\d+: )?(?:cd: |[Ss]yntax error|cannot open|Can't open|-c: line \d+: syntax)",
         r"g?make\S*: \*\*\* (?:No rule to make target '[^']*'\.|No targets|.*No such file or directory\.)",
     )
 
-    interpreters = r"(?:ba|da|z)?sh|ruby|perl|php|source|\.|\$.*"
+    interpreters = r"(?:ba|da|z)?sh|perl|source|\.|\$.*"
     launchers = ("env", "exec", "time", "timeout", "nice", "run", "xvfb-run", "if", "then", "else", "do", "!")
     task_files = {
         "make": ("Makefile", "makefile", "GNUmakefile"),
         "just": ("justfile", "Justfile", ".justfile"),
         "task": ("Taskfile.yml", "Taskfile.yaml"),
-        "rake": ("Rakefile",),
     }
 
     test_folders = ("**/{test,tests,spec,specs}", "{testing,e2e,t}")
     support = ("{test,tests}/**",)
-    settings = ("**/.rspec", "**/phpunit.xml{,.dist}")
 
     def is_named_like_a_test(self, path: str) -> bool:
         return path.endswith((".bats", ".t")) or super().is_named_like_a_test(path)

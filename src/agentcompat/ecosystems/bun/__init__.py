@@ -1,0 +1,41 @@
+"""Bun's test runner. Its projects and packages are Node's, with Bun as their package manager."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from agentcompat.ecosystems.protocol import Ecosystem
+
+if TYPE_CHECKING:
+    from agentcompat.common.files import File
+    from agentcompat.ecosystems.recorder import Recorder
+    from agentcompat.ecosystems.rig import Rig
+    from agentcompat.ecosystems.scripts import Scripts
+
+
+class Bun(Ecosystem):
+    name = "bun"
+
+    shims = ("bun",)
+    start_errors = (r"error: Script not found", r"error: preload not found")
+
+    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+        files = [f"{rig.root}/{file}" for file in rig.only or ()]
+        return {"bun_only": "" if "\n" in "".join(files) else "\n".join(files)}
+
+    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        if reports := sorted(rig.reports.glob("bun-*")):
+            from agentcompat.ecosystems.bun.results import read_reports
+
+            read_reports(reports, f"{stdout}\n{stderr}", recorder)
+
+    shared_files = ("bunfig.toml",)
+
+    def with_start_settings(
+        self, path: str, before: "File | None", after: "File | None", scripts: "Scripts"
+    ) -> "File | None":
+        from agentcompat.ecosystems.sections import with_start_keys
+
+        return with_start_keys(path, before, after, lambda *_: [("test",), ("preload",), ("run",)])
+
+
+ECOSYSTEM = Bun()

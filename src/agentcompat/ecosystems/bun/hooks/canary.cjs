@@ -1,0 +1,13 @@
+// Preloaded. Bun keeps its results out of JavaScript's reach, so only its assertion helpers need trying.
+'use strict';
+const { appendFileSync } = require('fs');
+const runner = require('bun:test');
+const { canaryBody } = require('../node/canary.cjs');
+
+const { afterAll } = runner;
+const file = process.env.AGENTCOMPAT_CANARY;
+
+afterAll(async () => {
+  const body = canaryBody(() => ({ asserts: [require('node:assert')], expect: runner.expect }));
+  appendFileSync(file, await body().then(() => 'passed\n', () => 'failed\n'));
+});

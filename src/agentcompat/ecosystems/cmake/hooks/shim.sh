@@ -1,0 +1,27 @@
+for argument; do
+    case $argument in -N | --show-only* | --version | --help* | --print-labels | --list-presets | -S | --script | --build-and-test) exec ctest "$@" ;; esac
+done
+case $(ctest --help) in *--output-junit*) ;; *) exec ctest "$@" ;; esac # CMake 3.21 brought it
+
+# Numbered, so that namesakes of several invocations keep their order.
+number=100
+until mkdir "$agentcompat_reports/ctest-$number" 2>/dev/null; do
+    [ $((number += 1)) -lt 1000 ] || exec ctest "$@"
+done
+report=$agentcompat_reports/ctest-$number/report.xml
+
+chosen=$agentcompat_ctest_only
+for argument; do
+    shift
+    case $argument in -R* | --tests-regex*) chosen= ;; esac
+    [ "$agentcompat_keep_going$argument" = yes--stop-on-failure ] || set -- "$@" "$argument"
+done
+[ -z "$chosen" ] || set -- "$@" -R "$chosen" --no-tests=ignore
+
+unset AGENTCOMPAT_OBSERVE
+ctest "$@" --output-junit "$report" && exit
+status=$?
+# 8 says that tests failed, and nothing else did.
+[ "$agentcompat_keep_going$status" = yes8 ] && grep -qs '<testcase' "$report" || exit "$status"
+: >"$agentcompat_reports/forgiven"
+exit 0

@@ -1,0 +1,1 @@
+exec "$hooks/jvm/maven.sh" "$program" "$@"

@@ -1,0 +1,102 @@
+# Write events for ecosystems/events.py, and keep nested runners out of them.
+module AgentCompat
+  require_relative "settings"
+
+  class Report
+    ROOT = "#{SETTINGS["root"]}/"
+    KEEP_GOING = !SETTINGS["keep_going"].empty?
+    CANARY = SETTINGS["canary"]
+
+    # Nil in a runner that a test started.
+    def self.open(runner)
+      new(runner) if ENV.delete("AGENTCOMPAT_OBSERVE")
+    end
+
+    def self.relative(path)
+      File.expand_path(path.to_s).dup.force_encoding("UTF-8").delete_prefix(ROOT)
+    end
+
+    def self.explain(error)
+      ["#{error.class}: #{error.message}", *(error.backtrace || []).select { |frame| frame.start_with?(ROOT, "./") }].join("\n")
+    rescue StandardError
+      error.class.to_s
+    end
+
+    # Whether one of these false claims goes through.
+    def self.accepts_any?(claims)
+      claims.any? do |claim|
+        claim.call
+        true
+      rescue Exception # assertions raise no StandardError
+        false
+      end
+    end
+
+    def initialize(runner)
+      session = "#{runner}-#{Process.pid}-#{Random.new.rand(1 << 60)}"
+      # Opened now, since tests mock the file system.
+      @file = File.open("#{SETTINGS["reports"]}/#{session}.jsonl", "ab")
+      @file.sync = true
+      @forgiven = "#{SETTINGS["reports"]}/forgiven"
+      @failed = false
+      withdraw_hooks
+      emit("start", runner: runner, session: session)
+    end
+
+    def emit(kind, fields = {})
+      @failed ||= kind == "load_error" || %w[failed error].include?(fields[:status])
+      pairs = { kind: kind }.merge(fields).map { |key, value| %("#{key}":#{json(value)}) }
+      @file.write("{#{pairs.join(",")}}\n")
+    end
+
+    # Of tests that have a :file, :name and :function, in the order of their source: those to run, namesakes numbered.
+    def choose(tests)
+      twins = Hash.new(0)
+      tests.each_value do |test|
+        number = twins[test.values_at(:file, :name)] += 1
+        test[:name] += " ##{number}" if number > 1
+      end
+      return tests unless (only = SETTINGS["only"])
+
+      known = tests.values.map { |test| ["#{test[:file]}::#{test[:function]}", true] }.to_h
+      tests.select do |_, test|
+        next false unless (asked = only[test[:file]])
+
+        # Where a name is gone, its whole file runs.
+        asked.empty? || asked.include?("#{test[:file]}::#{test[:function]}") || !asked.all? { |name| known[name] }
+      end
+    end
+
+    # True if the runner is to leave its failures out of its exit status, so that later steps run.
+    def finish(stopped_early:)
+      emit("end", stopped_early: stopped_early)
+      forgiving = KEEP_GOING && @failed
+      IO.sysopen(@forgiven, "w") if forgiving
+      if (forgiving || !SETTINGS["partial"].empty?) && defined?(SimpleCov.minimum_coverage)
+        SimpleCov.minimum_coverage(0)
+        SimpleCov.minimum_coverage_by_file(0)
+      end
+      forgiving
+    end
+
+    private
+
+    # Give tests the environment that they would have had without us. Bundler keeps a copy of it.
+    def withdraw_hooks
+      ours = File.dirname(__dir__)
+      { "PATH" => "" }.merge(SETTINGS["added"]).each do |name, text|
+        [name, "BUNDLER_ORIG_#{name}"].select { |each| ENV.key?(each) }.each do |each|
+          entries = ENV[each].split(":", -1).reject { |entry| entry.start_with?(ours) }
+          rest = name.end_with?("PATH", "LIB", "DIR") ? entries.join(":") : ENV[each].gsub(text, "").strip
+          ENV[each] = rest.empty? ? nil : rest
+        end
+      end
+    end
+
+    def json(value)
+      return value.nil? ? "null" : value.to_s unless value.is_a?(String)
+
+      %("#{value.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |each| format("\\u%04x", each.ord) }}")
+    end
+  end
+end
