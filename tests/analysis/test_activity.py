@@ -121,3 +121,12 @@ def test_equal_agents_are_seldom_said_to_act_differently():
         alarms += any(each.conclusion != "undecided" for each in compared.values())
     assert len(compared) == 7
     assert alarms <= 0.05 * runs
+
+
+def test_generated_tasks_are_reported_apart():
+    trials = matrix("old", "PP PF FF") + matrix("new", "PP PP FP")
+    tags = {"task-0": ["generated"], "task-1": ["generated"]}
+    assert report.notes(analyse(run_of(trials, tags=tags))) == [
+        "Passed on 2 generated tasks: old 3/4, new 4/4. On 1 other task: old 0/2, new 1/2."
+    ]
+    assert report.notes(analyse(run_of(trials, tags=tags | {"task-2": ["generated"]}))) == []

@@ -6,10 +6,13 @@ from typing import TypeVar
 
 from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.summary import AgentSummary, summarise
+from agentcompat.records.run import GENERATED
 from agentcompat.records.trial import Trial
 from agentcompat.stats.levels import Conclusion
 from agentcompat.stats.rates import Interval
 from agentcompat.stats.sequential import Slot
+
+NOT_GENERATED = f"not {GENERATED}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +54,7 @@ def split_by_tag(
 ) -> tuple[TagResult, ...]:
     """`tags` is by task. Each of the `overall` comparisons is made again for each tag."""
     pairs = [(each.baseline, each.candidate) for each in overall]
+    tags = _with_generated_apart(tags, {trial.task for own in trials.values() for trial in own})
     names = sorted({tag for own in tags.values() for tag in own})
     results = []
     for tag in names:
@@ -73,6 +77,13 @@ def split_by_tag(
             )
         )
     return tuple(results)
+
+
+def _with_generated_apart(tags: Mapping[str, Sequence[str]], tasks: set[str]) -> Mapping[str, Sequence[str]]:
+    others = sorted(task for task in tasks if GENERATED not in tags.get(task, ()))
+    if len(others) == len(tasks):
+        return tags
+    return {**tags, **{task: (*tags.get(task, ()), NOT_GENERATED) for task in others}}
 
 
 def _part(kind: type[Part], whole: object) -> Part:

@@ -1,12 +1,33 @@
 """Write a task with its files, as a folder that appears whole or not at all."""
 
+import os
+import re
+import unicodedata
 from collections.abc import Iterable, Mapping
+from itertools import count
 from pathlib import Path
 
 import yaml
 
 from agentcompat.common.files import EXECUTABLE, File
 from agentcompat.common.temporary import temporary_folder
+from agentcompat.config.references import is_git_url
+from agentcompat.git.mirror import without_credentials
+
+TASK = "task.yaml"
+_NAME_CHARACTERS = 50
+
+
+def free_folder(out: Path, title: str, otherwise: str = "task") -> Path:
+    """Named after the title, and numbered where that name is taken."""
+    slug = _slug(title) or otherwise
+    names = (slug if number == 1 else f"{slug}-{number}" for number in count(1))
+    return next(out / name for name in names if not os.path.lexists(out / name))
+
+
+def repo_from(folder: Path, repo: str | None) -> str | None:
+    """As the task in the folder must name it."""
+    return repo and (without_credentials(repo) if is_git_url(repo) else os.path.relpath(repo, folder))
 
 
 def hidden_sources(paths: Iterable[str]) -> dict[str, str]:
@@ -33,6 +54,12 @@ def write_folder(folder: Path, files: Mapping[str, File]) -> None:
             if file.mode == EXECUTABLE:
                 path.chmod(0o755)
         Path(partial, folder.name).rename(folder)
+
+
+def _slug(title: str) -> str:
+    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower().replace("'", "")
+    slug = "-".join(re.findall("[a-z0-9]+", plain))
+    return slug if len(slug) <= _NAME_CHARACTERS else slug[: _NAME_CHARACTERS + 1].rpartition("-")[0]
 
 
 class _Dumper(yaml.SafeDumper):

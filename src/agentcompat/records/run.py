@@ -10,6 +10,8 @@ from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Role, Trial
 
 Kind = Literal["run", "check", "regrade", "webhook", "mcp", "import", "audit"]
+GENERATED = "generated"
+"""The tag of the tasks that `mine --generate` makes. Reports keep them apart from real work."""
 
 
 class Selection(Record):

@@ -69,7 +69,8 @@ def command(
 def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
     import os
 
-    from agentcompat.authoring.mining.folder import DRAFT, TASK
+    from agentcompat.authoring.mining.folder import DRAFT
+    from agentcompat.authoring.task_folder import TASK
     from agentcompat.common.text import counted
     from agentcompat.config.load import task_files
     from agentcompat.reports.terminal_page import Page
