@@ -40,6 +40,8 @@ def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
     assert task["commit"] == start
     assert task["prompt"] == (
         "Raise the price and add tax\n\nPrices go up by two.\n\n"
+        "For example, this should pass:\n\n"
+        "```\ndef test(self):\n  from price import price\n  assert price(0) == 2\n```\n\n"
         "The change will be tested through these names:\n- `def tax(amount)` in price.py\n"
     )
     assert task["acceptance"]["command"] == f"{PYTEST} tests/test_price.py"

@@ -11,8 +11,8 @@ from agentcompat.git.repository import Repository
 
 MOST_LINKED = 4
 
-Lookup = Callable[[Sequence[str]], list[str]]
-"""From a change's messages to the titles and bodies of what they name."""
+Lookup = Callable[[Sequence[str]], tuple[list[str], list[str]]]
+"""From a change's messages to the titles and bodies of the issues, and of the pull request, that they name."""
 
 _CLOSES = r"(?i)\b(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)):? +"
 _PULL_REQUEST = re.compile(r"\A.*\(#(\d{1,9})\)(?: from .*)?$|\AMerge pull request #(\d{1,9})", re.MULTILINE)
@@ -24,7 +24,7 @@ def open_lookup(repository: Repository, notice: Callable[[str], None]) -> Iterat
     """Asks only the forge that the environment names, and only if one of the repository's remotes is there."""
     forge = Forge.from_environment()
     if forge is None:
-        yield lambda _: []
+        yield lambda _: ([], [])
         return
     with forge:
         repo = _name_on(forge, repository)
@@ -54,7 +54,7 @@ class _Linked:
     def __init__(self, forge: Forge, repo: str | None, notice: Callable[[str], None]) -> None:
         self._forge, self._repo, self._notice = forge, repo, notice
 
-    def texts(self, messages: Sequence[str]) -> list[str]:
+    def texts(self, messages: Sequence[str]) -> tuple[list[str], list[str]]:
         pulls = [int(found[1] or found[2]) for found in map(_PULL_REQUEST.search, messages) if found]
         read = {number: self._text(number) for number in pulls[:1]}
         closes = re.compile(rf"{_CLOSES}(?:#|\S*/{re.escape(self._repo or '')}/issues/)(\d{{1,9}})\b")
@@ -62,7 +62,7 @@ class _Linked:
             int(number) for text in (*messages, *read.values()) for number in closes.findall(text)
         )
         issues = [self._text(number) for number in list(closed)[:MOST_LINKED] if number not in read]
-        return [text for text in (*issues, *read.values()) if text]
+        return list(filter(None, issues)), list(filter(None, read.values()))
 
     def _text(self, number: int) -> str:
         if self._repo is None:

@@ -5,13 +5,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from agentcompat.authoring.fairness.check import Fairness
 from agentcompat.authoring.mining.candidates import Candidate, screen, split
+from agentcompat.authoring.mining.changelog import new_entries
 from agentcompat.authoring.mining.folder import Mined, already_mined, write_task
 from agentcompat.authoring.mining.history import Commit, History
 from agentcompat.authoring.mining.linked import Lookup
-from agentcompat.authoring.mining.prompt import write_prompt
+from agentcompat.authoring.mining.prompt import Prompt, write_prompt
 from agentcompat.authoring.mining.proof import Proof, prove
 from agentcompat.authoring.mining.reasons import Dropped, Reason
+from agentcompat.authoring.mining.statement import Sources
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start
@@ -153,12 +156,18 @@ class Miner:
         if isinstance(outcome, Dropped):
             self._drop(candidate.commit, outcome)
             return
-        messages = self.history.messages(candidate.commit)
-        prompt = write_prompt(candidate, [*messages, *self.lookup(messages)])
+        prompt = self._prompt(candidate, outcome)
         mined = write_task(self.out, candidate, outcome, prompt, self.other_repo)
         self._in_folder.append(mined)
         self._harvest.mined.append(mined)
         self._tell(candidate.commit, f"{'set aside as' if prompt.lacks else 'kept as'} {mined.folder.name}")
+
+    def _prompt(self, candidate: Candidate, proof: Proof) -> Prompt:
+        messages, sha = self.history.messages(candidate.commit), candidate.commit.sha
+        issues, pull_requests = self.lookup(messages)
+        sources = Sources(issues, new_entries(candidate.whole), [*messages, *pull_requests])
+        fairness = Fairness(candidate.task, candidate.solution, sha)
+        return write_prompt(fairness, sources, sha, proof.fail_before)
 
     def _drop(self, commit: Commit, dropped: Dropped) -> None:
         self._harvest.dropped.append((commit, dropped))
