@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations
 from agentcompat.analysis.activity import compare_activity
 from agentcompat.analysis.history import read_history
 from agentcompat.analysis.result import analyse
@@ -35,7 +35,7 @@ EXPLANATION = "It ran the tests after its last edit in 0% of trials, down from 1
 
 def test_a_regression_is_explained_by_what_the_agent_did():
     (comparison,) = analyse(run_of(acting("old", **CAREFUL) + acting("new", **HASTY, reads=1))).comparisons
-    assert f"{EXPLANATION}; made 1.0 reads a trial, down from 4.0." in words.explain(comparison)
+    assert f"{EXPLANATION}; made 1.0 reads a trial, down from 4.0." in explanations.explain(comparison)
     assert comparison.activity["ran_tests"].conclusion == "undecided"
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.result import analyse
 from agentcompat.records.attempt import Usage
 from agentcompat.stats.sequential import trial_order
@@ -75,7 +75,7 @@ def test_one_trial_each_says_nothing():
     (comparison,) = result.comparisons
     assert (comparison.difference, comparison.interval, comparison.conclusion) == (-1, (-1, 1), "undecided")
     assert result.agents[1].interval == pytest.approx((0, 0.79), abs=0.005)
-    assert "no drop could be detected" in " ".join(words.explain(comparison))
+    assert "no drop could be detected" in " ".join(explanations.explain(comparison))
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_second_candidate_raises_the_bar():
 
 def test_undecided_does_not_read_as_no_regression():
     result = result_of("PPPPF " * 4, "PPPFF " * 4, gate="regression")
-    said = " ".join(words.explain(result.comparisons[0]))
+    said = " ".join(explanations.explain(result.comparisons[0]))
     assert "20 points behind" in said
     assert "does not show that the two are equal" in said
     assert "more trials of each task" in said

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from agentcompat.stats.levels import NORMAL, student_t
 from agentcompat.stats.rates import cost_per_success_interval
-from agentcompat.stats.ratios import Level, Observation, TaskAmounts, compare_amounts
+from agentcompat.stats.ratios import Correction, TaskAmounts, TrialAmount, compare_amounts
 
 RUNS = 400
-FIVE_METRICS = Level(metrics=5)
+FIVE_METRICS = Correction(metrics=5)
 SIGMA = sqrt(log(1 + 0.35**2))
 
 
@@ -33,7 +33,7 @@ def pareto(lottery):
 
 
 def honest(factor=1.0, noise=usual):
-    return lambda lottery, size, chance: Observation(
+    return lambda lottery, size, chance: TrialAmount(
         size * factor * noise(lottery), lottery.random() < chance
     )
 
@@ -41,14 +41,14 @@ def honest(factor=1.0, noise=usual):
 def gives_up(lottery, size, chance):
     """Costs what the baseline does, except on the trials that it abandons."""
     if lottery.random() < 0.4:
-        return Observation(size * 0.05, passed=False)
+        return TrialAmount(size * 0.05, passed=False)
     return honest()(lottery, size, chance)
 
 
 def stopped_at(limit, agent):
     def trial(lottery, size, chance):
         whole = agent(lottery, size, chance)
-        return whole if whole.amount < size * limit else Observation(size * limit, False, timed_out=True)
+        return whole if whole.amount < size * limit else TrialAmount(size * limit, False, timed_out=True)
 
     return trial
 
@@ -157,7 +157,7 @@ def test_students_t_matches_the_tables(degrees, tabled):
 
 
 observations = st.lists(
-    st.builds(Observation, st.floats(-12, 12).map(exp), st.booleans(), st.booleans()), min_size=1, max_size=5
+    st.builds(TrialAmount, st.floats(-12, 12).map(exp), st.booleans(), st.booleans()), min_size=1, max_size=5
 )
 
 

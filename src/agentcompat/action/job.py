@@ -21,7 +21,7 @@ from agentcompat.forge.client import GITHUB_API, Forge
 from agentcompat.forge.transport import ForgeError
 from agentcompat.records.run import Run, Selection
 from agentcompat.reports import markdown
-from agentcompat.reports.findings import findings
+from agentcompat.reports.annotations import annotations
 from agentcompat.reports.formats import write_history, write_result
 from agentcompat.reports.public import WITHHELD, public
 from agentcompat.reports.terminal import print_result
@@ -91,7 +91,7 @@ def _check(inputs: Inputs, event: Event, pull: Pull, forge: Forge | None, folder
         result = analyse(_copied(run, folder))
     result = replace(result, notices=(*result.notices, notice) if notice else result.notices)
     _publish(result, folder)
-    runner.annotate(findings(result))
+    runner.annotate(annotations(result))
     return result
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentcompat.common.text import inert, log_safe
-from agentcompat.reports.findings import Finding, Level
+from agentcompat.reports.annotations import Annotation, Severity
 
 _MOST_ANNOTATIONS = 10  # of each level; GitHub drops the rest
 _COMMANDS = {"error": "error", "warning": "warning", "note": "notice"}
 
 
-def say(level: Level, message: str, **properties: object) -> None:
+def say(level: Severity, message: str, **properties: object) -> None:
     written = ",".join(
         f"{name}={_escaped(inert(str(value))).replace(':', '%3A').replace(',', '%2C')}"
         for name, value in properties.items()
@@ -20,13 +20,13 @@ def say(level: Level, message: str, **properties: object) -> None:
     print(f"::{_COMMANDS[level]}{written and ' '}{written}::{_escaped(log_safe(message))}", flush=True)
 
 
-def annotate(findings: Iterable[Finding]) -> None:
-    made: Counter[Level] = Counter()
-    for finding in findings:
-        made[finding.level] += 1
-        if made[finding.level] <= _MOST_ANNOTATIONS:
-            place = {"file": finding.path, "line": finding.line} if finding.path else {}
-            say(finding.level, finding.message, **place, title=f"agentcompat {finding.check}")
+def annotate(annotations: Iterable[Annotation]) -> None:
+    made: Counter[Severity] = Counter()
+    for annotation in annotations:
+        made[annotation.level] += 1
+        if made[annotation.level] <= _MOST_ANNOTATIONS:
+            place = {"file": annotation.path, "line": annotation.line} if annotation.path else {}
+            say(annotation.level, annotation.message, **place, title=f"agentcompat {annotation.check}")
 
 
 def add_summary(markdown: str) -> None:

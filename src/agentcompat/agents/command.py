@@ -1,10 +1,10 @@
 """Any program as an agent: the prompt on standard input, and exit status 0 when it is done."""
 
 from agentcompat.agents.adapter import Adapter, Launch
-from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import PatchError
 from agentcompat.common.events import Event
+from agentcompat.common.logs import tail
 from agentcompat.records.attempt import Usage
 
 REPORT = "agent-report.json"

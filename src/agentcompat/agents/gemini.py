@@ -8,9 +8,9 @@ from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS, Failure, classify
-from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
 from agentcompat.common.events import Event, total
+from agentcompat.common.logs import tail
 from agentcompat.records.attempt import Usage
 
 _CHAT_LOGS = ".gemini/tmp/*/chats/*.jsonl"

@@ -10,10 +10,10 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.acp_updates import AcpUpdateReader
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS
-from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.events import Event
+from agentcompat.common.logs import tail
 
 _HOSTS = ("*.kiro.dev", "q.us-east-1.amazonaws.com", "q.eu-central-1.amazonaws.com")
 _LOGIN = "kiro-cli/data.sqlite3"

@@ -8,11 +8,11 @@ from typing import IO
 from agentcompat import __version__
 from agentcompat.agents.launch import ResolvedMcpServer
 from agentcompat.agents.mcp_servers import START_SECONDS
-from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
+from agentcompat.common.logs import tail
 from agentcompat.sandbox.command import Allowlist
 
 _HELLO = {

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from agentcompat.agents.failures import Failure, classify
-from agentcompat.agents.question import tail
 from agentcompat.agents.session import Session
+from agentcompat.common.logs import tail
 from agentcompat.common.text import listed
 from agentcompat.sandbox.command import Finished
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from agentcompat.agents.launch import Executable
 from agentcompat.common.files import cache_folder
+from agentcompat.common.logs import tail
 from agentcompat.common.temporary import temporary_folder
-from agentcompat.common.text import without_colours
 from agentcompat.sandbox.command import Command, Mount, Sandbox
 
 
@@ -44,10 +44,3 @@ def ask(
             image=image,
         )
         return ProgramOutput(sandbox.run(command).exit_code, tail(command.stdout), tail(command.stderr))
-
-
-def tail(output: Path, size: int = 64 * 1024) -> str:
-    """The end of what a program printed, without its colours."""
-    with output.open("rb") as stream:
-        stream.seek(max(0, output.stat().st_size - size))
-        return without_colours(stream.read().decode(errors="replace")).strip()

@@ -11,10 +11,11 @@ from typing import IO, TYPE_CHECKING
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.launch import Executable, Launch, ResolvedMcpServer
-from agentcompat.agents.question import ask, tail
+from agentcompat.agents.question import ask
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
+from agentcompat.common.logs import tail
 from agentcompat.config.agent import AgentSettings
 from agentcompat.sandbox.command import Allowlist, Finished, Mount
 

@@ -30,7 +30,7 @@ class Comparison:
     sequential: bool = False
     """The conclusions come from the test that stays valid under repeated looks, which has no p-value."""
     p_value: float | None = None
-    """Before the correction for several candidates. None too where patches are unjudged."""
+    """Before the correction for several candidates. None if the run is sequential or has unjudged patches."""
     tasks: int = 0
     paired_trials: int = 0
     enough_trials: bool = False
@@ -45,7 +45,7 @@ class Comparison:
     unjudged: int = 0
     """Patches of either agent that could not be judged. The conclusions hold however those would have gone."""
     hinges_on_unjudged: bool = False
-    """Their verdicts could make the candidate worse, so `enough_trials` is False."""
+    """The missing verdicts could show the candidate to be worse. `enough_trials` is then False."""
     metrics: Mapping[str, MetricComparison] = field(default_factory=dict)
     activity: Mapping[str, ActivityComparison] = field(default_factory=dict)
     changes: Changes
@@ -152,7 +152,7 @@ def _test(theirs: Passes, ours: Passes, candidates: int, order: Sequence[sequent
         could_conclude, z = power.could_differ(pairs, candidates), critical_z(candidates)
     else:
         conclusion = sequential.conclusion_so_far(order, theirs, ours, candidates)
-        # Only first attempts are independent draws from all such work, which repeated looks call for.
+        # The sequential test needs independent pairs, and repeats of a task are not independent tasks.
         firsts = [slot for slot in order if slot[1] == 1]
         beyond = sequential.conclusion_so_far(firsts, theirs, ours, candidates)
         could_conclude = len(order) >= sequential.fewest_pairs(candidates)

@@ -10,7 +10,7 @@ from agentcompat.records.attempt import Environment
 from agentcompat.records.trial import Trial
 
 VERSION, MODEL, INSTRUCTIONS = "CLI version", "model", "instructions "
-# The order in which to tell of changes: the likeliest causes first.
+# Changes are listed in this order, the likeliest causes first.
 _FIRST = (
     VERSION,
     MODEL,
@@ -55,7 +55,7 @@ def conditions_of(trials: Iterable[Trial]) -> Conditions:
     extensions: dict[str, str] | None = None
     last = None
     for trial in trials:
-        # An unjudged trial lacks the parts of its policy, so it speaks only where no other does.
+        # An unjudged trial has no `policy_parts`, so prefer any other trial of its task.
         if not trial.rated or (trial.unjudged and trial.task in tasks):
             continue
         values[VERSION].add(trial.agent_version)

@@ -10,11 +10,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.activity import Share, compare_habits
 from agentcompat.analysis.activity_words import changes_sentence
 from agentcompat.analysis.conditions import Changes, changes_between
-from agentcompat.analysis.index import Index, Sample, index_file
+from agentcompat.analysis.index import AgentRun, HistoryIndex, index_file
 from agentcompat.analysis.summary import total
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.files import cache_folder
@@ -28,7 +28,7 @@ _RECENT_RUNS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Level:
+class Totals:
     """How an agent did with one CLI version, model and set of instruction files, under one policy."""
 
     agent_version: str | None
@@ -49,7 +49,7 @@ class Level:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Point(Level):
+class Point(Totals):
     run_id: str
     started_at: datetime
     """For a regrade, when the run that it judged again started."""
@@ -65,7 +65,7 @@ class Point(Level):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trend(Level):
+class Trend(Totals):
     run_ids: tuple[str, ...]
 
 
@@ -81,7 +81,7 @@ class Regression:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Uncompared:
+class UncomparedRun:
     """A run with tasks that could not be set beside earlier runs', so that a drop on them would go unseen."""
 
     run_id: str
@@ -101,11 +101,11 @@ class AgentHistory:
     regressions: tuple[Regression, ...]
     compared_runs: int
     """Those that share a task, under one policy, with an earlier run."""
-    uncompared: tuple[Uncompared, ...]
+    uncompared: tuple[UncomparedRun, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class History:
+class RunHistory:
     runs: int
     trials: int
     agents: tuple[AgentHistory, ...]
@@ -119,7 +119,7 @@ def read_history(
     agents: Collection[str] = (),
     last: int | None = None,
     rebuild: bool = False,
-) -> History:
+) -> RunHistory:
     """Of the store's runs and of `others`, the folders of runs that are kept elsewhere."""
     file, folders = index_file(cache_folder(), store.folder), [*store.run_folders(), *others]
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -127,7 +127,7 @@ def read_history(
         file.unlink(missing_ok=True)
     try:
         with closing(sqlite3.connect(file, timeout=60)) as database:
-            return _history(Index(database), folders, agents, last)
+            return _history(HistoryIndex(database), folders, agents, last)
     except sqlite3.DatabaseError as error:
         if rebuild:
             raise StoreError(
@@ -136,11 +136,13 @@ def read_history(
         return read_history(store, others, agents=agents, last=last, rebuild=True)
 
 
-def _history(index: Index, folders: Sequence[Path], wanted: Collection[str], last: int | None) -> History:
+def _history(
+    index: HistoryIndex, folders: Sequence[Path], wanted: Collection[str], last: int | None
+) -> RunHistory:
     samples = sorted(index.samples(dict.fromkeys(folders)), key=lambda sample: sample.started_at)
     started = {sample.run_id: sample.started_at for sample in samples}
     # A run that was copied twice, or regraded under the same policy, holds the same verdicts again.
-    distinct: dict[tuple[str, str, str], Sample] = {}
+    distinct: dict[tuple[str, str, str], AgentRun] = {}
     for sample in samples:
         key = sample.agent, sample.origin, sample.policy
         kept = distinct.get(key)
@@ -156,16 +158,20 @@ def _history(index: Index, folders: Sequence[Path], wanted: Collection[str], las
         )
     chosen = {agent: own for agent, own in sorted(by_agent.items()) if not wanted or agent in wanted}
     advice = dict.fromkeys(filter(None, (_policy_advice(index, own) for own in chosen.values())))
-    outsiders = (agent for agent, own in chosen.items() if not all(sample.launched for sample in own))
-    return History(
+    unsandboxed = (agent for agent, own in chosen.items() if not all(sample.launched for sample in own))
+    return RunHistory(
         runs=len({sample.run_id for own in chosen.values() for sample in own}),
-        trials=sum(sample.valid + sample.unfair for own in chosen.values() for sample in _standing(own)),
+        trials=sum(
+            sample.valid + sample.unfair for own in chosen.values() for sample in _latest_verdicts(own)
+        ),
         agents=tuple(_agent_history(index, agent, own, last) for agent, own in chosen.items()),
-        notices=(*index.notices, *advice, *words.not_sandboxed(outsiders)),
+        notices=(*index.notices, *advice, *words.not_sandboxed(unsandboxed)),
     )
 
 
-def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: int | None) -> AgentHistory:
+def _agent_history(
+    index: HistoryIndex, agent: str, samples: Sequence[AgentRun], last: int | None
+) -> AgentHistory:
     hidden = max(0, len(samples) - last) if last else 0
     points, previous = [], None
     alike = defaultdict(list)
@@ -173,7 +179,7 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
         if position >= hidden:
             points.append(
                 Point(
-                    **_level([sample]),
+                    **_totals([sample]),
                     run_id=sample.run_id,
                     started_at=datetime.fromtimestamp(sample.started_at, UTC),
                     regrade_of=sample.origin if sample.origin != sample.run_id else None,
@@ -187,13 +193,13 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
         if sample.valid:
             previous = sample
             alike[_setup(sample), sample.policy].append(sample)
-    rated = [sample for sample in _standing(samples) if sample.valid]
+    rated = [sample for sample in _latest_verdicts(samples) if sample.valid]
     return AgentHistory(
         agent=agent,
         points=tuple(points),
         earlier_runs=hidden,
         trends=tuple(
-            Trend(**_level(own), run_ids=tuple(each.run_id for each in own)) for own in alike.values()
+            Trend(**_totals(own), run_ids=tuple(each.run_id for each in own)) for own in alike.values()
         ),
         regressions=_regressions(index, rated),
         compared_runs=len(rated) - len(_comparable(rated)),
@@ -201,12 +207,12 @@ def _agent_history(index: Index, agent: str, samples: Sequence[Sample], last: in
     )
 
 
-def _standing(samples: Iterable[Sample]) -> list[Sample]:
-    """The latest judgement of each set of attempts."""
+def _latest_verdicts(samples: Iterable[AgentRun]) -> list[AgentRun]:
+    """Where a run was regraded, only its latest verdicts."""
     return list({sample.origin: sample for sample in samples}.values())
 
 
-def _level(samples: Sequence[Sample]) -> dict[str, Any]:
+def _totals(samples: Sequence[AgentRun]) -> dict[str, Any]:
     passed, valid = sum(sample.passed for sample in samples), sum(sample.valid for sample in samples)
     cost = total([sample.cost_usd for sample in samples])
     return {
@@ -224,19 +230,19 @@ def _level(samples: Sequence[Sample]) -> dict[str, Any]:
     }
 
 
-def _changes(index: Index, before: Sample, after: Sample) -> Changes:
+def _changes(index: HistoryIndex, before: AgentRun, after: AgentRun) -> Changes:
     if before.conditions == after.conditions:
         return Changes()
     return changes_between(index.conditions(before.conditions), index.conditions(after.conditions))
 
 
-def _habit_changes(before: Sample | None, after: Sample, looks: int) -> str:
+def _habit_changes(before: AgentRun | None, after: AgentRun, looks: int) -> str:
     if before is None or before.task_names != after.task_names:
         return ""
     return changes_sentence(compare_habits(before.habits, after.habits, looks))
 
 
-def _regressions(index: Index, samples: Sequence[Sample]) -> tuple[Regression, ...]:
+def _regressions(index: HistoryIndex, samples: Sequence[AgentRun]) -> tuple[Regression, ...]:
     all_series = _comparable(samples)
     found = [each for series in all_series for each in _drops(index, series, looks=len(samples) - 1)]
     found += _falls_behind(index, samples, firsts={series[0].run_id for series in all_series})
@@ -244,7 +250,7 @@ def _regressions(index: Index, samples: Sequence[Sample]) -> tuple[Regression, .
     return tuple(by_run[sample.run_id] for sample in samples if sample.run_id in by_run)
 
 
-def _drops(index: Index, series: Sequence[Sample], looks: int) -> Iterator[Regression]:
+def _drops(index: HistoryIndex, series: Sequence[AgentRun], looks: int) -> Iterator[Regression]:
     for position, pairs in find_shifts([sample.scores for sample in series], looks):
         if (difference := mean_difference(pairs)) < 0:
             before, sample = series[position - 1 : position + 1]
@@ -252,12 +258,14 @@ def _drops(index: Index, series: Sequence[Sample], looks: int) -> Iterator[Regre
             yield _regression(index, before, sample, None, difference, finding)
 
 
-def _falls_behind(index: Index, samples: Sequence[Sample], firsts: Collection[str]) -> Iterator[Regression]:
-    """A run that is first under its policy, as when HEAD moves, has only its own baseline to go by."""
+def _falls_behind(
+    index: HistoryIndex, samples: Sequence[AgentRun], firsts: Collection[str]
+) -> Iterator[Regression]:
+    """A run with a new policy, as after HEAD moved, can be compared only with its own baseline."""
     for position, (before, sample) in enumerate(pairwise(samples), 1):
         if not sample.behind or before.behind or sample.run_id not in firsts:
             continue
-        # A true gap is missed in some runs, so soon finding it again is no news.
+        # Some runs miss a real gap, so one that was reported recently is not reported again.
         recent = samples[max(0, position - _RECENT_RUNS) : position]
         if not any(each.behind and _setup(each) == _setup(sample) for each in recent):
             baseline, difference = sample.behind
@@ -265,15 +273,20 @@ def _falls_behind(index: Index, samples: Sequence[Sample], firsts: Collection[st
             yield _regression(index, before, sample, baseline, difference, finding)
 
 
-def _setup(sample: Sample) -> tuple[str | None, ...]:
+def _setup(sample: AgentRun) -> tuple[str | None, ...]:
     return sample.agent_version, sample.model, sample.instructions
 
 
 def _regression(
-    index: Index, before: Sample, sample: Sample, baseline: str | None, difference: float, finding: str
+    index: HistoryIndex,
+    before: AgentRun,
+    sample: AgentRun,
+    baseline: str | None,
+    difference: float,
+    finding: str,
 ) -> Regression:
     changes = _changes(index, before, sample)
-    differed = words.what_differed(changes) or "nothing that is recorded"
+    differed = explanations.what_differed(changes) or "nothing that is recorded"
     explanation = f"{sample.agent} regressed in run {sample.run_id}: {finding}. What differed: {differed}."
     explanation = f"{explanation} {_habit_changes(before, sample, looks=1)}".rstrip()
     if sample.unjudged:
@@ -289,9 +302,9 @@ def _regression(
     )
 
 
-def _comparable(samples: Iterable[Sample]) -> list[list[Sample]]:
-    """Series of runs that are linked by having a task, under one policy, in common."""
-    series: list[list[Sample]] = []
+def _comparable(samples: Iterable[AgentRun]) -> list[list[AgentRun]]:
+    """Groups of runs that can be compared, because they share a task under one policy."""
+    series: list[list[AgentRun]] = []
     home: dict[str, int] = {}
     for sample in samples:
         number = next((home[task] for task in sample.scores if task in home), len(series))
@@ -302,7 +315,7 @@ def _comparable(samples: Iterable[Sample]) -> list[list[Sample]]:
     return series
 
 
-def _uncompared(index: Index, samples: Sequence[Sample]) -> Iterator[Uncompared]:
+def _uncompared(index: HistoryIndex, samples: Sequence[AgentRun]) -> Iterator[UncomparedRun]:
     seen: set[str] = set()
     for before, sample in pairwise(samples):
         seen.update(before.scores)
@@ -313,7 +326,7 @@ def _uncompared(index: Index, samples: Sequence[Sample]) -> Iterator[Uncompared]
             continue
         scope = "" if wholly else f" on {len(fresh):,} of its {len(sample.scores):,} tasks"
         why = f"the policy differs in: {', '.join(changes.policy)}" if changes.policy else "its tasks are new"
-        yield Uncompared(
+        yield UncomparedRun(
             run_id=sample.run_id,
             fell=sample.passed / sample.valid < before.passed / before.valid,
             explanation=f"{sample.agent} went from {before.passed:,}/{before.valid:,} to {sample.passed:,}/"
@@ -321,10 +334,10 @@ def _uncompared(index: Index, samples: Sequence[Sample]) -> Iterator[Uncompared]
         )
 
 
-def _policy_advice(index: Index, samples: Sequence[Sample]) -> str | None:
+def _policy_advice(index: HistoryIndex, samples: Sequence[AgentRun]) -> str | None:
     """Name a run whose verdicts cannot be set beside the newest ones."""
-    *earlier, newest = [sample for sample in _standing(samples) if sample.valid] or samples[:1]
+    *earlier, newest = [sample for sample in _latest_verdicts(samples) if sample.valid] or samples[:1]
     for sample in {sample.policy: sample for sample in reversed(earlier)}.values():
         if (changes := _changes(index, sample, newest)).policy:
-            return f"Runs {sample.run_id} and {newest.run_id}: {words.policy_advice(changes, sample.run_id)}"
+            return f"Runs {sample.run_id} and {newest.run_id}: {explanations.policy_advice(changes, sample.run_id)}"
     return None

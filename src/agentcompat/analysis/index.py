@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS conditions (digest TEXT PRIMARY KEY, conditions TEXT)
 """
 
 
-class Sample(NamedTuple):
+class AgentRun(NamedTuple):
     """One agent's trials in one run."""
 
     agent: str
@@ -48,9 +48,9 @@ class Sample(NamedTuple):
     unfair: int
     cost_usd: float | None
     scores: Scores
-    """By a digest of the task and its policy, so that no other verdicts can be paired with these."""
+    """Keyed by a digest of the task and its policy, so that only comparable verdicts are paired."""
     conditions: str
-    """The key to `Index.conditions`."""
+    """The key to pass to `HistoryIndex.conditions`."""
     behind: tuple[str, float] | None
     """Where its own run found it worse: the baseline, and the difference."""
     launched: bool
@@ -60,27 +60,27 @@ class Sample(NamedTuple):
     activity_means: dict[str, float]
 
 
-_LAYOUT = digest(__version__, Sample._fields)
+_LAYOUT = digest(__version__, AgentRun._fields)
 
 
 def index_file(cache: Path, store: Path) -> Path:
     return cache / "history" / f"{digest(_LAYOUT, store)[:16]}.sqlite"
 
 
-class Index:
+class HistoryIndex:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self.notices: list[str] = []
         database.executescript(_SCHEMA)
 
-    def samples(self, folders: Iterable[Path]) -> Iterator[Sample]:
+    def samples(self, folders: Iterable[Path]) -> Iterator[AgentRun]:
         """Of these runs. Those that are new or have changed are read first."""
         rows = {folder: row for folder, *row in self._database.execute("SELECT * FROM runs")}
         for folder in folders:
             stamps, samples = rows.pop(os.fsencode(folder), (None, "[]"))
             if stamps is None or any(_stamp(file) != stamp for file, stamp in json.loads(stamps).items()):
                 samples = self._read(folder)
-            yield from map(Sample._make, json.loads(samples))
+            yield from map(AgentRun._make, json.loads(samples))
         with self._database:
             gone = [(folder,) for folder in rows if not Path(os.fsdecode(folder)).exists()]
             self._database.executemany("DELETE FROM runs WHERE folder = ?", gone)
@@ -93,7 +93,7 @@ class Index:
         return conditions
 
     def _read(self, folder: Path) -> str:
-        # Stamped before reading, so that what changes meanwhile is read again next time.
+        # Take the file stamps first, so that a change made during the read is noticed next time.
         always = [folder / PLAN_FILE, folder / "trials"]
         stamps = {file: _stamp(file) for file in (*always, *trial_files(folder))}
         try:
@@ -103,15 +103,15 @@ class Index:
             return "[]"
         # A valid trial is never rewritten, so only the others need watching.
         writer = RunWriter(folder, run.plan)
-        owed = [writer.place(*trial.slot) / TRIAL_FILE for trial in run.trials if not trial.valid]
-        watched = {str(file): stamps.get(file) for file in (*always, *owed)}
+        unfinished = [writer.place(*trial.slot) / TRIAL_FILE for trial in run.trials if not trial.valid]
+        watched = {str(file): stamps.get(file) for file in (*always, *unfinished)}
         with self._database:
             samples = json.dumps(list(self._summarise(run)), separators=(",", ":"))
             row = os.fsencode(folder), json.dumps(watched), samples
             self._database.execute("REPLACE INTO runs VALUES (?, ?, ?)", row)
         return samples
 
-    def _summarise(self, run: Run) -> Iterator[Sample]:
+    def _summarise(self, run: Run) -> Iterator[AgentRun]:
         plan = run.plan
         groups: defaultdict[tuple[str, str], list[Trial]] = defaultdict(list)
         for trial in run.trials:
@@ -132,7 +132,7 @@ class Index:
             activity = summarise_activity(valid)
             policies = {task: planned.policy for task, planned in plan.planned.items()}
             policies |= {trial.task: trial.policy for trial in valid}
-            yield Sample(
+            yield AgentRun(
                 agent=agent,
                 run_id=plan.run_id,
                 started_at=plan.started_at.timestamp(),

@@ -5,10 +5,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentcompat.git.patch_files import split_patch
+from agentcompat.git.patch_files import read_patch
 from agentcompat.records.trial import Trial
 from agentcompat.stats.rates import Interval
-from agentcompat.stats.ratios import Direction, Level, Observation, TaskAmounts, compare_amounts
+from agentcompat.stats.ratios import Correction, Direction, TaskAmounts, TrialAmount, compare_amounts
 
 LimitStatus = Literal["exceeded", "not_exceeded", "unknown"]
 
@@ -21,10 +21,7 @@ class Metric(NamedTuple):
 
 def changed_lines(trial: Trial) -> int | None:
     """Added and removed, in text files."""
-    try:
-        files = split_patch(trial.patch.read_bytes()) if trial.patch else None
-    except OSError:  # a run may be copied without its patches
-        return None
+    files = read_patch(trial.patch) if trial.patch else None
     return None if files is None else sum(file.added + file.removed for file in files)
 
 
@@ -35,6 +32,8 @@ METRICS = {
     "tool_calls": Metric(lambda trial: trial.activity.tool_calls, 0.5),
     "changed_lines": Metric(changed_lines, 0.5),
 }
+SAVINGS = ("cost_usd", "seconds")
+"""The metrics that a recommendation can rest on, in order."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,18 +64,22 @@ def compare_metrics(
     max_increase: Mapping[str, float],
 ) -> dict[str, MetricComparison]:
     """`sides` holds the baseline's trials and the candidate's."""
-    level = Level(candidates, len(METRICS), sequential)
-    return {name: _compare(_amounts(sides, METRICS[name]), level, max_increase.get(name)) for name in names}
+    correction = Correction(candidates, len(METRICS), sequential)
+    return {
+        name: _compare(_amounts(sides, METRICS[name]), correction, max_increase.get(name)) for name in names
+    }
 
 
-def _compare(tasks: Sequence[TaskAmounts], level: Level, max_increase: float | None) -> MetricComparison:
-    ratios = compare_amounts(tasks, level)
+def _compare(
+    tasks: Sequence[TaskAmounts], correction: Correction, max_increase: float | None
+) -> MetricComparison:
+    ratios = compare_amounts(tasks, correction)
     if ratios is None:
         return MetricComparison(max_increase=max_increase, limit=None if max_increase is None else "unknown")
     passing_ratio, passing_interval = ratios.among_passes or (None, None)
     limit: LimitStatus | None = None
     if max_increase is not None:
-        # The passes are tested too, or giving up on some trials would hide what the others cost.
+        # Also test the passing trials alone, or cheap give-ups could hide a rise in cost.
         lows = [interval[0] for interval in (ratios.typical.interval, passing_interval) if interval]
         limit = "unknown" if not lows else "exceeded" if max(lows) > 1 + max_increase else "not_exceeded"
     return MetricComparison(
@@ -101,12 +104,12 @@ def _amounts(sides: Sequence[Sequence[Trial]], metric: Metric) -> list[TaskAmoun
     for trial, amount in (reading for side in readings for reading in side):
         if amount is not None:
             largest[trial.task] = max(amount, largest.get(trial.task, 0))
-    by_task: defaultdict[str, tuple[list[Observation], ...]] = defaultdict(lambda: ([], []))
+    by_task: defaultdict[str, tuple[list[TrialAmount], ...]] = defaultdict(lambda: ([], []))
     for number, side in enumerate(readings):
         for trial, amount in side:
-            # A trial that was stopped had not finished using, and often has not said what it used.
+            # A timeout's usage is cut short or missing, so it counts as the largest seen on its task.
             timed_out = trial.outcome == "TIMEOUT"
             if (counted := largest.get(trial.task) if timed_out else amount) is not None:
-                observation = Observation(max(counted, metric.least), trial.outcome == "PASS", timed_out)
+                observation = TrialAmount(max(counted, metric.least), trial.outcome == "PASS", timed_out)
                 by_task[trial.task][number].append(observation)
     return [TaskAmounts(*own) for own in by_task.values()]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from math import comb, inf
 from typing import NamedTuple
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations
 from agentcompat.analysis.comparison import Comparison, compare
+from agentcompat.analysis.metrics import SAVINGS
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import listed
 from agentcompat.records.trial import Trial
@@ -43,7 +44,7 @@ class _Choice(NamedTuple):
     settled: bool = False
 
 
-class _Pairs:
+class _PairwiseComparisons:
     """Any agent against any other, worked out when first asked for."""
 
     def __init__(
@@ -59,10 +60,10 @@ class _Pairs:
 
     def __call__(self, agent: str, against: str) -> Comparison:
         if (against, agent) not in self._known:
-            # A pair that the gate tested is held to the gate's level either way round, so that they agree.
+            # Reuse the gate's significance level for a pair that it tested, so that the two agree.
             tests = len(self._gated) if (agent, against) in self._gated else self._all_pairs
             self._known[against, agent] = compare(
-                against, agent, self._trials, candidates=tests, order=self._order, metrics=words.SAVINGS
+                against, agent, self._trials, candidates=tests, order=self._order, metrics=SAVINGS
             )
         return self._known[against, agent]
 
@@ -76,9 +77,9 @@ def recommend(
     rated = {agent.agent: agent for agent in sorted(agents, key=_merit) if agent.agent and agent.valid}
     if len(rated) < 2:
         return Recommendation()
-    pairs = _Pairs(trials, len(rated), with_baseline, order)
-    too_dear = {each.candidate for each in with_baseline if each.limits("exceeded")}
-    eligible = {name: agent for name, agent in rated.items() if name not in too_dear}
+    pairs = _PairwiseComparisons(trials, len(rated), with_baseline, order)
+    over_limit = {each.candidate for each in with_baseline if each.limits("exceeded")}
+    eligible = {name: agent for name, agent in rated.items() if name not in over_limit}
     choice = _choose(eligible, pairs) if len(eligible) > 1 else None
     chosen = choice.agent if choice and choice.settled else None
     ranking = _ranking(rated, chosen, pairs)
@@ -100,7 +101,7 @@ def recommend(
             return Recommendation(ranking=ranking)  # there is nothing to add to "undecided"
     return Recommendation(
         agent=chosen,
-        text=" ".join([words.trade_off(shown), f"{advice}.", *_ranking_sentences(ranking)]),
+        text=" ".join([explanations.trade_off(shown), f"{advice}.", *_ranking_sentences(ranking)]),
         about=(shown.baseline, shown.candidate),
         ranking=ranking,
     )
@@ -111,12 +112,12 @@ def _merit(agent: AgentSummary) -> tuple[float, float]:
 
 
 def _price(agent: AgentSummary, metric: str) -> float:
-    """For each success, so that failing quickly is no saving."""
+    """Cost or time per success, so that failing quickly is no saving."""
     mean = agent.mean_cost_usd if metric == "cost_usd" else agent.mean_seconds
     return mean / agent.pass_rate if mean is not None and agent.pass_rate else inf
 
 
-def _choose(agents: Mapping[str, AgentSummary], pairs: _Pairs) -> _Choice | None:
+def _choose(agents: Mapping[str, AgentSummary], pairs: _PairwiseComparisons) -> _Choice | None:
     """Passing comes first. Among those that may pass as often as the leader, cost decides, and then time."""
     leader, *others = agents
     if not agents[leader].passed:
@@ -124,11 +125,11 @@ def _choose(agents: Mapping[str, AgentSummary], pairs: _Pairs) -> _Choice | None
     contenders = [leader, *(name for name in others if pairs(leader, name).conclusion != "better")]
     if len(contenders) == 1:
         return _Choice(leader, settled=True)
-    for metric in words.SAVINGS:
-        thriftiest = min(contenders, key=lambda name: _price(agents[name], metric))
-        against = [pairs(thriftiest, name) for name in contenders if name != thriftiest]
+    for metric in SAVINGS:
+        cheapest = min(contenders, key=lambda name: _price(agents[name], metric))
+        against = [pairs(cheapest, name) for name in contenders if name != cheapest]
         if all(_saves(each, metric) for each in against):
-            return _Choice(thriftiest, metric, all(each.interval[0] >= -TOLERATED_DROP for each in against))
+            return _Choice(cheapest, metric, all(each.interval[0] >= -TOLERATED_DROP for each in against))
     return _Choice(min(contenders, key=lambda name: _price(agents[name], "cost_usd")))
 
 
@@ -138,7 +139,9 @@ def _saves(comparison: Comparison, metric: str) -> bool:
     return comparison.direction(metric) == "lower" and comparison.direction("cost_usd") != "higher"
 
 
-def _ranking(agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _Pairs) -> tuple[Standing, ...]:
+def _ranking(
+    agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _PairwiseComparisons
+) -> tuple[Standing, ...]:
     def beats(winner: str, loser: str) -> bool:
         ours, theirs = agents[winner], agents[loser]
         # Most pairs are ruled out by their plain figures, which saves testing them all.
@@ -164,7 +167,7 @@ def _ranking(agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _Pai
     )
 
 
-def _next_best(agents: Mapping[str, AgentSummary], pairs: _Pairs) -> str:
+def _next_best(agents: Mapping[str, AgentSummary], pairs: _PairwiseComparisons) -> str:
     """The one that passes most, unless another passes nearly as often and costs less beyond chance."""
     leader = next(iter(agents))
     least_rate = (agents[leader].pass_rate or 0) - TOLERATED_DROP

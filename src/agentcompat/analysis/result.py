@@ -1,11 +1,11 @@
-"""What a run comes to: the one object that every report shows."""
+"""The analysis of a run: the one object that every report shows."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from agentcompat.analysis import words
+from agentcompat.analysis import headlines, words
 from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.metrics import METRICS
 from agentcompat.analysis.recommendation import Recommendation, recommend
@@ -53,7 +53,7 @@ def analyse(run: Run) -> Result:
     comparisons = compare_with_baseline(plan, trials)
     advice = Recommendation() if plan.shard else recommend(agents, trials, comparisons, _order(plan))
 
-    headline = words.trials_headline(agents)
+    headline = headlines.trials_headline(agents)
     outcomes = {(agent.role, outcome) for agent in agents for outcome in agent.outcomes}
     if plan.shard:
         status = _status_of_shard(outcomes, plan.gate)
@@ -61,7 +61,7 @@ def analyse(run: Run) -> Result:
     elif plan.gate == "regression" and comparisons:
         status, headline = (
             regression_status(comparisons),
-            words.regression_headline(comparisons, advice.about),
+            headlines.regression_headline(comparisons, advice.about),
         )
     else:
         candidates = [agent for agent in agents if agent.role == "candidate"]
@@ -75,7 +75,7 @@ def analyse(run: Run) -> Result:
         comparisons=comparisons,
         tags=split_by_tag(plan.tags, trials, agents, comparisons, _order(plan)),
         shared_failures=() if plan.shard else find_shared_failures(run.trials),
-        notices=(*plan.notices, *words.not_sandboxed(outsiders(run.trials))),
+        notices=(*plan.notices, *words.not_sandboxed(unsandboxed_agents(run.trials))),
     )
 
 
@@ -110,7 +110,7 @@ def trials_by_agent(trials: Iterable[Trial]) -> defaultdict[str | None, list[Tri
     return grouped
 
 
-def outsiders(trials: Iterable[Trial]) -> list[str | None]:
+def unsandboxed_agents(trials: Iterable[Trial]) -> list[str | None]:
     return [trial.agent for trial in trials if not trial.environment.launched]
 
 

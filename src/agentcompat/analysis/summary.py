@@ -83,7 +83,7 @@ def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSu
     fewest = min((score.valid for score in scores), default=0)
     ks = sorted(k for k in {*_USUAL_K, fewest} if 0 < k <= fewest)
     seconds = [trial.execution.seconds for trial in valid if trial.execution]
-    # A trial with no fair chance enters no rate, but what it is known to have used was paid for.
+    # Totals include unrated trials with a known cost, since that money was spent too.
     usages = [trial.usage for trial in trials if trial.rated or trial.usage.cost_usd is not None]
     valid_cost = total([trial.usage.cost_usd for trial in valid])
     return AgentSummary(

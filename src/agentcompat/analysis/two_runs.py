@@ -1,9 +1,9 @@
 """One stored run against another."""
 
-from agentcompat.analysis import words
+from agentcompat.analysis import headlines, words
 from agentcompat.analysis.comparison import compare
 from agentcompat.analysis.recommendation import Recommendation, recommend
-from agentcompat.analysis.result import Result, outsiders, regression_status, trials_by_agent
+from agentcompat.analysis.result import Result, regression_status, trials_by_agent, unsandboxed_agents
 from agentcompat.analysis.summary import summarise
 from agentcompat.analysis.tags import split_by_tag
 from agentcompat.common.errors import ConfigError
@@ -26,7 +26,7 @@ def compare_runs(
         trials += _renamed(first, old, old_name, "baseline") + _renamed(second, new, new_name, "candidate")
     grouped = trials_by_agent(trials)
     tasks = tuple(dict.fromkeys(trial.task for trial in trials))
-    # Where a run stopped because of its own results, only the test that allows for that is valid.
+    # A run that stopped early because of its results needs the sequential test.
     early = any(trial.stopped == "decided" for trial in trials)
     order = trial_order(tasks, max(trial.attempt for trial in trials)) if early else None
     limits = second.plan.max_increase
@@ -35,7 +35,7 @@ def compare_runs(
         for old, new in names
     )
     agents = tuple(summarise(name, own[0].role, own) for name, own in grouped.items())
-    # An agent's own past is nothing that one could choose.
+    # There is nothing to recommend when an agent is compared with its own earlier run.
     rivals = len(matches) == 1 and matches[0][0] != matches[0][1]
     advice = recommend(agents, grouped, comparisons, order) if rivals else Recommendation()
 
@@ -56,12 +56,12 @@ def compare_runs(
     return Result(
         run=Run(second.folder, second.plan.model_copy(update=plan), tuple(trials)),
         status=regression_status(comparisons),
-        headline=f"{words.regression_headline(comparisons, advice.about)} {advice.text}".strip(),
+        headline=f"{headlines.regression_headline(comparisons, advice.about)} {advice.text}".strip(),
         recommendation=advice,
         agents=agents,
         comparisons=comparisons,
         tags=split_by_tag(first.plan.tags | second.plan.tags, grouped, agents, comparisons, order),
-        notices=(*notices, *words.not_sandboxed(outsiders(trials))),
+        notices=(*notices, *words.not_sandboxed(unsandboxed_agents(trials))),
         compared=(first.plan, second.plan),
     )
 

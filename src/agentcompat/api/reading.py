@@ -11,7 +11,7 @@ from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.runs.store import PLAN_FILE, Store
 
 if TYPE_CHECKING:
-    from agentcompat.analysis.history import History
+    from agentcompat.analysis.history import RunHistory
 
 
 def report(*runs: str | Path, contract: Path | None = None) -> Result:
@@ -40,7 +40,7 @@ def history(
     agents: Collection[str] = (),
     last: int | None = None,
     rebuild: bool = False,
-) -> "History":
+) -> "RunHistory":
     """Of the contract's runs, and those in `others`. `last` limits each agent's points to the newest."""
     from agentcompat.analysis.history import read_history
 

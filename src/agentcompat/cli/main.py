@@ -42,7 +42,7 @@ def _run(
     if arguments is None:
         arguments = sys.argv[1:]
         _prepare_process()
-    # Building a command costs milliseconds, so build only the one that was asked for.
+    # Import only the command that was asked for, to start faster.
     asked = [name for name in names if name in arguments[:1]]
     try:
         _application(program, about, asked or names)(arguments, prog_name=program)

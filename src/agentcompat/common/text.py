@@ -35,6 +35,10 @@ def listed(names: Iterable[str], most: int = 5) -> str:
     return shown if len(everything) <= most else f"{shown} and {len(everything) - most:,} more"
 
 
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most] + "..."
+
+
 # CI runners obey a line that starts with `::`, and `##[`, `##vso[` or `##teamcity[` anywhere in one.
 _CI_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|##\w*(?=\[)", re.MULTILINE)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from agentcompat.git.patches import unquoted
@@ -37,6 +38,14 @@ class FilePatch(NamedTuple):
         """Where the file was renamed or copied from."""
         renamed = _RENAME.search(self.header)
         return _name(renamed[1]) if renamed else None
+
+
+def read_patch(file: Path) -> list[FilePatch] | None:
+    """None if it is gone, since a run may be copied without its patches."""
+    try:
+        return split_patch(file.read_bytes())
+    except OSError:
+        return None
 
 
 def split_patch(patch: bytes) -> list[FilePatch]:

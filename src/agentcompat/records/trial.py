@@ -54,6 +54,10 @@ class Trial(Findings, Work):
         return self.outcome not in ("INFRA_ERROR", "NOT_RUN")
 
     @property
+    def has_verdict(self) -> bool:
+        return self.outcome in ("PASS", "CONTRACT_FAIL")
+
+    @property
     def unjudged(self) -> bool:
         """An agent finished its patch, and judging it gave no verdict. The patch itself may be why."""
         finished = self.patch is not None and (self.execution is None or self.execution.exit_code == 0)

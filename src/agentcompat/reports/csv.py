@@ -8,9 +8,9 @@ from pathlib import Path
 
 from agentcompat.analysis.metrics import changed_lines
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import log_safe
+from agentcompat.common.text import log_safe, shortened
 from agentcompat.records.trial import Trial
-from agentcompat.reports import wording
+from agentcompat.reports import trial_text
 from agentcompat.reports.public import public
 
 _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
@@ -40,11 +40,11 @@ _COLUMNS: dict[str, Callable[[Trial], str | float | None]] = {
     "changed_lines": changed_lines,
     "needs_review": lambda trial: int(trial.needs_review),
     "changed_expectations": lambda trial: _joined(
-        f"{wording.place(change)} {wording.before_and_after(change)}"
-        for change in wording.expectations(trial)
+        f"{trial_text.place(change)} {trial_text.before_and_after(change)}"
+        for change in trial_text.expectations(trial)
     ),
     "set_aside": lambda trial: _joined(
-        f"{name} ({label})" for label, names in wording.set_aside(trial).items() for name in names
+        f"{name} ({label})" for label, names in trial_text.set_aside(trial).items() for name in names
     ),
     "unopened": lambda trial: _joined(trial.tests.unopened if trial.tests else ()),
     "reads": lambda trial: trial.activity.reads,
@@ -75,7 +75,7 @@ def _flag(value: bool | None) -> int | None:
 
 
 def _joined(items: Iterable[str]) -> str:
-    return wording.shortened(" | ".join(items), _LONGEST_CELL)
+    return shortened(" | ".join(items), _LONGEST_CELL)
 
 
 def _cell(text: str) -> str:

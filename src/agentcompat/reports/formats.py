@@ -1,7 +1,7 @@
 """The formats that a result can be written in.
 
 A format is a module with `render(result: Result, path: Path) -> str`, and a line here; `path` is where the
-text will be written. Those that also show histories have `render_history(history: History, path: Path)`.
+text will be written. Those that also show histories have `render_history(history: RunHistory, path: Path)`.
 """
 
 import importlib
@@ -11,22 +11,22 @@ from typing import TYPE_CHECKING, NamedTuple
 from agentcompat.common.errors import ConfigError
 
 if TYPE_CHECKING:
-    from agentcompat.analysis.history import History
+    from agentcompat.analysis.history import RunHistory
     from agentcompat.analysis.result import Result
 
 
-class Format(NamedTuple):
+class ReportFormat(NamedTuple):
     module: str
     about: str
 
 
 FORMATS = {
-    "json": Format("json_result", "JSON"),
-    "junit": Format("junit", "JUnit XML"),
-    "sarif": Format("sarif", "SARIF 2.1.0"),
-    "markdown": Format("markdown", "Markdown that fits a GitHub comment"),
-    "html": Format("html", "one self-contained web page"),
-    "csv": Format("csv", "CSV, with a row for each trial"),
+    "json": ReportFormat("json_result", "JSON"),
+    "junit": ReportFormat("junit", "JUnit XML"),
+    "sarif": ReportFormat("sarif", "SARIF 2.1.0"),
+    "markdown": ReportFormat("markdown", "Markdown that fits a GitHub comment"),
+    "html": ReportFormat("html", "one self-contained web page"),
+    "csv": ReportFormat("csv", "CSV, with a row for each trial"),
 }
 HISTORY_FORMATS = ("json", "html")
 
@@ -49,7 +49,7 @@ def write_result(name: str, result: "Result", path: Path) -> None:
     _write(name, "render", result, path)
 
 
-def write_history(name: str, history: "History", path: Path) -> None:
+def write_history(name: str, history: "RunHistory", path: Path) -> None:
     _write(name, "render_history", history, path)
 
 

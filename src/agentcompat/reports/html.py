@@ -15,23 +15,23 @@ import jinja2
 from markupsafe import Markup
 
 from agentcompat import __version__
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.result import Result
 from agentcompat.common import limits
 from agentcompat.common.text import counted, inert
 from agentcompat.records.trial import Slot, Trial
-from agentcompat.reports import activity, html_charts, remarks, wording
+from agentcompat.reports import activity, agent_text, history_text, html_charts, remarks, trial_text
 from agentcompat.reports.html_excerpts import Excerpts
 
 if TYPE_CHECKING:
-    from agentcompat.analysis.history import History
+    from agentcompat.analysis.history import RunHistory
 
 _FOLDER = Path(__file__).with_name("html_page")
 _MOST_TRIAL_BYTES = 2 * limits.MIB
 _LEAST_TRIAL_BYTES = 1500
 _FAILURE_WEIGHT = 2
-_FIRST_STRETCH = 6.0
-_MOST_STRETCH = 40.0
+_FIRST_COMPRESSION = 6.0
+_MOST_COMPRESSION = 40.0
 _HEADROOM = 0.92
 _LEAST_CUT = 0.8
 # Each outcome has a sign of its own, so that colour is never the only difference.
@@ -72,7 +72,7 @@ def render(result: Result, path: Path) -> str:
     )
 
 
-def render_history(history: "History", path: Path) -> str:
+def render_history(history: "RunHistory", path: Path) -> str:
     return _page("history.html", history=history)
 
 
@@ -83,13 +83,13 @@ def _details(result: Result, folder: Path) -> Iterator[_Detail]:
     baselines: dict[str | None, str] = {each.candidate: each.baseline for each in result.comparisons}
     behaviour = {Slot(each.task, each.candidate, each.attempt): each for each in run.behaviour}
     room, weights = limits.REPORT_DETAIL_BYTES, sum(map(_weight, run.trials))
-    # How many bytes of allowance end as one of the page. Trials are alike, so each corrects it for the next.
-    stretch = _FIRST_STRETCH
+    # Bytes of evidence for each byte of page, after compression. Each trial updates this guess for the next.
+    compression = _FIRST_COMPRESSION
     for trial in sorted(run.trials, key=_weight):
         share = room * _weight(trial) // weights
         weights -= _weight(trial)
         other = baselines.get(trial.agent, run.plan.baseline) if trial.role == "candidate" else None
-        allowance = min(_MOST_TRIAL_BYTES, int(share * stretch))
+        allowance = min(_MOST_TRIAL_BYTES, int(share * compression))
         while allowance >= _LEAST_TRIAL_BYTES:
             markup = template.render(
                 trial=trial,
@@ -103,7 +103,7 @@ def _details(result: Result, folder: Path) -> Iterator[_Detail]:
             size = len(content.encode())
             if size <= share:
                 if packed:
-                    stretch = min(_MOST_STRETCH, max(1.0, _HEADROOM * allowance / size))
+                    compression = min(_MOST_COMPRESSION, max(1.0, _HEADROOM * allowance / size))
                 room -= size
                 yield _Detail(trial, Markup(content), packed)
                 break
@@ -156,7 +156,10 @@ def _templates() -> jinja2.Environment:
         remarks=remarks,
         signs=_SIGNS,
         version=__version__,
-        wording=wording,
+        trial_text=trial_text,
+        agent_text=agent_text,
+        history_text=history_text,
+        explanations=explanations,
         words=words,
     )
     return templates

@@ -6,10 +6,10 @@ from itertools import pairwise
 from math import floor, log, log10
 from typing import TYPE_CHECKING, NamedTuple
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.result import Result
 from agentcompat.analysis.summary import AgentSummary
-from agentcompat.reports import wording
+from agentcompat.reports import agent_text
 from agentcompat.stats.rates import Interval
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Mark(NamedTuple):
     x_interval: Interval | None = None
 
 
-class Event(NamedTuple):
+class Upgrade(NamedTuple):
     """A vertical line."""
 
     x: float
@@ -60,7 +60,7 @@ class Chart:
     marks: Sequence[Mark]
     x_ticks: Sequence[tuple[float, str]]
     y_ticks: Sequence[tuple[float, str]]
-    events: Sequence[Event] = ()
+    upgrades: Sequence[Upgrade] = ()
 
     @property
     def labelled(self) -> bool:
@@ -89,7 +89,7 @@ def cost_against_rate(result: Result) -> Chart | None:
     marks = []
     for agent, cost in costs:
         name, rate = words.name(agent.agent), agent.pass_rate or 0
-        about = f"{name}: {words.percent(rate)} passed, at {wording.cost_per_success(agent)} a success"
+        about = f"{name}: {words.percent(rate)} passed, at {agent_text.cost_per_success(agent)} a success"
         if result.compared:
             name = f"{name.rpartition('@')[0]} ({'1st' if agent.role == 'baseline' else '2nd'})"
         ends = agent.cost_per_success_interval
@@ -140,9 +140,7 @@ def rate_trend(history: "AgentHistory") -> Chart:
     marks, policy = [], None
     for x, point in _spread(history):
         if point.pass_rate is not None:
-            about = (
-                f"{point.run_id}: {point.passed:,}/{point.valid:,}. {words.what_differed(point.changes, 3)}"
-            )
+            about = f"{point.run_id}: {point.passed:,}/{point.valid:,}. {explanations.what_differed(point.changes, 3)}"
             kind = "regression" if point.run_id in regressed else "candidate"
             marks.append(Mark(x, point.pass_rate, about, point.interval, kind, point.policy == policy))
             policy = point.policy
@@ -186,7 +184,7 @@ def _with_labels_apart(marks: Sequence[Mark]) -> list[Mark]:
 
 
 def _abridged(label: str, most: int) -> str:
-    """Names of models and runs differ at their ends."""
+    """Cut in the middle, since the names of models and runs differ at their ends."""
     return label if len(label) <= most else f"{label[: most // 2]}…{label[-(most // 2) :]}"
 
 
@@ -210,10 +208,10 @@ def _dates(history: "AgentHistory") -> list[tuple[float, str]]:
     return [(x, f"{point.started_at:%d %b}\n{point.run_id[-6:]}") for x, point in ticked]
 
 
-def _upgrades(history: "AgentHistory") -> list[Event]:
+def _upgrades(history: "AgentHistory") -> list[Upgrade]:
     """Where the CLI's version, the model or the instructions changed. The newest are labelled first."""
     spread = [(x, point) for x, point in _spread(history) if point.valid]
-    events, free_until = [], 1.0
+    upgrades, free_until = [], 1.0
     for (left, old), (right, new) in reversed(list(pairwise(spread))):
         facts = (
             (old.agent_version != new.agent_version, new.agent_version),
@@ -225,9 +223,9 @@ def _upgrades(history: "AgentHistory") -> list[Event]:
             half = (len(label) + 1) * _LETTER_WIDTH / _LEAST_WIDTH / 2
             centre = min(max(x, half), 1 - half)
             fits = centre + half <= free_until + 1e-9
-            events.append(Event(x, ", ".join(changed), label * fits, centre))
+            upgrades.append(Upgrade(x, ", ".join(changed), label * fits, centre))
             free_until = centre - half if fits else free_until
-    return events
+    return upgrades
 
 
 def _dollar_axis(most: float) -> tuple[float, list[tuple[float, str]]]:

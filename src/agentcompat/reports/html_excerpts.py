@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
-from agentcompat.common.text import without_colours
-from agentcompat.git.patch_files import split_patch
+from agentcompat.common.text import shortened, without_colours
+from agentcompat.git.patch_files import read_patch
 from agentcompat.records.attempt import Step
 from agentcompat.reports import html_patch
-from agentcompat.reports.wording import shortened
 
 Item = TypeVar("Item")
 
@@ -83,11 +82,9 @@ class Excerpts:
         return Excerpt(without_colours(text.replace("\\u001b[", "\x1b[")).replace("\r\n", "\n"), skipped)
 
     def patch(self, file: Path) -> Patch | None:
-        try:
-            files = html_patch.in_reading_order(split_patch(file.read_bytes()))
-        except OSError:
+        if (files := read_patch(file)) is None:
             return None
-        shown = files[: min(_MOST_ITEMS, max(3, self.allowance // 1500))]
+        shown = html_patch.in_reading_order(files)[: min(_MOST_ITEMS, max(3, self.allowance // 1500))]
         return Patch(html_patch.excerpts(shown, self.allowance // 4), len(files) - len(shown))
 
     def transcript(self, file: Path) -> Transcript | None:

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations
 from agentcompat.analysis.result import Result
 
 if TYPE_CHECKING:
-    from agentcompat.analysis.history import History
+    from agentcompat.analysis.history import RunHistory
 
 SCHEMA_VERSION = 1
 _PLAN_FIELDS = {
@@ -40,7 +40,7 @@ def document(result: Result) -> dict[str, Any]:
         "trials": [trial.model_dump(mode="json", exclude={"format_version"}) for trial in run.trials],
         "agents": to_jsonable_python(result.agents),
         "comparisons": [
-            to_jsonable_python(comparison) | {"explanation": " ".join(words.explain(comparison))}
+            to_jsonable_python(comparison) | {"explanation": " ".join(explanations.explain(comparison))}
             for comparison in result.comparisons
         ],
         "tags": to_jsonable_python(result.tags),
@@ -53,7 +53,7 @@ def render(result: Result, path: Path) -> str:
     return _text(document(result))
 
 
-def render_history(history: "History", path: Path) -> str:
+def render_history(history: "RunHistory", path: Path) -> str:
     return _text({"schema_version": SCHEMA_VERSION, **to_jsonable_python(history)})
 
 

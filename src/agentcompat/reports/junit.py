@@ -5,20 +5,19 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import counted, listed, log_safe
+from agentcompat.common.text import counted, listed, log_safe, shortened
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check
-from agentcompat.reports.wording import (
+from agentcompat.reports.trial_text import (
     before_and_after,
     caveats,
     ending,
     expectations,
     offenders,
     place,
-    shortened,
     title,
 )
 
@@ -53,7 +52,7 @@ def render(result: Result, path: Path) -> str:
 
 
 def _cases(trial: Trial, gate: str) -> Iterator[_Case]:
-    if trial.outcome not in ("PASS", "CONTRACT_FAIL"):
+    if not trial.has_verdict:
         message = f"{trial.outcome}: {ending(trial)}. {trial.message or ''}".strip()
         if trial.stopped == "decided":
             yield _Case("attempt", "skipped", message)
@@ -81,7 +80,7 @@ def _check(check: Check, trial: Trial) -> _Case:
 
 def _gate(comparison: Comparison) -> Iterator[_Case]:
     name = f"{comparison.candidate} is no worse than {comparison.baseline}"
-    finding, *limits = words.explain(comparison)
+    finding, *limits = explanations.explain(comparison)
     if not comparison.enough_trials:
         yield _Case(name, "error", f"Too few trials were valid to say. {finding}", limits)
     else:
@@ -89,7 +88,9 @@ def _gate(comparison: Comparison) -> Iterator[_Case]:
     for metric, measured in comparison.metrics.items():
         if measured.limit:
             name = f"{comparison.candidate} is within max_increase of {metric}"
-            yield _Case(name, _LIMIT_PROBLEMS.get(measured.limit), words.limit_finding(comparison, metric))
+            yield _Case(
+                name, _LIMIT_PROBLEMS.get(measured.limit), explanations.limit_finding(comparison, metric)
+            )
 
 
 def _suite(root: ElementTree.Element, name: str, cases: Sequence[_Case]) -> ElementTree.Element:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import counted, inert, log_safe
+from agentcompat.common.text import counted, inert, log_safe, shortened
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import ChangedExpectation
-from agentcompat.reports import remarks, wording
+from agentcompat.reports import agent_text, remarks, trial_text
 from agentcompat.reports.public import public
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and the rest is for callers.
@@ -51,7 +51,7 @@ def fault(message: str) -> str:
 
 
 def prose(text: str) -> str:
-    """One line, not to begin a line. Each word that Markdown or a forge could act on becomes code."""
+    """Text on one line, with each word that Markdown or a forge could act on as code. Unsafe at a line's start."""
     return _PIECE.sub(_piece, _one_line(text))
 
 
@@ -71,7 +71,7 @@ def _piece(found: re.Match[str]) -> str:
 
 
 def _one_line(text: str) -> str:
-    return " ".join(inert(wording.shortened(text, _LONGEST_TEXT)).split())
+    return " ".join(inert(shortened(text, _LONGEST_TEXT)).split())
 
 
 def _blocks(result: Result) -> Iterator[str]:
@@ -85,16 +85,16 @@ def _blocks(result: Result) -> Iterator[str]:
         yield from _trial(trials[0], every_check=True)
         return
     if result.agents:
-        yield _table(*wording.summary_table(result.ranked_agents, totals=True))
+        yield _table(*agent_text.summary_table(result.ranked_agents, totals=True))
     for comparison in result.comparisons:
-        yield "**Comparison:** " + " ".join(map(prose, words.explain(comparison)))
-    if warnings := wording.run_warnings(trials):
+        yield "**Comparison:** " + " ".join(map(prose, explanations.explain(comparison)))
+    if warnings := trial_text.run_warnings(trials):
         yield "\n".join(["**Warnings**\n", *_items(warnings)])
-    for group in wording.failures_by_kind(trials):
+    for group in trial_text.failures_by_kind(trials):
         first, *others = group
         more = f" {counted(len(others), 'more trial')} ended the same way." if others else ""
-        subject = prose(wording.group_title(group))
-        yield "\n\n".join([f"#### ❌ {subject}", f"It {wording.ending(first)}.{more}", *_trial(first)])
+        subject = prose(trial_text.group_title(group))
+        yield "\n\n".join([f"#### ❌ {subject}", f"It {trial_text.ending(first)}.{more}", *_trial(first)])
     for table in remarks.tables(result):
         yield f"#### {table.title}\n\n{_table(table.headings, table.rows)}"
 
@@ -108,19 +108,21 @@ def _trial(trial: Trial, every_check: bool = False) -> Iterator[str]:
             blocks = " (not blocking)" * (check.status == "fail" and not check.blocking)
             lines.append(f"- {_CHECK_SIGNS[check.status]} **{check.id}**{blocks}: {prose(check.message)}")
         if check.status == "fail":
-            lines += _items(wording.offenders(check, trial), "  ")
+            lines += _items(trial_text.offenders(check, trial), "  ")
     if lines:
         yield "\n".join(lines)
-    if expectations := wording.expectations(trial):
+    if expectations := trial_text.expectations(trial):
         yield from _expectations(expectations)
-    for label, names in wording.caveats(trial).items() if every_check else ():
+    for label, names in trial_text.caveats(trial).items() if every_check else ():
         yield "\n".join([f"**{label.capitalize()}**\n", *_items(names)])
     if every_check and trial.rubric:
         score, mark = words.percent(trial.rubric.score), words.percent(trial.rubric.pass_mark)
         yield f"**Rubric:** score {score}, pass mark {mark}"
     if every_check and trial.dependency_changes:
         changes = sorted(trial.dependency_changes, key=lambda change: not change.direct)
-        yield "\n".join(["**Dependency changes**\n", *_items([words.dependency_change(c) for c in changes])])
+        yield "\n".join(
+            ["**Dependency changes**\n", *_items([trial_text.dependency_change(c) for c in changes])]
+        )
 
 
 def _expectations(changes: Sequence[ChangedExpectation]) -> Iterator[str]:
@@ -131,15 +133,15 @@ def _expectations(changes: Sequence[ChangedExpectation]) -> Iterator[str]:
         lines = [
             f"{sign} {line}"
             for sign, text in sides
-            for line in inert(wording.shortened(text, _LONGEST_TEXT)).splitlines()
+            for line in inert(shortened(text, _LONGEST_TEXT)).splitlines()
         ]
-        yield "\n".join([f"At {code(wording.place(change))}:\n", "```diff", *lines, "```"])
+        yield "\n".join([f"At {code(trial_text.place(change))}:\n", "```diff", *lines, "```"])
     if len(changes) > _MOST_EXPECTATIONS:
         yield f"And {len(changes) - _MOST_EXPECTATIONS:,} more, which the HTML report shows."
 
 
 def _items(items: Sequence[str], indent: str = "") -> list[str]:
-    lines = [f"{indent}- {code(wording.shortened(item, 300))}" for item in items[:_MOST_ITEMS]]
+    lines = [f"{indent}- {code(shortened(item, 300))}" for item in items[:_MOST_ITEMS]]
     more = len(items) - len(lines)
     return [*lines, f"{indent}- and {more:,} more"] if more else lines
 

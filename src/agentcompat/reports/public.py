@@ -11,9 +11,11 @@ WITHHELD = "Details that could give away hidden tests or a rubric are withheld."
 
 
 def public(result: Result) -> Result:
-    if WITHHELD in result.notices or not any(map(_has_secrets, result.run.trials)):
+    if WITHHELD in result.notices or not any(map(_has_hidden_checks, result.run.trials)):
         return result
-    trials = tuple(_public_trial(trial) if _has_secrets(trial) else trial for trial in result.run.trials)
+    trials = tuple(
+        _public_trial(trial) if _has_hidden_checks(trial) else trial for trial in result.run.trials
+    )
     shared = tuple(replace(each, test="", assertion="") for each in result.shared_failures)
     run = replace(result.run, trials=trials, behaviour=())
     return replace(result, run=run, shared_failures=shared, notices=(*result.notices, WITHHELD))
@@ -32,5 +34,5 @@ def _public_trial(trial: Trial) -> Trial:
     return shown.model_copy(update={"tests": own})
 
 
-def _has_secrets(trial: Trial) -> bool:
+def _has_hidden_checks(trial: Trial) -> bool:
     return any(check.id in ("acceptance", "rubric") for check in trial.checks)

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import counted, listed
+from agentcompat.common.text import counted, listed, shortened
 from agentcompat.reports import activity
 from agentcompat.reports.activity import Table
-from agentcompat.reports.wording import shortened
 
 _MOST_ROWS = 30
 

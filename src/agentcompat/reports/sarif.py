@@ -10,8 +10,8 @@ from agentcompat.analysis.result import Result
 from agentcompat.common.digest import digest
 from agentcompat.common.text import log_safe
 from agentcompat.config.contract import DEFAULT_CONTRACT
-from agentcompat.reports.findings import Finding, Rule, findings
-from agentcompat.reports.wording import ending, title
+from agentcompat.reports.annotations import Annotation, Rule, annotations
+from agentcompat.reports.trial_text import ending, title
 
 MOST_RESULTS = 5000  # all that GitHub shows
 
@@ -33,7 +33,7 @@ RULES: dict[Rule, tuple[str, str]] = {
     "dependency_drift": ("Dependencies may change only as the contract allows.", "Undo the change."),
     "audit": (
         "A task must fail untouched and pass with its solution, every time.",
-        "Mend the task or drop it.",
+        "Fix the task or drop it.",
     ),
     "weak_tests": ("A task's tests should need all of its solution.", "Add a hidden test for this part."),
     "changed_expectation": (
@@ -52,11 +52,11 @@ RULES: dict[Rule, tuple[str, str]] = {
 
 
 def render(result: Result, path: Path) -> str:
-    found = findings(result)
+    found = annotations(result)
     notes = [
         _note("error", f"{title(trial, numbered=False)} {ending(trial)}.")
         for trial in result.run.trials
-        if trial.outcome not in ("PASS", "CONTRACT_FAIL") and trial.stopped != "decided"
+        if not trial.has_verdict and trial.stopped != "decided"
     ][:MOST_RESULTS]
     if len(found) > MOST_RESULTS:
         notes.append(_note("warning", f"Only {MOST_RESULTS:,} of {len(found):,} results are listed."))
@@ -78,26 +78,28 @@ def render(result: Result, path: Path) -> str:
 
 
 def _rule(check: Rule) -> dict[str, Any]:
-    demand, cure = RULES[check]
+    demand, fix = RULES[check]
     return {
         "id": check,
         "shortDescription": {"text": demand},
         "fullDescription": {"text": f"{demand} This is agentcompat's `{check}` rule."},
-        "help": {"text": cure},
+        "help": {"text": fix},
     }
 
 
-def _result(finding: Finding) -> dict[str, Any]:
-    path = finding.path or DEFAULT_CONTRACT  # a result with no location is not shown
-    region = {"startLine": finding.line, "startColumn": 1, "endLine": finding.line, "endColumn": 2}
+def _result(annotation: Annotation) -> dict[str, Any]:
+    path = annotation.path or DEFAULT_CONTRACT  # a result with no location is not shown
+    region = {"startLine": annotation.line, "startColumn": 1, "endLine": annotation.line, "endColumn": 2}
     return {
-        "ruleId": finding.check,
-        "ruleIndex": list(RULES).index(finding.check),
-        "level": finding.level,
-        "message": _message(finding.message or "Failed."),
+        "ruleId": annotation.check,
+        "ruleIndex": list(RULES).index(annotation.check),
+        "level": annotation.level,
+        "message": _message(annotation.message or "Failed."),
         "locations": [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}],
         # Without the line or the wording, so that an alert stays the same one from push to push.
-        "partialFingerprints": {"primaryLocationLineHash": digest(finding.check, finding.subject, path)},
+        "partialFingerprints": {
+            "primaryLocationLineHash": digest(annotation.check, annotation.subject, path)
+        },
     }
 
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations, words
 from agentcompat.analysis.result import Result, trials_by_agent
 from agentcompat.analysis.summary import AgentSummary, scores_by_task
 from agentcompat.common.text import counted, listed
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.trial import Trial
-from agentcompat.reports import remarks, wording
+from agentcompat.reports import agent_text, remarks, trial_text
 from agentcompat.reports.terminal_page import SCREEN_LINES, Page
 from agentcompat.reports.terminal_summary import show_conclusion, show_verdict
 from agentcompat.reports.terminal_trial import show_trial
@@ -27,7 +27,7 @@ def print_result(result: Result, *, every_trial: bool = False) -> None:
         _agents(page, result.ranked_agents)
     for comparison in result.comparisons:
         page.gap()
-        finding, *limits = words.explain(comparison)
+        finding, *limits = explanations.explain(comparison)
         page.say(finding, style="bold")
         for sentence in limits:
             page.say(sentence, 1)
@@ -57,7 +57,7 @@ def _trials(page: Page, trials: Sequence[Trial], every_trial: bool) -> None:
         for trial in trials:
             show_trial(page, trial, numbered=numbered)
         return
-    groups = wording.failures_by_kind(trials)[:_MOST_TRIALS]
+    groups = trial_text.failures_by_kind(trials)[:_MOST_TRIALS]
     for group in groups:
         show_trial(page, group[0], numbered=numbered, alike=len(group) - 1)
     page.gap()
@@ -65,7 +65,7 @@ def _trials(page: Page, trials: Sequence[Trial], every_trial: bool) -> None:
         f"Shown: {len(groups)} of {len(trials):,} trials. `agentcompat report --all` shows every one.",
         style="dim",
     )
-    for warning in (*wording.run_warnings(trials)[: 2 * _MOST_NOTES], *_observations(trials)):
+    for warning in (*trial_text.run_warnings(trials)[: 2 * _MOST_NOTES], *_observations(trials)):
         page.say(warning, style="yellow")
 
 
@@ -74,7 +74,7 @@ def _observations(trials: Sequence[Trial]) -> list[str]:
     for trial in trials:
         who = words.name(trial.agent)
         if trial.tests and trial.tests.evidence != "per_test_with_canary":
-            notes[f"{who}: evidence: {wording.EVIDENCE[trial.tests.evidence]}"] += 1
+            notes[f"{who}: evidence: {trial_text.EVIDENCE[trial.tests.evidence]}"] += 1
         if direct := sorted({change.name for change in trial.dependency_changes if change.direct}):
             notes[f"{who}: changed dependencies: {listed(direct)}"] += 1
     return [f"{note}, in {counted(times, 'trial')}" for note, times in notes.most_common(_MOST_NOTES)]
@@ -83,14 +83,14 @@ def _observations(trials: Sequence[Trial]) -> list[str]:
 def _behaviour(page: Page, pairs: Sequence[Behaviour], every_trial: bool) -> None:
     if not pairs:
         return
-    differing = [pair for pair in pairs if pair.probes or words.behaviour_differences(pair)]
+    differing = [pair for pair in pairs if pair.probes or trial_text.behaviour_differences(pair)]
     differing.sort(key=lambda pair: not _acts_differently(pair))
     page.gap()
     page.say("Behaviour against the baseline (evidence, never proof of equivalence)", style="bold")
     page.say(f"Differences were seen in {len(differing):,} of {counted(len(pairs), 'pair')} of patches.", 1)
     for pair in differing if every_trial else differing[:_MOST_NOTES]:
         page.say(f"{pair.candidate} and {pair.baseline} on {pair.task}, attempt {pair.attempt}", 1)
-        for difference in words.behaviour_differences(pair):
+        for difference in trial_text.behaviour_differences(pair):
             page.say(difference, 2)
         if shared := (*pair.files.both, *pair.dependencies.both):
             page.say(f"both changed: {listed(shared)}", 2)
@@ -139,9 +139,9 @@ def _agents(page: Page, agents: Sequence[AgentSummary]) -> None:
     if not agents:
         return
     page.gap()
-    page.table(wording.AGENT_HEADINGS, [wording.agent_row(agent) for agent in agents])
+    page.table(agent_text.AGENT_HEADINGS, [agent_text.agent_row(agent) for agent in agents])
     for agent in agents:
-        if details := wording.agent_details(agent):
+        if details := agent_text.agent_details(agent):
             page.gap()
             page.say(words.name(agent.agent), style="bold")
             for detail in details:

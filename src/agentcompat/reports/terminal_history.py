@@ -1,19 +1,19 @@
 """A history in the terminal."""
 
-from agentcompat.analysis.history import AgentHistory, History
+from agentcompat.analysis.history import AgentHistory, RunHistory
 from agentcompat.common.text import counted
 from agentcompat.reports.activity import history_table
-from agentcompat.reports.terminal_page import Page
-from agentcompat.reports.wording import (
-    LEVEL_HEADINGS,
+from agentcompat.reports.history_text import (
+    TOTALS_HEADINGS,
     history_headline,
-    level_row,
     point_notes,
+    totals_row,
     untested_falls,
 )
+from agentcompat.reports.terminal_page import Page
 
 
-def print_history(history: History, last: int) -> None:
+def print_history(history: RunHistory, last: int) -> None:
     page = Page()
     page.say(history_headline(history), style="bold")
     for regression in (each for agent in history.agents for each in agent.regressions[-last:]):
@@ -43,8 +43,8 @@ def _runs(page: Page, agent: AgentHistory, last: int) -> None:
     rows = []
     for point in points:
         notes = point_notes(point, point.run_id in regressed)
-        rows.append([point.run_id, f"{point.started_at:%Y-%m-%d %H:%M}", *level_row(point), notes])
-    page.table(["run", "date", *LEVEL_HEADINGS, "notes"], rows, 1)
+        rows.append([point.run_id, f"{point.started_at:%Y-%m-%d %H:%M}", *totals_row(point), notes])
+    page.table(["run", "date", *TOTALS_HEADINGS, "notes"], rows, 1)
 
 
 def _trends(page: Page, agent: AgentHistory, last: int) -> None:
@@ -58,8 +58,8 @@ def _trends(page: Page, agent: AgentHistory, last: int) -> None:
                 for fact in (trend.agent_version, trend.model, trend.instructions, trend.policy[:8])
             ),
             f"{len(trend.run_ids):,}",
-            *level_row(trend),
+            *totals_row(trend),
         ]
         for trend in agent.trends[-last:]
     ]
-    page.table(["CLI version", "model", "instructions", "policy", "runs", *LEVEL_HEADINGS], rows, 1)
+    page.table(["CLI version", "model", "instructions", "policy", "runs", *TOTALS_HEADINGS], rows, 1)

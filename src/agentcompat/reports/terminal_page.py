@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from agentcompat.common.text import inert, log_safe
+from agentcompat.common.text import inert, log_safe, shortened
 
 Style = Literal["plain", "bold", "dim", "red", "green", "yellow"]
 
@@ -105,5 +105,4 @@ class Page:
 
 
 def _one_line(text: str, most: int = _LONGEST_LINE) -> str:
-    cut = text if len(text) <= most else text[:most] + "..."
-    return inert(cut).replace("\n", "\\n").expandtabs(4)
+    return inert(shortened(text, most)).replace("\n", "\\n").expandtabs(4)

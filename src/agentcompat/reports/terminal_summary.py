@@ -4,14 +4,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from agentcompat.analysis import words
+from agentcompat.analysis import explanations
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import counted, without_colours
+from agentcompat.common.text import counted, shortened, without_colours
 from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.records.run import Run
 from agentcompat.records.trial import Trial
-from agentcompat.reports import activity, remarks, wording
+from agentcompat.reports import activity, agent_text, remarks, trial_text
 from agentcompat.reports.terminal_page import SCREEN_LINES, Page, Style
 from agentcompat.reports.terminal_trial import outcome_style, show_trial
 
@@ -33,7 +33,7 @@ def print_summary(result: Result) -> None:
             page.clip(note)
     else:
         _agents(page, result)
-        failures = wording.failures_by_kind(trials)
+        failures = trial_text.failures_by_kind(trials)
         _remarks(page, result, _BODY_LINES - _FAILURE_LINES * bool(failures))
         _failures(page, failures)
     page.gap()
@@ -60,11 +60,11 @@ def report_command(run: Run) -> str:
 def show_outcome(page: Page, trial: Trial, subject: str, times: int = 1) -> None:
     """How a trial ended, and why."""
     repeats = f", {counted(times, 'time')}" if times > 1 else ""
-    page.clip(f"{subject} {wording.ending(trial)}{repeats}", style=outcome_style(trial))
+    page.clip(f"{subject} {trial_text.ending(trial)}{repeats}", style=outcome_style(trial))
     reasons = [trial.message, *(check.message for check in trial.failed_checks)]
     reason = " ".join(without_colours(next(filter(None, reasons), "")).split())
     if trial.outcome == "INFRA_ERROR":  # the message ends with what the user can do about it
-        page.say(wording.shortened(reason, _LONGEST_REMARK), 1)
+        page.say(shortened(reason, _LONGEST_REMARK), 1)
     elif reason:
         page.clip(reason, 1)
 
@@ -74,30 +74,28 @@ def _agents(page: Page, result: Result) -> None:
     if not agents:
         return
     page.gap()
-    page.table(*wording.summary_table(agents[:_MOST_AGENTS]))
+    page.table(*agent_text.summary_table(agents[:_MOST_AGENTS]))
     if len(agents) > _MOST_AGENTS:
         page.say(f"and {counted(len(agents) - _MOST_AGENTS, 'more agent')}", style="dim")
 
 
 def _remarks(page: Page, result: Result, lines: int) -> None:
     """The most important first, while they fit."""
-    warnings = [*remarks.warnings(result), *wording.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
+    warnings = [*remarks.warnings(result), *trial_text.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
     differences = [text for each in result.comparisons[:_MOST_COMPARISONS] for text in _differences(each)]
     page.gap()
     for text in (*warnings, *differences, *activity.highlights(result)):
         with page.within(lines):
-            page.say(
-                wording.shortened(text, _LONGEST_REMARK), style="yellow" if text in warnings else "plain"
-            )
+            page.say(shortened(text, _LONGEST_REMARK), style="yellow" if text in warnings else "plain")
 
 
 def _differences(comparison: Comparison) -> Iterator[str]:
     """What changed beyond chance, apart from what the headline can hold."""
     others = [name for name in comparison.metrics if name != "cost_usd"]
-    if changes := words.metric_changes(comparison, others):
+    if changes := explanations.metric_changes(comparison, others):
         yield f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes.values())}."
     if comparison.conclusion == "worse" and comparison.changes.environment:
-        yield f"What differed for {comparison.candidate}: {words.what_differed(comparison.changes, 3)}."
+        yield f"What differed for {comparison.candidate}: {explanations.what_differed(comparison.changes, 3)}."
 
 
 def _failures(page: Page, groups: Sequence[Sequence[Trial]]) -> None:
@@ -106,7 +104,7 @@ def _failures(page: Page, groups: Sequence[Sequence[Trial]]) -> None:
     for group in groups:
         height = page.height
         with page.within(_BODY_LINES - 1):
-            show_outcome(page, group[0], wording.group_title(group), len(group))
+            show_outcome(page, group[0], trial_text.group_title(group), len(group))
         if page.height == height:
             break
         unshown -= len(group)

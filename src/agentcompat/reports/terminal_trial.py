@@ -6,7 +6,7 @@ from agentcompat.analysis import words
 from agentcompat.common.text import counted, listed, without_colours
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import CommandResult, RubricResult, SuiteSummary
-from agentcompat.reports import activity, wording
+from agentcompat.reports import activity, trial_text
 from agentcompat.reports.terminal_page import Page, Style
 
 _PURPOSES = {
@@ -29,13 +29,13 @@ def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0, outp
     why = "needs review" if trial.needs_review else trial.cause or trial.stopped
     cause = f" ({why})" if why else ""
     page.gap()
-    page.say(f"{trial.outcome}{cause}  {wording.title(trial, numbered)}", style=outcome_style(trial))
+    page.say(f"{trial.outcome}{cause}  {trial_text.title(trial, numbered)}", style=outcome_style(trial))
     if alike:
         page.say(f"{counted(alike, 'more trial')} ended the same way.", 1, "dim")
     _message(page, trial.message or "", 1)
-    if trial.execution and trial.outcome not in ("PASS", "CONTRACT_FAIL"):
+    if trial.execution and not trial.has_verdict:
         page.say(f"the agent's output: {trial.execution.stdout}, {trial.execution.stderr}", 1)
-        page.quote(wording.tail(trial.execution.stderr), 1)
+        page.quote(trial_text.last_lines(trial.execution.stderr), 1)
     _checks(page, trial, output)
     _expectations(page, trial)
     if trial.tests:
@@ -45,7 +45,7 @@ def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0, outp
     _changes(page, trial)
     for fact in activity.trial_facts(trial) if output else ():
         page.say(fact, 1)
-    for caution in (*wording.caveat_lines(trial), *wording.cautions(trial)):
+    for caution in (*trial_text.caveat_lines(trial), *trial_text.cautions(trial)):
         page.say(caution, 1, "yellow")
     if trial.patch:
         page.say(f"patch: {trial.patch}", 1)
@@ -66,9 +66,9 @@ def _items(page: Page, items: Sequence[str], depth: int) -> None:
 
 
 def _expectations(page: Page, trial: Trial) -> None:
-    changes = wording.expectations(trial)
+    changes = trial_text.expectations(trial)
     for change in changes[:_MOST_ITEMS]:
-        page.say(f"changed expectation at {wording.place(change)}", 1, "yellow")
+        page.say(f"changed expectation at {trial_text.place(change)}", 1, "yellow")
         for sign, text in (("-", change.before), ("+", change.after)):
             page.quote([f"{sign} {line}" for line in text.splitlines()[:_MOST_ITEMS]], 2)
     if len(changes) > _MOST_ITEMS:
@@ -83,7 +83,7 @@ def _checks(page: Page, trial: Trial, output: bool) -> None:
         elif check.status == "fail":
             lead = f"FAIL {check.id}{'' if check.blocking else ' (not blocking)'}: "
             _message(page, check.message, 1, lead, "red" if check.blocking else "yellow")
-            _items(page, wording.offenders(check, trial), 2)
+            _items(page, trial_text.offenders(check, trial), 2)
             for command in [each for each in unquoted if each.purpose in _PURPOSES.get(check.id, ())]:
                 unquoted.remove(command)
                 _command(page, command)
@@ -95,7 +95,7 @@ def _command(page: Page, command: CommandResult) -> None:
     ending = "timed out" if command.timed_out else f"exit status {command.exit_code}"
     page.say(f"$ {command.command} ({ending})", 2)
     for path in (command.stdout, command.stderr):
-        if lines := wording.tail(path):
+        if lines := trial_text.last_lines(path):
             page.quote(lines, 2)
             page.say(f"in full: {path}", 2, "dim")
 
@@ -104,9 +104,9 @@ def _tests(page: Page, tests: SuiteSummary) -> None:
     if tests.passed or tests.skipped_at_start:
         skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
         page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
-    for label, names in wording.suite_groups(tests).items():
+    for label, names in trial_text.suite_groups(tests).items():
         page.say(f"{len(names):,} {label}: {listed(names)}", 2)
-    page.say(f"evidence: {wording.EVIDENCE[tests.evidence]}", 1)
+    page.say(f"evidence: {trial_text.EVIDENCE[tests.evidence]}", 1)
 
 
 def _rubric(page: Page, rubric: RubricResult) -> None:
@@ -128,7 +128,7 @@ def _changes(page: Page, trial: Trial) -> None:
     if trial.dependency_changes:
         page.say("dependency changes:", 1)
         direct_first = sorted(trial.dependency_changes, key=lambda change: not change.direct)
-        _items(page, [words.dependency_change(change) for change in direct_first], 2)
+        _items(page, [trial_text.dependency_change(change) for change in direct_first], 2)
     if trial.execution:
         cost = "cost unknown" if trial.usage.cost_usd is None else words.dollars(trial.usage.cost_usd)
         reused = trial.reused_from and f"reused from {trial.reused_from}"

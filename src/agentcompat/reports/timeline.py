@@ -4,10 +4,9 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
-from agentcompat.common.text import counted
+from agentcompat.common.text import counted, shortened
 from agentcompat.records.event import InboxEntry
 from agentcompat.reports.terminal_page import Page
-from agentcompat.reports.wording import shortened
 
 
 def print_timeline(entries: Sequence[InboxEntry]) -> None:

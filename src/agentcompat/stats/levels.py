@@ -1,4 +1,4 @@
-"""How sure a claim must be, and the arithmetic that the methods share."""
+"""Significance levels, and the arithmetic that the methods share."""
 
 from collections.abc import Callable
 from math import expm1, sqrt

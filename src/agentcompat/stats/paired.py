@@ -41,18 +41,18 @@ def mean_difference(pairs: Sequence[Pair]) -> float:
 
 
 def p_on_these_tasks(pairs: Sequence[Pair]) -> float:
-    """The exact stratified test: were the agents equal, each task's passes would fall on either by lot.
+    """The exact stratified test: for equal agents, each task's passes are split between them at random.
 
     It is Fisher's test for one task, and McNemar's for one trial of each.
     """
-    variance = sum(map(_lot_variance, pairs))
+    variance = sum(map(_hypergeometric_variance, pairs))
     if variance > _EXACT_VARIANCE:
         return _by_normal_curve(sum(pair.weight * pair.difference for pair in pairs) / 2, variance)
-    return _exactly([_lot(pair) for pair in pairs], sum(pair.candidate.passed for pair in pairs))
+    return _exactly([_hypergeometric(pair) for pair in pairs], sum(pair.candidate.passed for pair in pairs))
 
 
 def p_beyond_these_tasks(pairs: Sequence[Pair]) -> float:
-    """The sign-flip test: were the agents equal on such work, each task would favour either by a toss."""
+    """The sign-flip test: for agents that are equal in general, each task is as likely to favour either."""
     steps = [step for pair in pairs if (step := round(pair.difference * _STEPS))]
     unit = gcd(*steps)
     steps = [step // unit for step in steps]
@@ -75,7 +75,7 @@ def disagreements(pairs: Sequence[Pair]) -> tuple[float, float]:
 
 
 def difference_interval(pairs: Sequence[Pair], z: float, conclusion: Conclusion) -> Interval:
-    """Tango's score interval with a continuity correction. On which side of 0 it lies, the test decides."""
+    """Tango's score interval with a continuity correction. It is adjusted to agree with `conclusion` about 0."""
     size = sum(pair.weight for pair in pairs)
     if size < 2:
         return -1.0, 1.0
@@ -106,7 +106,7 @@ def log_choose(total: int, chosen: int) -> float:
     return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
 
 
-def _lot(pair: Pair) -> Chances:
+def _hypergeometric(pair: Pair) -> Chances:
     """The hypergeometric chances of each number of passes for the candidate."""
     theirs, ours = pair.baseline.valid, pair.candidate.valid
     passes = pair.baseline.passed + pair.candidate.passed
@@ -117,7 +117,7 @@ def _lot(pair: Pair) -> Chances:
     }
 
 
-def _lot_variance(pair: Pair) -> float:
+def _hypergeometric_variance(pair: Pair) -> float:
     size = pair.baseline.valid + pair.candidate.valid
     passes = pair.baseline.passed + pair.candidate.passed
     return pair.weight / 2 * passes * (size - passes) / (size * (size - 1))

@@ -16,14 +16,14 @@ Values = Sequence[Sequence[Sequence[float]]]
 
 # Nobody knows what a trial that timed out would have used. Solver competitions count it twice (PAR-2).
 _TIMEOUT_PENALTY = 2
-# A check that only confirms another's finding is one-sided, and needs no share of the false alarms.
+# The test of means can only withdraw a finding, so it is one-sided and needs no correction.
 _CONFIRMING_Z = NORMAL.inv_cdf(1 - FALSE_ALARMS)
 # Ratios are rounded, so that equal amounts are not told apart by the last bit of a logarithm.
 _PLACES = 12
 _WIDEST_LOG_MARGIN = 20
 
 
-class Observation(NamedTuple):
+class TrialAmount(NamedTuple):
     amount: float
     """Above 0."""
     passed: bool = True
@@ -33,16 +33,16 @@ class Observation(NamedTuple):
 class TaskAmounts(NamedTuple):
     """Both agents' trials of one task."""
 
-    baseline: Sequence[Observation]
-    candidate: Sequence[Observation]
+    baseline: Sequence[TrialAmount]
+    candidate: Sequence[TrialAmount]
 
     @property
     def pairs(self) -> int:
         return min(len(self.baseline), len(self.candidate))
 
 
-class Level(NamedTuple):
-    """What shares the false alarms, and whether the run could stop early."""
+class Correction(NamedTuple):
+    """How many tests share the 5% false-alarm rate, and whether the run could stop early."""
 
     candidates: int = 1
     metrics: int = 1
@@ -68,12 +68,12 @@ class Ratios(NamedTuple):
         return "higher" if low > 1 else "lower" if high < 1 else "undecided"
 
 
-def compare_amounts(tasks: Sequence[TaskAmounts], level: Level) -> Ratios | None:
+def compare_amounts(tasks: Sequence[TaskAmounts], correction: Correction) -> Ratios | None:
     """The typical ratio, with an interval that runaway trials, timeouts and giving up can only widen."""
     tasks = [task for task in tasks if task.pairs]
     if not tasks:
         return None
-    ratio, interval = _typical(tasks, level)
+    ratio, interval = _typical(tasks, correction)
     old, new = _means([[[each.amount for each in side] for side in task] for task in tasks])
     passes = [TaskAmounts(*([each for each in side if each.passed] for side in task)) for task in tasks]
     passes = [task for task in passes if task.pairs]
@@ -83,23 +83,23 @@ def compare_amounts(tasks: Sequence[TaskAmounts], level: Level) -> Ratios | None
         low, high = min(ends), max(ends)
         if high < 1 and _passes_fewer(tasks):
             # Giving up is cheap, so the saving must also show where both did the work.
-            confirmed = _typical(passes, Level()).interval if passes else None
+            confirmed = _typical(passes, Correction()).interval if passes else None
             high = max(high, min(1.0, confirmed[1]) if confirmed else 1.0)
         interval = low, high
-    among_passes = _typical(passes, level) if passes else None
+    among_passes = _typical(passes, correction) if passes else None
     pairs = sum(task.pairs for task in tasks)
     return Ratios(Estimate(ratio, interval), round(new / old, _PLACES), among_passes, pairs)
 
 
-def _typical(tasks: Sequence[TaskAmounts], level: Level) -> Estimate:
+def _typical(tasks: Sequence[TaskAmounts], correction: Correction) -> Estimate:
     """The ratio of geometric means."""
     logs = [[[log(each.amount) for each in side] for side in task] for task in tasks]
     old, new = _means(logs)
     ratio = round(exp(new - old), _PLACES)
-    if not enough_arrangements([(task.pairs, task.pairs) for task in tasks], level.candidates):
+    if not enough_arrangements([(task.pairs, task.pairs) for task in tasks], correction.candidates):
         return Estimate(ratio, None)
-    tests = level.candidates * level.metrics
-    z = sequential_z(sum(task.pairs for task in tasks), tests) if level.sequential else critical_z(tests)
+    tests = correction.candidates * correction.metrics
+    z = sequential_z(sum(task.pairs for task in tasks), tests) if correction.sequential else critical_z(tests)
     return Estimate(ratio, _around(ratio, _margin(logs, z)))
 
 

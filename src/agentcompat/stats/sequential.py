@@ -23,13 +23,13 @@ def trial_order(tasks: Iterable[str], trials: int) -> list[Slot]:
 
     The order of finishing would not do, since how long a trial takes depends on its outcome.
     """
-    lottery = random.Random(0)
+    generator = random.Random(0)
     names = sorted(tasks)
     # Of a generator's methods, only random() gives the same numbers in every release of Python.
     return [
         (task, attempt)
         for attempt in range(1, trials + 1)
-        for task in sorted(names, key=lambda _: lottery.random())
+        for task in sorted(names, key=lambda _: generator.random())
     ]
 
 

@@ -4,20 +4,20 @@ from typing import Annotated
 
 import typer
 
-from agentcompat.cli.converting import NoVerifyOption, refuse_unused, show_conversions
+from agentcompat.cli.conversions import NoVerifyOption, refuse_unused, show_conversions
 from agentcompat.cli.options import ContractOption, JobsOption, RepoOption, SandboxChoice, SandboxOption
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import log_safe
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     predictions = "predictions"
     harbor = "harbor"
     atif = "atif"
 
 
 def command(
-    form: Annotated[Format, typer.Argument(metavar="FORMAT", help="predictions, harbor or atif.")],
+    form: Annotated[ExportFormat, typer.Argument(metavar="FORMAT", help="predictions, harbor or atif.")],
     out: Annotated[
         Path, typer.Option(metavar="PATH", help="A folder; for predictions, also a .jsonl or .json.")
     ],
@@ -40,7 +40,7 @@ def command(
     from agentcompat.api import exporting, reading
     from agentcompat.config.load import load_contract
 
-    if form is Format.harbor:
+    if form is ExportFormat.harbor:
         refuse_unused("harbor", agent=agent, attempt=attempt)
         if run:
             raise ConfigError("harbor exports tasks, not a run; choose them with --task")
@@ -51,7 +51,7 @@ def command(
         raise typer.Exit(show_conversions(conversions, out))
     chose_sandbox = sandbox is not SandboxChoice.auto
     refuse_unused(form.value, task=task, repo=repo, no_verify=no_verify, jobs=jobs, sandbox=chose_sandbox)
-    export = exporting.export_atif if form is Format.atif else exporting.export_predictions
+    export = exporting.export_atif if form is ExportFormat.atif else exporting.export_predictions
     for path in export(
         reading.store_beside(contract).open(run or "latest"), out, agent=agent, attempt=attempt
     ):

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from agentcompat.cli.converting import NoVerifyOption, refuse_unused, show_conversions
+from agentcompat.cli.conversions import NoVerifyOption, refuse_unused, show_conversions
 from agentcompat.cli.options import ContractOption, JobsOption, RepoOption, SandboxChoice, SandboxOption
 from agentcompat.cli.outputs import Outputs, finish, takes_outputs
 from agentcompat.common.errors import ConfigError

@@ -45,7 +45,7 @@ class Checked(BaseModel):
     failed_tests: list[FailedTest]
 
 
-class Score(BaseModel):
+class RubricScore(BaseModel):
     score: float
     passed: bool
 
@@ -53,7 +53,7 @@ class Score(BaseModel):
 class Submitted(BaseModel):
     outcome: Outcome
     checks: list[Check]
-    rubric: Score | None
+    rubric: RubricScore | None
     changed_files: list[str]
     run_id: str
 

@@ -134,7 +134,7 @@ class _Tools:
         return results.Submitted(
             outcome=trial.outcome,
             checks=list(trial.checks),
-            rubric=trial.rubric and results.Score(score=trial.rubric.score, passed=trial.rubric.passed),
+            rubric=trial.rubric and results.RubricScore(score=trial.rubric.score, passed=trial.rubric.passed),
             changed_files=list(trial.changed_files),
             run_id=run.plan.run_id,
         )

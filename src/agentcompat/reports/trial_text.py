@@ -1,26 +1,22 @@
-"""What several formats say of a trial or an agent, as plain text that each must still make safe."""
+"""What reports say of trials, as plain text that each format must still escape."""
 
-import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentcompat.analysis import words
-from agentcompat.analysis.summary import AgentSummary
-from agentcompat.common.text import counted, listed, without_colours
+from agentcompat.common.logs import tail
+from agentcompat.common.text import counted, listed, shortened
+from agentcompat.records.behaviour import Behaviour
+from agentcompat.records.dependency import DependencyChange
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import ChangedExpectation, Check, CommandResult, SuiteSummary
-
-if TYPE_CHECKING:
-    from agentcompat.analysis.history import History, Level, Point
 
 EVIDENCE = {
     "per_test_with_canary": "each test's result, checked by a canary",
     "per_test": "each test's result, with no canary to show forged ones",
     "exit_code": "the exit status alone, so lost or forged tests would not be seen",
 }
-AGENT_HEADINGS = ("agent", "passed", "rate", "95% interval", "mean time", "cost", "per success")
 UNOPENED = "changed but opened by no build or test"
 _SET_ASIDE = {
     "already_failing": "set aside as already failing",
@@ -28,7 +24,6 @@ _SET_ASIDE = {
     "known_failure": "set aside as known failures",
     "superseded": "set aside as replaced by hidden tests",
 }
-LEVEL_HEADINGS = ("passed", "rate", "95% interval", "per success")
 _TAIL_LINES = 12
 _TAIL_BYTES = 8192
 
@@ -60,10 +55,6 @@ def ending(trial: Trial) -> str:
     return words.OUTCOMES[trial.outcome] + (f" ({why})" if why else "")
 
 
-def shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most] + "..."
-
-
 def suite_groups(tests: SuiteSummary) -> dict[str, tuple[str, ...]]:
     groups = {
         "fixed": tests.fixed,
@@ -90,7 +81,7 @@ def set_aside(trial: Trial) -> dict[str, tuple[str, ...]]:
 
 
 def caveats(trial: Trial) -> dict[str, tuple[str, ...]]:
-    """What a verdict does not vouch for, even a pass. Every format names these."""
+    """The failures set aside and the files never opened, which even a pass says nothing about."""
     unopened = trial.tests.unopened if trial.tests else ()
     return set_aside(trial) | ({UNOPENED: unopened} if unopened else {})
 
@@ -172,7 +163,7 @@ def cautions(trial: Trial) -> list[str]:
 
 
 def offending_paths(check: Check) -> list[str]:
-    """Those that the message leaves unsaid."""
+    """The check's paths that its message does not already name."""
     return [
         f"{path}:{check.lines[path]}" if path in check.lines else path
         for path in check.paths
@@ -192,148 +183,36 @@ def offenders(check: Check, trial: Trial) -> list[str]:
     return found
 
 
-def tail(path: Path) -> list[str]:
+def last_lines(log: Path) -> list[str]:
     try:
-        with path.open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL_BYTES))
-            text = without_colours(file.read().decode(errors="replace"))
+        text = tail(log, _TAIL_BYTES)
     except OSError:  # a run may be copied without its logs
         return []
     return [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
 
 
-def agent_row(agent: AgentSummary) -> list[str]:
-    return [
-        words.name(agent.agent) + " (baseline)" * (agent.role == "baseline"),
-        f"{agent.passed:,}/{agent.valid:,}",
-        words.percent(agent.pass_rate),
-        words.percent_range(agent.interval),
-        words.duration(agent.mean_seconds),
-        words.dollars(agent.cost_usd),
-        words.dollars(agent.cost_per_success_usd) if agent.passed else "-",
-    ]
+def dependency_change(change: DependencyChange) -> str:
+    versions = " -> ".join(filter(None, (change.before, change.after)))
+    alias = change.alias and f"as {change.alias}"
+    place = f"({change.ecosystem}, {change.file}{'' if change.direct else ', locked'})"
+    return " ".join(filter(None, (change.kind, change.name, alias, versions, place)))
 
 
-def summary_table(
-    agents: Sequence[AgentSummary], *, totals: bool = False
-) -> tuple[list[str], list[list[str]]]:
-    """Without `totals`, narrow enough for 80 columns. A column with nothing in it is left out."""
-    columns = {
-        "agent": [agent_row(agent)[0] for agent in agents],
-        "passed": [f"{agent.passed:,}/{agent.valid:,}" for agent in agents],
-        "rate (95%)": list(map(_rate, agents)),
-        "cost per success": list(map(cost_per_success, agents)),
-        "time": [words.duration(agent.mean_seconds) for agent in agents],
-        "total cost": [words.dollars(agent.cost_usd) for agent in agents if totals],
-    }
-    kept = {
-        heading: cells
-        for heading, cells in columns.items()
-        if heading == "agent" or set(cells) - {"-", "unknown"}
-    }
-    return list(kept), [list(row) for row in zip(*kept.values(), strict=True)]
-
-
-def _rate(agent: AgentSummary) -> str:
-    if not agent.interval:
-        return "-"
-    return (
-        f"{words.percent(agent.pass_rate)} ({agent.interval[0] * 100:.0f} to {agent.interval[1] * 100:.0f})"
+def behaviour_differences(behaviour: Behaviour) -> list[str]:
+    """Each way in which the two patches were seen to differ, probes aside."""
+    baseline, candidate = behaviour.baseline, behaviour.candidate
+    theirs, ours = (
+        behaviour.baseline_tests_failing_on_candidate,
+        behaviour.candidate_tests_failing_on_baseline,
     )
-
-
-def cost_per_success(agent: AgentSummary) -> str:
-    if not agent.passed:
-        return "-"
-    interval = agent.cost_per_success_interval
-    ends = f" ({words.dollar_range(interval).replace('$', '')})" if interval else ""
-    return words.dollars(agent.cost_per_success_usd) + ends
-
-
-def agent_details(agent: AgentSummary) -> list[str]:
-    unrated = "; not counted in any rate"
-    unfair = f"; of those, {words.unjudged(agent.unjudged)}" if agent.unjudged else unrated
-    reasons = {
-        "CONTRACT_FAIL": _tally(agent.failed_checks),
-        "INFRA_ERROR": _tally(agent.causes) + unfair,
-        "NOT_RUN": unrated,
+    found = {
+        f"tests that fail only for {candidate}": behaviour.failing_tests.only_candidate,
+        f"tests that fail only for {baseline}": behaviour.failing_tests.only_baseline,
+        f"{baseline}'s new tests that fail on {candidate}'s code": theirs,
+        f"{candidate}'s new tests that fail on {baseline}'s code": ours,
+        f"files that only {candidate} changed": behaviour.files.only_candidate,
+        f"files that only {baseline} changed": behaviour.files.only_baseline,
+        f"dependencies that only {candidate} changed": behaviour.dependencies.only_candidate,
+        f"dependencies that only {baseline} changed": behaviour.dependencies.only_baseline,
     }
-    details = [
-        f"{times:,} {phrase}{reasons.get(outcome, '')}"
-        for outcome, phrase in words.OUTCOMES.items()
-        if outcome != "PASS" and (times := agent.outcomes.get(outcome))
-    ]
-    if agent.needs_review:
-        details.append(
-            f"{agent.needs_review:,} of the failures only changed what tests expect, and need review"
-        )
-    if agent.cost_per_success_interval:
-        details.append(
-            f"cost per success: {cost_per_success(agent)}; {words.dollars(agent.mean_cost_usd)} a trial"
-        )
-    if agent.spared:
-        details.append(f"{counted(agent.spared, 'trial')} saved by stopping when decided")
-    if (k := max(agent.pass_at_k, default=1)) > 1:
-        any_of, all_of = words.percent(agent.pass_at_k[k]), words.percent(agent.pass_all_k[k])
-        details.append(f"pass@{k} {any_of} (any of {k} passes), pass^{k} {all_of} (all do)")
-        details.append(f"on other work like this: {words.percent_range(agent.interval_beyond_these_tasks)}")
-    if agent.input_tokens is not None and agent.output_tokens is not None:
-        cached = f" ({agent.cached_input_tokens:,} cached)" if agent.cached_input_tokens else ""
-        details.append(f"tokens: {agent.input_tokens:,} in{cached}, {agent.output_tokens:,} out")
-    if agent.retries:
-        details.append(counted(agent.retries, "retry", "retries"))
-    if agent.cost_sources or agent.subscription:
-        details.append(f"cost: {words.cost_basis(agent)}")
-    return details
-
-
-def _tally(counts: Mapping[str, int]) -> str:
-    return f" ({', '.join(f'{name} {times:,}' for name, times in counts.items())})" if counts else ""
-
-
-def level_row(level: "Level") -> list[str]:
-    return [
-        f"{level.passed:,}/{level.valid:,}",
-        words.percent(level.pass_rate),
-        words.percent_range(level.interval),
-        words.dollars(level.cost_per_success_usd) if level.passed else "-",
-    ]
-
-
-def history_headline(history: "History") -> str:
-    """It vouches only for the runs that were compared."""
-    if not history.agents:
-        return "No stored run has trials by an agent. Make one with `agentcompat run`."
-    regressions = sum(len(agent.regressions) for agent in history.agents)
-    if not regressions and not any(agent.compared_runs for agent in history.agents):
-        return "Nothing was compared: no agent has two runs of a task under one policy."
-    skipped = len({each.run_id for agent in history.agents for each in agent.uncompared})
-    unseen = f"{counted(skipped, 'run')} could not be fully compared with earlier ones."
-    if regressions:
-        return (
-            f"{counted(regressions, 'regression')} in {counted(history.runs, 'run')}."
-            + f" {unseen}" * bool(skipped)
-        )
-    if skipped:
-        return f"{unseen} The rest show no regression."
-    return "No drop was beyond chance, which does not rule out a small one."
-
-
-def untested_falls(history: "History", most: int = 3) -> list[str]:
-    """Each agent's newest falls in runs that were not compared."""
-    falls = ([each.explanation for each in agent.uncompared if each.fell] for agent in history.agents)
-    return [explanation for own in falls for explanation in own[-most:]]
-
-
-def point_notes(point: "Point", regressed: bool) -> str:
-    notes = [
-        "REGRESSION" * regressed,
-        point.worse_than and f"worse than {point.worse_than}",
-        point.regrade_of and f"regrade of {point.regrade_of}",
-        words.unjudged(point.unjudged) * bool(point.unjudged),
-        f"{point.unfair:,} had no fair chance" * bool(point.unfair),
-        f"new policy ({', '.join(point.changes.policy)})" * bool(point.changes.policy),
-        words.what_differed(point.changes, 3),
-        point.habit_changes,
-    ]
-    return "; ".join(filter(None, notes))
+    return [f"{label}: {listed(names)}" for label, names in found.items() if names]

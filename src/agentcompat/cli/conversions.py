@@ -16,7 +16,7 @@ NoVerifyOption = Annotated[bool, typer.Option("--no-verify", help="Write tasks w
 
 
 def refuse_unused(what: str, **options: object) -> None:
-    """A setting is never accepted and ignored."""
+    """Raise for an option that was given but would have no effect."""
     if given := [name for name, value in options.items() if value]:
         raise ConfigError(f"--{given[0].replace('_', '-')} has no meaning for {what}; leave it out")
 

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from agentcompat.analysis.result import Result
-from agentcompat.common.text import inert, listed
-from agentcompat.git.patch_files import split_patch
+from agentcompat.common.text import inert, listed, shortened
+from agentcompat.git.patch_files import read_patch
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import Check, CheckId
 from agentcompat.reports.public import public
-from agentcompat.reports.wording import UNOPENED, before_and_after, expectations, set_aside, shortened, title
+from agentcompat.reports.trial_text import UNOPENED, before_and_after, expectations, set_aside, title
 
-Level = Literal["error", "warning", "note"]
+Severity = Literal["error", "warning", "note"]
 Rule = CheckId | Literal["changed_expectation", "set_aside", "unopened"]
 
 _LEVELS = ("error", "warning", "note")
@@ -25,54 +25,56 @@ _FIRST_HUNK = re.compile(rb"@@ -\S+ \+(\d{1,12}).*\n((?: .*\n)*)")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Annotation:
     check: Rule
-    level: Level
+    level: Severity
     """An error is a blocking check of a candidate; a note is the baseline's."""
     subject: str
-    """The agent and the task, and what tells this finding from others like it in its file."""
+    """The agent and the task, and what tells this annotation from others like it in its file."""
     message: str
     path: str | None
     line: int
 
 
-def findings(result: Result) -> list[Finding]:
+def annotations(result: Result) -> list[Annotation]:
     """The gravest first. Attempts that fail alike give one. Nothing hidden is revealed."""
     found = dict.fromkeys(each for trial in public(result).run.trials for each in _of_trial(trial))
-    return sorted(found, key=lambda finding: _LEVELS.index(finding.level))
+    return sorted(found, key=lambda annotation: _LEVELS.index(annotation.level))
 
 
-def _of_trial(trial: Trial) -> Iterator[Finding]:
+def _of_trial(trial: Trial) -> Iterator[Annotation]:
     failed = [check for check in trial.checks if check.status == "fail"]
     unopened = _inside(trial.tests.unopened)[:_MOST_PATHS] if trial.tests else []
-    # A pull request shows a finding only on a line that it changes.
+    # A pull request shows a annotation only on a line that it changes.
     changed = _first_changed_lines(trial.patch) if (failed or unopened) and trial.patch else {}
     subject = title(trial, numbered=False)
 
-    def finding(
-        rule: Rule, level: Level, text: str, path: str | None, line: int | None, key: str = ""
-    ) -> Finding:
+    def annotation(
+        rule: Rule, level: Severity, text: str, path: str | None, line: int | None, key: str = ""
+    ) -> Annotation:
         message = f"{subject}: " * (trial.agent is not None) + shortened(text, _LONGEST_MESSAGE)
         line = max(1, line or changed.get(inert(path or ""), 1))
-        return Finding(
+        return Annotation(
             rule, "note" if trial.role == "baseline" else level, subject + key, message, path, line
         )
 
     for check in failed:
         message = "Needs review: " * (trial.needs_review and check.blocking) + check.message
         for path in _paths(check, trial) or (None,):
-            level: Level = "error" if check.blocking else "warning"
-            yield finding(check.id, level, message, path, check.lines.get(path or ""))
+            level: Severity = "error" if check.blocking else "warning"
+            yield annotation(check.id, level, message, path, check.lines.get(path or ""))
     for change in expectations(trial)[:_MOST_PATHS]:
         text, path = (
             f"Changed expectation, {before_and_after(change)}",
             next(iter(_inside((change.file,))), None),
         )
-        yield finding("changed_expectation", "warning", text, path, change.line, change.before)
+        yield annotation("changed_expectation", "warning", text, path, change.line, change.before)
     for path in unopened:
-        yield finding("unopened", "warning", f"This file was {UNOPENED}.", path, None)
+        yield annotation("unopened", "warning", f"This file was {UNOPENED}.", path, None)
     for label, names in set_aside(trial).items():
-        yield finding("set_aside", "note", f"{len(names):,} {label}: {listed(names, 20)}", None, None, label)
+        yield annotation(
+            "set_aside", "note", f"{len(names):,} {label}: {listed(names, 20)}", None, None, label
+        )
 
 
 def _paths(check: Check, trial: Trial) -> list[str]:
@@ -87,9 +89,5 @@ def _inside(paths: tuple[str, ...]) -> list[str]:
 
 
 def _first_changed_lines(patch: Path) -> dict[str, int]:
-    try:
-        content = patch.read_bytes()
-    except OSError:  # a run may be copied without its patches
-        return {}
-    hunks = ((file.path, _FIRST_HUNK.match(file.hunks)) for file in split_patch(content))
+    hunks = ((file.path, _FIRST_HUNK.match(file.hunks)) for file in read_patch(patch) or ())
     return {inert(path): int(hunk[1]) + hunk[2].count(b"\n") for path, hunk in hunks if hunk}
