@@ -14,6 +14,11 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.scripts import Scripts
 
 _SOURCE = "{c,cc,cpp,cxx,h,hpp}"
+# CTest runs programs, and cannot say which sources they were made from.
+TEST_SOURCES = (
+    f"**/{{test,tests,unittest,unittests}}/**/*.{_SOURCE}",
+    f"**/{{test,tests,test[_-]*,*[_.-]test,*[_-]tests,*_unittest}}.{_SOURCE}",
+)
 _LONGEST_PATTERN = 10_000
 
 
@@ -42,11 +47,7 @@ class CMake(Ecosystem):
 
             read_reports(reports, recorder)
 
-    # CTest runs programs, and cannot say which sources they were made from.
-    support = (
-        f"**/{{test,tests,unittest,unittests}}/**/*.{_SOURCE}",
-        f"**/{{test,tests,test[_-]*,*[_.-]test,*[_-]tests,*_unittest}}.{_SOURCE}",
-    )
+    support = TEST_SOURCES
     settings = ("**/CTest{Config,Custom}.cmake",)
     shared_files = ("CMakeLists.txt",)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentcompat.common.files import File
+from agentcompat.config.globs import matches
+from agentcompat.ecosystems.cmake import TEST_SOURCES
 
 _TOKEN = re.compile(
     r'#\[(=*)\[.*?\]\1\]|#[^\n]*|\[(=*)\[.*?\]\2\]|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()"#\\])+', re.S
@@ -30,24 +32,55 @@ def with_start_tests(before: File | None, after: File | None) -> File | None:
         return after
     old_text, text = (file.content.decode(errors="surrogateescape") for file in (before, after))
     old, new = list(commands(old_text)), list(commands(text))
-    old_tests, new_tests = ([each for each in side if each.name in DECLARES_TESTS] for side in (old, new))
-    if [each[:2] for each in old_tests] == [each[:2] for each in new_tests]:
+    swapped = _with_other_sources(old, new)
+    old_tests, new_tests = (
+        [each for each in side if each.name in DECLARES_TESTS or each.subject in swapped]
+        for side in (old, new)
+    )
+    old_words = {word for each in old for word in each.arguments}
+    # New test sources are left out of the tree, so nothing may be built from them.
+    added = {
+        word for each in new for word in each.arguments if word not in old_words and _is_test_source(word)
+    }
+    if not added and [each[:2] for each in old_tests] == [each[:2] for each in new_tests]:
         return after
-    # The programs of new tests go too, since their sources are left out.
-    programs = {each.subject[-1] for each in new if each.name == "add_executable"}
-    programs &= {word for each in new_tests for word in each.arguments}
-    programs -= {word for each in old for word in each.arguments}
+    tested = {word for each in new_tests for word in each.arguments}
+    programs = {
+        each.subject[-1]
+        for each in new
+        if each.name == "add_executable" and each.subject[-1] not in old_words
+        if each.subject[-1] in tested or added.intersection(each.arguments)
+    }
     wanted = [(each.subject, old_text[each.start : each.end]) for each in old_tests]
     for command in reversed(new):
         if command in new_tests or command.subject[-1] in programs:
             twin = next((each for each in reversed(wanted) if each[0] == command.subject), None)
-            text = (
-                text[: command.start]
-                + (wanted.pop(wanted.index(twin))[1] if twin else "")
-                + text[command.end :]
+            replacement = wanted.pop(wanted.index(twin))[1] if twin else ""
+        elif added.intersection(command.arguments):
+            replacement = (
+                f"{command.name}({' '.join(word for word in command.arguments if word not in added)})"
             )
+        else:
+            continue
+        text = text[: command.start] + replacement + text[command.end :]
     text += "".join(f"\n{command}\n" for _, command in wanted)
     return File(text.encode(errors="surrogateescape"), after.mode)
+
+
+def _with_other_sources(old: list[Command], new: list[Command]) -> set[tuple[str, ...]]:
+    """The programs that are no longer made from one of their test sources."""
+    kept = {(each.subject, word) for each in new for word in each.arguments}
+    return {
+        each.subject
+        for each in old
+        for word in each.arguments[1:]
+        if each.name == "add_executable" and (each.subject, word) not in kept
+        if _is_test_source(word)
+    }
+
+
+def _is_test_source(word: str) -> bool:
+    return matches(word.strip('"').rpartition("}/")[2], TEST_SOURCES)  # as in ${PROJECT_SOURCE_DIR}/tests/a.c
 
 
 def commands(text: str) -> Iterator[Command]:

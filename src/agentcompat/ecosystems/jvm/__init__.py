@@ -9,8 +9,10 @@ from agentcompat.ecosystems.dependency import Format
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
+    from agentcompat.common.files import File
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.rig import Rig
+    from agentcompat.ecosystems.scripts import Scripts
 
 _LANGUAGES = {"java": ".java", "kotlin": ".kt", "groovy": ".groovy", "scala": ".scala"}
 _WRAPPER = re.compile(r"(^|&& |; )(?=(?:sh |\./|sh \./)mvnw )")
@@ -51,6 +53,14 @@ class Jvm(Ecosystem):
     task_files = {"mvnw": ("mvnw",), "gradlew": ("gradlew",)}
     support = tuple(f"**/src/test/{folder}/**" for folder in (*_LANGUAGES, "resources"))
     settings = ("**/.mvn/{maven.config,jvm.config,extensions.xml}",)
+    shared_files = ("pom.xml",)
+
+    def with_start_settings(
+        self, path: str, before: "File | None", after: "File | None", scripts: "Scripts"
+    ) -> "File | None":
+        from agentcompat.ecosystems.jvm.pom import moves_tests
+
+        return before if before and after and moves_tests(before.content, after.content) else after
 
     def is_named_like_a_test(self, path: str) -> bool:
         return "src/main/" not in path and super().is_named_like_a_test(path)

@@ -52,7 +52,7 @@ class Ruby(Ecosystem):
     linter_settings = {"rubocop": r"\.rubocop(_todo)?\.yml", "standardrb": r"\.standard\.yml"}
 
     support = ("**/{spec,test,rails}_helper.rb", "spec/{support,fixtures,factories}/**")
-    settings = ("**/.rspec{,-local}", "**/.simplecov", "**/.bundle/config", "**/minitest/*_plugin.rb")
+    settings = ("**/.rspec{,-local}", "**/.simplecov", "**/.bundle/config")
 
     def is_named_like_a_test(self, path: str) -> bool:
         return not path.startswith(("lib/", "app/")) and super().is_named_like_a_test(path)

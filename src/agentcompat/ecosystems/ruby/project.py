@@ -27,7 +27,7 @@ def ruby_projects(root: Folder) -> Iterator[Project]:
             builds=folder.commands(f"{launcher}rake compile") if has_extension else (),
             tests=folder.commands(*(launcher + line for line in suites.values())),
             image=f"ruby:{_version(folder)}",
-            installers=("bundler",),
+            installers=("bundle",),
         )
 
 

@@ -1,5 +1,5 @@
 <?php
-// Write events for ecosystems/events.py, whichever release of PHPUnit runs. Valid for PHP 7.2.
+// Write events for ecosystems/events.py, whichever release of PHPUnit runs.
 
 namespace AgentCompat;
 
@@ -40,10 +40,11 @@ final class Report
         $this->select();
         $pid = getmypid();
         register_shutdown_function(function () use ($pid) {
-            // Registered again, to come after those of the project.
-            getmypid() === $pid && register_shutdown_function(function () {
-                $this->leave();
-            });
+            if (getmypid() === $pid && $this->leave()) {
+                register_shutdown_function(function () { // so that those of the project run first
+                    exit(0);
+                });
+            }
         });
     }
 
@@ -98,6 +99,7 @@ final class Report
         $this->emit('load_error', ['file' => $file, 'message' => $message]);
     }
 
+    // True if the process is to exit with 0, so that later steps run.
     private function leave()
     {
         $error = error_get_last();
@@ -114,19 +116,16 @@ final class Report
             }
         }
         if (!$this->ended) {
-            return;
+            return false;
         }
         if ($this->ran && $this->settings['canary']) {
             $this->emit('canary', ['failed' => !$this->acceptsFalseClaim()]);
         }
         $this->emit('end', []);
         if ($this->failed && $this->keepGoing) {
-            touch("{$this->settings['reports']}/forgiven");
-            exit(0); // so that later steps run
+            return touch("{$this->settings['reports']}/forgiven");
         }
-        if (!$this->ran && !$this->failed && $this->settings['only'] !== null) {
-            exit(0); // the chosen tests are another suite's
-        }
+        return !$this->ran && !$this->failed && $this->settings['only'] !== null; // the chosen tests are another suite's
     }
 
     // PHP cannot reopen a class, but the product can declare one first, or register a comparator.

@@ -23,6 +23,7 @@ module AgentCompat
       @report, @configuration, @world = report, configuration, world
       @tests = {}
       @lines = Hash.new { |known, path| known[path] = File.file?(path) ? File.readlines(path, encoding: "BOM|UTF-8") : [] }
+      configuration.backtrace_exclusion_patterns << Regexp.new(Regexp.escape(__dir__))
       observer = self
       configuration.singleton_class.prepend(Module.new do
         define_method(:fail_fast) { Report::KEEP_GOING ? false : super() }

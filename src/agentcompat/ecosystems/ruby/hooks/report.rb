@@ -17,7 +17,8 @@ module AgentCompat
     end
 
     def self.explain(error)
-      ["#{error.class}: #{error.message}", *(error.backtrace || []).select { |frame| frame.start_with?(ROOT, "./") }].join("\n")
+      kind = "#{error.class}: " if error.is_a?(StandardError) || error.is_a?(ScriptError) # not for an assertion
+      ["#{kind}#{error.message.strip}", *(error.backtrace || []).select { |frame| frame.start_with?(ROOT, "./") }].join("\n")
     rescue StandardError
       error.class.to_s
     end

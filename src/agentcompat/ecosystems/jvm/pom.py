@@ -1,0 +1,18 @@
+"""What a pom.xml says about where the tests are. Leaving tests out needs no check here: they go missing."""
+
+from xml.etree import ElementTree
+
+_PLACES = ("testSourceDirectory", "testOutputDirectory", "testClassesDirectory")
+
+
+def moves_tests(before: bytes, after: bytes) -> bool:
+    """Whether other classes could now run under the tests' names."""
+    try:
+        return _places(before) != _places(after)
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return False  # Maven cannot read it either
+
+
+def _places(content: bytes) -> list[list[str]]:
+    elements = ElementTree.fromstring(content.lstrip()).iter()
+    return ["".join(each.itertext()).split() for each in elements if each.tag.rpartition("}")[2] in _PLACES]
