@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from agentcompat.ecosystems import ecosystems
+from agentcompat.ecosystems.procedures import Procedure, ci_procedures, task_procedures
 from agentcompat.ecosystems.project import Folder, Project
 from agentcompat.ecosystems.protocol import Ecosystem
-from agentcompat.ecosystems.recipes import Recipe, ci_recipes, task_recipes
 from agentcompat.git.tree import Tree
 
 _MOST_FROM_CI = 2
@@ -15,20 +15,22 @@ _MOST_FROM_CI = 2
 
 def candidates_for(tree: Tree, projects: Sequence[Project]) -> list[list[Project]]:
     """For each project: what CI does, what its task runners do, and what its manifests suggest."""
-    from_ci = ci_recipes(Folder(tree))
+    from_ci = ci_procedures(Folder(tree))
     return [
         _distinct(list(_candidates(Folder(tree, each.folder), each, projects, from_ci))) for each in projects
     ]
 
 
 def _candidates(
-    folder: Folder, project: Project, projects: Sequence[Project], from_ci: list[Recipe]
+    folder: Folder, project: Project, projects: Sequence[Project], from_ci: list[Procedure]
 ) -> Iterator[Project]:
     ecosystem = next(each for each in ecosystems() if each.name == project.language)
-    jobs = [job for recipe in from_ci if (job := _own_part(recipe, project, projects)).steps]
+    jobs = [job for procedure in from_ci if (job := _own_part(procedure, project, projects)).steps]
     learnt = [(job, found) for job in jobs if (found := list(_learnt(ecosystem, project, job)))]
     likely = [each for _, found in learnt[:_MOST_FROM_CI] for each in found]
-    likely += [each for recipe in task_recipes(folder) for each in _learnt(ecosystem, project, recipe)]
+    likely += [
+        each for procedure in task_procedures(folder) for each in _learnt(ecosystem, project, procedure)
+    ]
     yield from likely
     yield project
     # CI's services and variables may be right where its commands were misread.
@@ -42,23 +44,25 @@ def _candidates(
             yield replace(found[0], install=install)
 
 
-def _learnt(ecosystem: Ecosystem, project: Project, recipe: Recipe) -> Iterator[Project]:
-    if (own := ecosystem.learn(project, recipe)) is not None:
+def _learnt(ecosystem: Ecosystem, project: Project, procedure: Procedure) -> Iterator[Project]:
+    if (own := ecosystem.learn(project, procedure)) is not None:
         yield from own
         return
     pattern = re.compile(rf"(?:\S*/)?(?:{ecosystem.test_command})(?![\w.-])")
-    if step := next((step for step in recipe.steps if pattern.match(step.line)), None):
-        yield recipe.applied_to(project, step)
+    if step := next((step for step in procedure.steps if pattern.match(step.line)), None):
+        yield procedure.applied_to(project, step)
 
 
-def _own_part(recipe: Recipe, project: Project, projects: Sequence[Project]) -> Recipe:
+def _own_part(procedure: Procedure, project: Project, projects: Sequence[Project]) -> Procedure:
     """Without the steps that run in another project of the same language, or outside this one."""
 
     def owner(path: str) -> Project | None:
         kin = (each for each in projects if each.language == project.language and each.holds(f"{path}/"))
         return max(kin, key=lambda each: len(each.folder), default=None)
 
-    return replace(recipe, steps=tuple(step for step in recipe.steps if owner(step.folder.path) is project))
+    return replace(
+        procedure, steps=tuple(step for step in procedure.steps if owner(step.folder.path) is project)
+    )
 
 
 def _distinct(candidates: list[Project]) -> list[Project]:

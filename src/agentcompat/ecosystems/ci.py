@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from agentcompat.common.events import Event
 from agentcompat.ecosystems.project import Folder
-from agentcompat.ecosystems.services import Container, container_from
+from agentcompat.ecosystems.services import ServiceContainer, container_from
 
 UNKNOWN_VALUE = "$UNKNOWN"
 """Stands for an expression that only the CI service can work out."""
@@ -22,37 +22,43 @@ _DEEPEST_EXTENDS = 5
 
 
 @dataclass(frozen=True)
-class Script:
+class JobScript:
     text: str
     folder: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     file: str
     name: str
-    scripts: tuple[Script, ...]
-    containers: tuple[Container, ...] = ()
+    scripts: tuple[JobScript, ...]
+    containers: tuple[ServiceContainer, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
     """The newest release of each language that it is run with."""
 
 
-def ci_jobs(root: Folder) -> list[Job]:
+def ci_jobs(root: Folder) -> list[CiJob]:
     """Those that run on Linux when the code changes. The likeliest to be the main suite come first."""
     files = sorted(filter(_WORKFLOW.fullmatch, root.names()))
     jobs = [job for file in files for job in _github_jobs(file, root.yaml(file))]
     jobs += _gitlab_jobs(root.yaml(_GITLAB))
 
-    def rank(job: Job) -> tuple[bool, bool, int]:
+    def rank(job: CiJob) -> tuple[bool, bool, bool, int]:
         words = f"{posixpath.basename(job.file)} {job.name}".lower()
         is_special = re.search("e2e|integration|bench|release|publish|deploy|docs|nightly|fuzz", words)
-        return bool(is_special), not re.search("test|unit", job.name.lower()), len(job.name)
+        is_usual_file = re.search(r"test|\b(ci|main|build)\b", posixpath.basename(job.file).lower())
+        return (
+            bool(is_special),
+            not is_usual_file,
+            not re.search("test|unit", job.name.lower()),
+            len(job.name),
+        )
 
     return sorted(jobs, key=rank)
 
 
-def _github_jobs(file: str, workflow: Event) -> Iterator[Job]:
+def _github_jobs(file: str, workflow: Event) -> Iterator[CiJob]:
     if _ON_CHANGES.isdisjoint(workflow["on"].fields or _texts(workflow["on"])):
         return
     for name in workflow["jobs"].fields:
@@ -75,7 +81,7 @@ def _github_jobs(file: str, workflow: Event) -> Iterator[Job]:
             filter(None, (each["defaults"]["run"]["working-directory"].text for each in (job, workflow))), ""
         )
         scripts = [
-            Script(
+            JobScript(
                 _filled(step["run"].text, context),
                 _filled(step["working-directory"].text or folder, context),
                 env | _variables(step["env"], context),
@@ -92,7 +98,7 @@ def _github_jobs(file: str, workflow: Event) -> Iterator[Job]:
             )
             for service, each in zip(job["services"].fields, job["services"].children, strict=False)
         ]
-        yield Job(file, name, tuple(scripts), tuple(containers), dict(_versions(steps, matrix, context)))
+        yield CiJob(file, name, tuple(scripts), tuple(containers), dict(_versions(steps, matrix, context)))
 
 
 def _matrix(matrix: Event) -> dict[str, list[str]]:
@@ -139,7 +145,7 @@ def _texts(value: Event) -> list[str]:
     return [value.text] if value.text else []
 
 
-def _gitlab_jobs(pipeline: Event) -> Iterator[Job]:
+def _gitlab_jobs(pipeline: Event) -> Iterator[CiJob]:
     for name in pipeline.fields:
         job = Event({**pipeline.fields, **pipeline["default"].fields, **_extended(pipeline, name)})
         if name.startswith(".") or not job["script"]:
@@ -150,9 +156,9 @@ def _gitlab_jobs(pipeline: Event) -> Iterator[Job]:
             container_from(alias or image.partition(":")[0].replace("/", "-"), image, env, ())
             for image, alias in images
         ]
-        script = Script("\n".join(_texts(job["before_script"]) + _texts(job["script"])), env=env)
+        script = JobScript("\n".join(_texts(job["before_script"]) + _texts(job["script"])), env=env)
         image = re.match(r"(?:.*/)?(\w+):(\d+(?:\.\d+)*)", job["image"].text or job["image"]["name"].text)
-        yield Job(_GITLAB, name, (script,), tuple(containers), {image[1]: image[2]} if image else {})
+        yield CiJob(_GITLAB, name, (script,), tuple(containers), {image[1]: image[2]} if image else {})
 
 
 def _extended(pipeline: Event, name: str, depth: int = 0) -> dict[str, object]:

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.dependency import Format
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.outline import Outline
+    from agentcompat.ecosystems.procedures import JobStep, Procedure
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.recipes import Recipe, Step
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
@@ -44,12 +44,12 @@ class Ecosystem:
     entry_points: ClassVar[Mapping[str, str]] = {}
     """Files that may say how to run the tests, each with the command that then runs them."""
 
-    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+    def steps_started_by(self, step: "JobStep") -> Iterable["JobStep"]:
         """What a step of CI runs in turn, where it calls one of this ecosystem's task runners or scripts."""
         return ()
 
-    def learn(self, project: "Project", recipe: "Recipe") -> Iterable["Project"] | None:
-        """The project, as the recipe tests it. With None, it takes only the recipe's variables and services."""
+    def learn(self, project: "Project", procedure: "Procedure") -> Iterable["Project"] | None:
+        """The project, as the procedure tests it. With None, it takes only the procedure's variables and services."""
         return None
 
     def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:

@@ -16,7 +16,7 @@ _POSTGRES_PATH = 'PATH="$PATH:$(pg_config --bindir)"'
 
 
 @dataclass(frozen=True)
-class Container:
+class ServiceContainer:
     host: str
     """Its name on CI's network."""
     program: str
@@ -52,13 +52,13 @@ class Container:
         return Service(command=" && ".join(lines), ready=f"psql {login} -d {shlex.quote(database)} -c ';'")
 
 
-def container_from(host: str, image: str, env: Mapping[str, str], ports: Sequence[str]) -> Container:
+def container_from(host: str, image: str, env: Mapping[str, str], ports: Sequence[str]) -> ServiceContainer:
     published = (found[1] for port in ports if (found := re.search(r"(\d+):\d+(/tcp)?$", port)))
     known = {name: value for name, value in env.items() if "$" not in value}
-    return Container(host, re.split("[:@]", image.rpartition("/")[2])[0], known, next(published, ""))
+    return ServiceContainer(host, re.split("[:@]", image.rpartition("/")[2])[0], known, next(published, ""))
 
 
-def composed(folder: Folder, words: Sequence[str]) -> Iterator[Container]:
+def composed(folder: Folder, words: Sequence[str]) -> Iterator[ServiceContainer]:
     """What `docker compose up`, given as these words, starts."""
     if "up" not in words or not (words[0] == "docker-compose" or tuple(words[:2]) == ("docker", "compose")):
         return
@@ -86,7 +86,7 @@ def composed(folder: Folder, words: Sequence[str]) -> Iterator[Container]:
             yield container_from(name, images[-1], env, ports)
 
 
-def on_loopback(value: str, containers: Sequence[Container], *, is_host: bool) -> str:
+def on_loopback(value: str, containers: Sequence[ServiceContainer], *, is_host: bool) -> str:
     """A variable's value, with the containers' names replaced. `is_host`: it may be a bare host name."""
     for host in (container.host for container in containers):
         if is_host and value == host:

@@ -12,8 +12,8 @@ from agentcompat.ecosystems.python.dependencies.names import is_pip_file, python
 if TYPE_CHECKING:
     from agentcompat.common.files import File
     from agentcompat.ecosystems.inline_tests import InlineTest
+    from agentcompat.ecosystems.procedures import JobStep, Procedure
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.recipes import Recipe, Step
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
@@ -42,15 +42,15 @@ class Python(Ecosystem):
         **{script: f"python {script}" for script in ("runtests.py", "tests/runtests.py", "run_tests.py")},
     }
 
-    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+    def steps_started_by(self, step: "JobStep") -> Iterable["JobStep"]:
         from agentcompat.ecosystems.python.steps import python_steps
 
         return python_steps(step)
 
-    def learn(self, project: "Project", recipe: "Recipe") -> Iterable["Project"]:
+    def learn(self, project: "Project", procedure: "Procedure") -> Iterable["Project"]:
         from agentcompat.ecosystems.python.candidates import learnt_from
 
-        return learnt_from(project, recipe)
+        return learnt_from(project, procedure)
 
     def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:
         from agentcompat.ecosystems.python.candidates import with_more_installed

@@ -1,4 +1,4 @@
-"""Turn what a recipe installs and runs into a way to test a Python project."""
+"""Turn what a procedure installs and runs into a way to test a Python project."""
 
 import re
 import shlex
@@ -9,11 +9,11 @@ from itertools import takewhile
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from agentcompat.ecosystems.procedures import JobStep, Procedure, values_of
 from agentcompat.ecosystems.project import Folder, Project
 from agentcompat.ecosystems.python.needs import lists_of_needs, needs_of_tests
 from agentcompat.ecosystems.python.project import in_environment
 from agentcompat.ecosystems.python.steps import INTERPRETER
-from agentcompat.ecosystems.recipes import Recipe, Step, values_of
 from agentcompat.ecosystems.shell.steps import script_run_by
 
 _TEST_SCRIPT = re.compile(r"(.*/)?(run_?tests?|tests?)\.py")
@@ -28,7 +28,7 @@ _DROPPED_FLAG = re.compile(
     r"-[vqxs]+|-[vqxs]*r\w+|-n\w+|--(verbose|quiet|exitfirst|failfast|no-cov|cov-\w+|parallel)"
 )
 _DROPPED_WITH_VALUE = re.compile(
-    r"-[nr]|--(cov|cov-(report|config|fail-under|context)|junit-?xml|junit-prefix|numprocesses|dist|durations"
+    r"-[nr]|--(cov|cov-(report|config|fail-under|context)|junit-?xml|junit-prefix|numprocesses|dist|durations.*"
     r"|colou?r|tb|basetemp|maxfail|splits|group|shard-id|num-shards|html|verbosity|testrunner|reruns)"
 )
 _COVERAGE_VALUES = (
@@ -57,20 +57,20 @@ _CI_TOOLS = re.compile(
 )
 
 
-def learnt_from(project: Project, recipe: Recipe) -> Iterator[Project]:
-    runs = [(step, arguments) for step in recipe.steps if (arguments := _test_arguments(step))]
+def learnt_from(project: Project, procedure: Procedure) -> Iterator[Project]:
+    runs = [(step, arguments) for step in procedure.steps if (arguments := _test_arguments(step))]
     if all(_is_a_selection(arguments) for _, arguments in runs):
         return
     first, home = runs[0][0], Folder(runs[0][0].folder.tree, project.folder)
-    before = list(takewhile(lambda step: step is not first, recipe.steps))
+    before = list(takewhile(lambda step: step is not first, procedure.steps))
     runner = _runner(runs[0][1])
     plain = replace(
-        recipe.applied_to(project, first),
+        procedure.applied_to(project, first),
         summary=f"{project.summary.rpartition(', ')[0]}, {runner}",
         tests=tuple(dict.fromkeys(_line(step, home, f"python {shlex.join(words)}") for step, words in runs)),
     )
     # tox and nox make environments of their own, which get nothing that CI installed.
-    tool = next((each for each in first.callers if each.program in ("tox", "nox")), None)
+    tool = next((each for each in reversed(first.callers) if each.program in ("tox", "nox")), None)
     installing = [step for step in before if tool is None or tool in step.callers]
     groups = _groups(installing, home)
     packages = [*(["pytest"] if runner == "pytest" else []), *_packages(installing, home)]
@@ -103,7 +103,7 @@ def _is_a_selection(arguments: Sequence[str]) -> bool:
     return any(not wanted.startswith("not ") for wanted in values_of(arguments[2:], "-m", "-k", "--tag"))
 
 
-def _line(step: Step, home: Folder, command: str) -> str:
+def _line(step: JobStep, home: Folder, command: str) -> str:
     return step.folder.commands(in_environment(step.folder, home, command))[0]
 
 
@@ -113,7 +113,7 @@ def _runner(arguments: Sequence[str]) -> str:
     return "Django" if name == "django" or name.endswith("manage.py") else name
 
 
-def _test_arguments(step: Step) -> list[str]:
+def _test_arguments(step: JobStep) -> list[str]:
     """Python's arguments, where the step starts a test runner; else none."""
     words = list(step.words[1:])
     if step.program in ("pytest", "py.test", "django-admin", "django-admin.py"):
@@ -164,16 +164,16 @@ def _kept(arguments: Sequence[str]) -> list[str]:
     return kept
 
 
-def _is_preparation(step: Step) -> bool:
+def _is_preparation(step: JobStep) -> bool:
     script = script_run_by(step) or ""
     return bool(_PREPARING_SCRIPT.search(script) or _PREPARING_COMMAND.match(step.line))
 
 
-def _is_outermost_preparation(step: Step) -> bool:
+def _is_outermost_preparation(step: JobStep) -> bool:
     return _is_preparation(step) and not any(map(_is_preparation, step.callers))
 
 
-def _installs(steps: Iterable[Step]) -> Iterator[tuple[Step, Sequence[str]]]:
+def _installs(steps: Iterable[JobStep]) -> Iterator[tuple[JobStep, Sequence[str]]]:
     """Each step that installs packages by name, with its arguments."""
     for step in steps:
         if "install" in step.words and re.fullmatch(
@@ -182,7 +182,7 @@ def _installs(steps: Iterable[Step]) -> Iterator[tuple[Step, Sequence[str]]]:
             yield step, step.words[step.words.index("install") + 1 :]
 
 
-def _groups(steps: Sequence[Step], home: Folder) -> list[str]:
+def _groups(steps: Sequence[JobStep], home: Folder) -> list[str]:
     """The groups, extras and requirements files that the steps install, among those that the project has."""
     lists = lists_of_needs(home, home.manifest("pyproject.toml"))
     declared = [each.name for each in lists if each.kind not in ("tool", "file")]
@@ -200,7 +200,7 @@ def _groups(steps: Sequence[Step], home: Folder) -> list[str]:
     return [name for each in names for name in re.split("[, ]+", each) if name in declared] + files
 
 
-def _packages(steps: Sequence[Step], home: Folder) -> Iterator[str]:
+def _packages(steps: Sequence[JobStep], home: Folder) -> Iterator[str]:
     """With upper bounds only, so that older commits can still have the releases of their day."""
     own = canonicalize_name(home.manifest("pyproject.toml")["project"]["name"].text)
     for _, words in _installs(steps):

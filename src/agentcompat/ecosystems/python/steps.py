@@ -8,7 +8,7 @@ from agentcompat.common.events import Event
 from agentcompat.ecosystems import is_test_command
 from agentcompat.ecosystems.dependency import UnreadableError
 from agentcompat.ecosystems.documents import load_ini
-from agentcompat.ecosystems.recipes import Step, values_of
+from agentcompat.ecosystems.procedures import JobStep, values_of
 
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*|\$\{?PYTHON\w*\}?")
 
@@ -31,7 +31,7 @@ _UNRELEASED = re.compile(r"main|master|latest|dev|nightly|pre|min|old|low")
 _RECENT_PYTHON = re.compile(r"3\.?1[1-9]")
 
 
-def python_steps(step: Step) -> Iterator[Step]:
+def python_steps(step: JobStep) -> Iterator[JobStep]:
     words = step.words
     if step.program == "uvx" or (step.program in _MANAGERS and words[1:2] == ("run",)):
         yield from _launched(step, words[1 if step.program == "uvx" else 2 :])
@@ -43,7 +43,7 @@ def python_steps(step: Step) -> Iterator[Step]:
         yield from _nox_steps(step)
 
 
-def _launched(step: Step, words: Sequence[str]) -> Iterator[Step]:
+def _launched(step: JobStep, words: Sequence[str]) -> Iterator[JobStep]:
     start = 0
     while start < len(words) and words[start].startswith("-") and words[start] != "-m":
         start += 2 if words[start] in _OPTIONS_WITH_VALUES else 1
@@ -51,10 +51,10 @@ def _launched(step: Step, words: Sequence[str]) -> Iterator[Step]:
         yield step.calling("uv", "sync", *words[:start])
         inner = step.calling(*(("python", *command) if command[0] == "-m" else command))
         folders = values_of(words[:start], "--directory")
-        yield Step(step.folder.at(folders[0]), inner.words, inner.env, step) if folders else inner
+        yield JobStep(step.folder.at(folders[0]), inner.words, inner.env, step) if folders else inner
 
 
-def _tox_steps(step: Step) -> Iterator[Step]:
+def _tox_steps(step: JobStep) -> Iterator[JobStep]:
     name = next(iter(values_of(step.words, "-e")), step.env.get("TOXENV", ""))
     settings = _tox_ini(step, name) or _tox_toml(step, name)
     if not settings:
@@ -76,10 +76,10 @@ def _tox_steps(step: Step) -> Iterator[Step]:
             # A table among the words stands for `posargs`, and gives its default.
             words = [each.text for part in command.children for each in part["default"].children or [part]]
             if any(words):
-                yield Step(folder, tuple(_substituted(word) for word in words if word), caller.env, step)
+                yield JobStep(folder, tuple(_substituted(word) for word in words if word), caller.env, step)
 
 
-def _tox_ini(step: Step, name: str) -> Event:
+def _tox_ini(step: JobStep, name: str) -> Event:
     embedded = step.folder.manifest("pyproject.toml")["tool"]["tox"]["legacy_tox_ini"].text
     try:
         parser = load_ini(step.folder.text("tox.ini") or embedded or step.folder.text("setup.cfg"))
@@ -99,7 +99,7 @@ def _tox_ini(step: Step, name: str) -> Event:
     )
 
 
-def _tox_toml(step: Step, name: str) -> Event:
+def _tox_toml(step: JobStep, name: str) -> Event:
     tox = step.folder.manifest("tox.toml") or step.folder.manifest("pyproject.toml")["tool"]["tox"]
     return Event(tox["env_run_base"].fields | tox["env"][name].fields)
 
@@ -141,7 +141,7 @@ def _substituted(text: str) -> str:
     return re.sub(r"\{[^{}]*\}", "$UNKNOWN", text)
 
 
-def _nox_steps(step: Step) -> Iterator[Step]:
+def _nox_steps(step: JobStep) -> Iterator[JobStep]:
     try:
         module = ast.parse(step.folder.text("noxfile.py"))
     except (SyntaxError, ValueError, RecursionError):

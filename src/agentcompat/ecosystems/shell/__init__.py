@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
+    from agentcompat.ecosystems.procedures import JobStep
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.recipes import Step
     from agentcompat.ecosystems.scripts import Scripts
 
 
@@ -27,7 +27,7 @@ class Shell(Ecosystem):
         **{name: f"sh {name}" for name in ("scripts/test", "scripts/test.sh")},
     }
 
-    def steps_started_by(self, step: "Step") -> Iterable["Step"]:
+    def steps_started_by(self, step: "JobStep") -> Iterable["JobStep"]:
         from agentcompat.ecosystems.shell.steps import shell_steps
 
         return shell_steps(step)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from agentcompat.ecosystems.procedures import JobStep, values_of
 from agentcompat.ecosystems.project import Folder
-from agentcompat.ecosystems.recipes import Step, values_of
 from agentcompat.ecosystems.shell.project import MAKEFILES
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "source", ".")
@@ -14,14 +14,14 @@ _NESTED_REFERENCES = 3
 _LONGEST_TEXT = 100_000
 
 
-def shell_steps(step: Step) -> Iterator[Step]:
+def shell_steps(step: JobStep) -> Iterator[JobStep]:
     if step.program in ("make", "gmake"):
         yield from _make_steps(step)
     elif script := script_run_by(step):
         yield from step.running(step.folder.text(script)[:_LONGEST_TEXT])
 
 
-def script_run_by(step: Step) -> str | None:
+def script_run_by(step: JobStep) -> str | None:
     """The repository's shell script that the step starts."""
     by_shell = step.program in _SHELLS
     name = next((word for word in step.words[by_shell:] if not word.startswith("-")), "")
@@ -30,7 +30,7 @@ def script_run_by(step: Step) -> str | None:
     return name if by_shell or name.endswith(".sh") or re.match(r"#!.*sh\b", step.folder.text(name)) else None
 
 
-def _make_steps(step: Step) -> Iterator[Step]:
+def _make_steps(step: JobStep) -> Iterator[JobStep]:
     folders = values_of(step.words, "-C", "--directory")
     folder = step.folder.at(folders[0]) if folders else step.folder
     text, exported = _expanded(folder, dict(word.split("=", 1) for word in step.words[1:] if "=" in word))
@@ -41,7 +41,7 @@ def _make_steps(step: Step) -> Iterator[Step]:
             rf"(?m)^(?:[\w.-]+ +)*{name}(?: +[\w.-]+)* *:(?!=)(.*)((?:\n\t.*)*)", text
         ):
             for prerequisite in needed.partition("#")[0].split():
-                yield Step(folder, ("make", prerequisite), caller.env, step)
+                yield JobStep(folder, ("make", prerequisite), caller.env, step)
             for line in lines.splitlines():  # each has a shell of its own
                 yield from caller.running(line.lstrip("\t@-+ ").replace("$$", "$"), folder)
 
