@@ -26,6 +26,7 @@ _WHERE_SET = {
     "cargo": r"CARGO_REGISTRIES_\w+_INDEX",
     "java": r"MVNW_REPOURL",
 }
+_INSTALLED_WITH = {"python": "pip uv", "node": "npm", "go": "go", "rust": "cargo"}
 _PIP_FILES = (".config/pip/pip.conf", ".pip/pip.conf", "Library/Application Support/pip/pip.conf")
 _SAVED = (
     ("pip", "PIP_INDEX_URL", "index[-_]url", _PIP_FILES),
@@ -68,7 +69,8 @@ def saved_mirrors(installers: Collection[str]) -> Iterator[SavedMirror]:
 
 def unreached_mirrors(task: Task) -> list[str]:
     """A cure for each mirror setting of the user's that this task's `setup` does not get."""
-    installers = [name for name in _WHERE_SET if re.search(rf"\bp?{name}3?\b", " ".join(task.setup))]
+    lines = " ".join([*task.setup, *(_INSTALLED_WITH[each.language] for each in task.install)])
+    installers = [name for name in _WHERE_SET if re.search(rf"\bp?{name}3?\b", lines)]
     given = {*task.setup_pass_env, *task.verification.env}
     return [
         f"You have set {name}; add it to `setup_pass_env`."

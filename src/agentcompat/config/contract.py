@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 from agentcompat.config.agent import Agent, AgentSettings, Host
 from agentcompat.config.globs import Glob
 from agentcompat.config.increases import MaxIncrease
+from agentcompat.config.install import Installs
 from agentcompat.config.model import Filled, Model, Name, Several, Variable
 from agentcompat.config.rules import Rules
 from agentcompat.config.settings import Limits, Service, Verification
@@ -56,7 +57,8 @@ class ContractFile(Model):
     baseline: Annotated[Baseline, BeforeValidator(_agent_by_name)] | None = None
     candidates: Several[Name] = ()
     agents: dict[Name, AgentSettings] = Field({}, description="Named configurations.")
-    setup: Several[Filled] = Field((), description="Installs dependencies. Cached; has network.")
+    install: Installs = Field((), description="Projects to install, such as python or node.")
+    setup: Several[Filled] = Field((), description="Runs after `install`. Cached; has network.")
     setup_pass_env: Several[Variable] = Field((), description="Host variables for setup.")
     setup_allow_hosts: Several[Host] = Field((), description="Extra hosts for a patch's setup.")
     services: tuple[Service, ...] = Field((), description="Started beside the agent and each test run.")

@@ -3,7 +3,7 @@
 import datetime
 import posixpath
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -20,7 +20,7 @@ def _inside(folder: str) -> str:
 class Install(Model):
     """A project to install. The commands are worked out from the files of each commit."""
 
-    language: Filled = Field(description="Such as python or node.")
+    language: Literal["python", "node", "go", "rust"]
     folder: Annotated[str, AfterValidator(_inside)] = Field("", description="Default: the repository's root.")
     version: Filled | None = Field(None, description="Of the toolchain. Default: what the commit asks for.")
     groups: Several[Filled] = Field(

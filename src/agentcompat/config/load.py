@@ -158,6 +158,7 @@ def _defaults(settings: ContractFile, repo: str | None, folder: Path) -> Task:
     return Task(
         name="check",
         repo=repo or str(repository_holding(folder)),
+        install=settings.install,
         setup=settings.setup,
         setup_pass_env=settings.setup_pass_env,
         setup_allow_hosts=settings.setup_allow_hosts,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.document import Document, read_document
+from agentcompat.config.install import merged_installs
 from agentcompat.config.references import References, resolve
 from agentcompat.config.rules import Rules, added_up
 from agentcompat.config.sources import Sources
@@ -112,6 +113,7 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
         repo=references.repo(section.repo) or defaults.repo,
         commit=section.commit,
         start_patch=start_patch.content if start_patch else None,
+        install=() if section.install == () else merged_installs(defaults.install, section.install or ()),
         setup=defaults.setup if section.setup is None else section.setup,
         image=section.image or defaults.image,
         instructions=section.instructions,

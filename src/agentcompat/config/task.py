@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from agentcompat.common.files import File
 from agentcompat.config.globs import Glob, WorkspacePath
-from agentcompat.config.install import Install
+from agentcompat.config.install import Install, Installs
 from agentcompat.config.model import Filled, Model, Name, Several
 from agentcompat.config.rules import Rules
 from agentcompat.config.settings import Limits, Service, Verification
@@ -37,7 +37,8 @@ class TaskSection(Model):
     repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
     commit: Filled | None = Field(None, description="The start commit. Default: HEAD.")
     start_patch: Filled | None = Field(None, description="Applied to `commit`. Agents then get no history.")
-    setup: Several[Filled] | None = Field(None, description="Installs dependencies. Cached; has network.")
+    install: Installs | None = Field(None, description="Changes the contract's entries. [] drops them.")
+    setup: Several[Filled] | None = Field(None, description="Runs after `install`. Cached; has network.")
     image: Filled | None = Field(None, description="The image for --sandbox container.")
     instructions: Filled | None = Field(None, description="Take instructions and skills from this git ref.")
     verification: Verification = Field(default_factory=Verification)

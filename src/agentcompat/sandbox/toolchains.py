@@ -63,7 +63,12 @@ class Toolchains:
         self._found: dict[tuple[tuple[str, ...], tuple[Path, ...]], ToolchainFiles] = {}
 
     def needed_by(self, command: Command) -> ToolchainFiles:
-        entries = [*map(str, command.path_first), *f"{command.env.get('PATH', '')}:{host_path()}".split(":")]
+        # On the host, a folder within a workspace's path is the user's own, and no concern of the command's.
+        covered = [str(mount.target) for mount in command.mounts if mount.writable]
+        entries = [
+            each for each in map(str, command.path_first) if not any(within(each, top) for top in covered)
+        ]
+        entries += f"{command.env.get('PATH', '')}:{host_path()}".split(":")
         entries += [
             str(mount.source / "bin")
             for mount in command.mounts

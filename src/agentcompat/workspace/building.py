@@ -1,23 +1,26 @@
 """Make a snapshot: check out, borrow or set up, and store the outcome."""
 
-import os
+import logging
 import stat
 import time
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from fnmatch import fnmatchcase
+from functools import cached_property
 
-from agentcompat.common.cache import locked, read_sealed, write_sealed
-from agentcompat.common.errors import InfraError
+from agentcompat.common.cache import locked, remove
+from agentcompat.common.text import log_safe
 from agentcompat.git.start import Start
-from agentcompat.git.tree import CommitTree
-from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace import inventory
 from agentcompat.workspace.borrowing import Borrowed
 from agentcompat.workspace.checkout import check_out
 from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.setup import SetupRun, Stage
 from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import LATER, TREE, Node, Snapshot, Store
+from agentcompat.workspace.snapshot import HOME, LATER, TREE, Node, Snapshot, Store
 from agentcompat.workspace.withholding import Plan
+
+_log = logging.getLogger("agentcompat")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,96 +35,143 @@ class Builder:
     repair: bool
 
     def build(self, shared_key: str | None) -> Snapshot:
-        """With a `shared_key`, `setup` runs for the first commit that has it, and the others reuse that."""
-        if not shared_key or self.repair:
-            return self._kept(self._from_scratch())
-        record = self.store.cached.folder / "setups" / shared_key
-        with locked(record.with_suffix(".lock")):
-            key, commit = read_sealed(record) or ("none", "")
-            if (first := self.store.load(key)) is None:
-                snapshot = self._kept(self._from_scratch())
-                write_sealed(record, (self.key, self.start.commit))
-                return snapshot
-        return self._kept(self._with_setup_of(first, commit) or self._from_scratch())
-
-    def _kept(self, snapshot: Snapshot) -> Snapshot:
+        """The commits with one `shared_key` share the dependencies of `install`, or else all of `setup`."""
+        shared = self._with_shared(shared_key) if shared_key else None
+        if shared and not self.shell.plans:
+            snapshot = shared
+        else:
+            snapshot = shared or self._checked_out()
+            if shared:
+                installed = self._after("project", shared)
+                snapshot = replace(installed, by_project=sorted(installed.nodes.keys() - shared.nodes.keys()))
+            snapshot = self._after("setup", snapshot)
+        snapshot = self._described(snapshot)
         self.store.save(self.key, snapshot)
         self.slot.adopt(self.key, snapshot)
         return snapshot
 
-    def _check_out(self) -> None:
+    @cached_property
+    def _setup(self) -> SetupRun:
+        logs = self.store.cached.folder / "logs" / self.key.partition("-")[0][-16:]
+        return SetupRun(self.shell, logs, setup_variables(self.shell.task))
+
+    def _checked_out(self) -> Snapshot:
         self.slot.wipe()
         check_out(self.start.tree, self.plan, self.store.cached, self.slot.folder / TREE)
-
-    def _from_scratch(self) -> Snapshot:
-        self._check_out()
         self.borrowed.lay_out(self.slot.folder, mounted=self.shell.sandbox.name != "none")
-        before = self._set_up() if self.shell.task.setup else None
+        return Snapshot(nodes=self.store.take(self.slot.folder, repair=self.repair), made_at=time.time())
+
+    def _after(self, stage: Stage, before: Snapshot) -> Snapshot:
+        """The slot must be as `before` has it."""
+        if not self._setup.steps(stage):
+            return before
+        commit = f"commit {self.start.commit[:10]}"
+        tools = "; ".join(plan.summary for plan in self.shell.plans)
+        if stage != "project":
+            doing = "Running `setup`" if stage == "setup" else f"Installing the dependencies ({tools})"
+            _log.warning("%s for %s. Later runs reuse the result.", log_safe(doing), commit)
+        self.slot.adopt(self.key, before)
+        self._setup.require([stage], f"at {commit}")
+        if self._setup.caveats:
+            _log.warning("It took more than one try; the output of each is in %s.", self._setup.evidence)
+        if self.repair:
+            nodes = self.store.take(self.slot.folder, repair=True)
+        else:
+            stale = self.slot.stale(TREE, before) | self.slot.stale(HOME, before)
+            nodes = self.store.take_changes(self.slot.folder, before, stale)
+        changed = (
+            path for path in before.nodes.keys() | nodes.keys() if before.nodes.get(path) != nodes.get(path)
+        )
+        return Snapshot(
+            nodes=nodes,
+            made_at=time.time(),
+            by_setup=sorted({*before.by_setup, *changed}),
+            by_project=before.by_project,
+            caveats=list(dict.fromkeys([*before.caveats, *self._setup.caveats])),
+        )
+
+    def _with_shared(self, key: str) -> Snapshot | None:
+        """Leaves the slot as the result has it. None where `setup` edited a file in which the commits differ."""
+        with locked(self.store.cached.folder / "locks" / key):
+            first = None if self.repair else self.store.load(key)
+            if first is None:
+                before = self._checked_out()
+                made = self._after("dependencies" if self.shell.plans else "setup", before)
+                paths = self._shareable(made.by_setup)
+                replaced = {path: before.nodes[path].content for path in paths if path in before.nodes}
+                first = replace(made, by_setup=paths, replaced=replaced)
+                self.store.save(key, first)
+                self.slot.adopt(key, first)
+                if not self.shell.plans:
+                    return made
+                return self._laid_over(first, before.nodes)
+        if not self.shell.plans:  # sources must be newer than what was built from another commit's
+            time.sleep(max(0, min(LATER, first.made_at + LATER - time.time())))
+        aside = self.slot.folder / "scratch/checkout"
+        for name in (TREE, HOME):
+            (aside / name).mkdir(parents=True)
+        check_out(self.start.tree, self.plan, self.store.cached, aside / TREE)
+        nodes = self.store.take(aside)
+        remove(aside)
+        return self._laid_over(first, nodes)
+
+    def _shareable(self, paths: Iterable[str]) -> list[str]:
+        """Whatever else an installer leaves may be made from this commit's code, which an earlier one must not see."""
+        outside_git = [path for path in paths if "/.git/" not in f"{path}/"]
+        if not self.shell.plans:
+            return outside_git
+        globs = [glob for plan in self.shell.plans for glob in plan.kept]
+        inputs = {f"{TREE}/{path}" for plan in self.shell.plans for path in plan.inputs}
+        names = {name for path in outside_git for name in path.split("/")}
+        kept = {name for name in names if any(fnmatchcase(name, glob) for glob in globs)}
+        return [
+            path
+            for path in outside_git
+            if path.startswith(HOME) or path in inputs or not kept.isdisjoint(path.split("/"))
+        ]
+
+    def _laid_over(self, first: Snapshot, checkout: Mapping[str, Node]) -> Snapshot | None:
+        nodes = dict(checkout)
+        for path in first.by_setup:
+            here, made = checkout.get(path), first.nodes.get(path)
+            if here and stat.S_ISDIR(here.mode) and made and stat.S_ISDIR(made.mode):
+                continue
+            if path in first.replaced and made and stat.S_ISDIR(made.mode) and not here:
+                continue  # a folder of the other commit's own
+            if (here and here.content) != first.replaced.get(path):
+                if not self.shell.plans:
+                    return None
+            elif not made:
+                nodes.pop(path, None)
+            elif (parent := nodes.get(path.rpartition("/")[0])) and stat.S_ISDIR(parent.mode):
+                nodes[path] = made
+        nodes = _without_orphans(nodes)
+        by_setup = [path for path in first.by_setup if nodes.get(path) != checkout.get(path)]
+        snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=by_setup, caveats=first.caveats)
+        self.slot.become(self.key, snapshot)
+        return snapshot
+
+    def _described(self, snapshot: Snapshot) -> Snapshot:
+        self.slot.adopt(self.key, snapshot)
         tools = inventory.tool_versions(self.shell, self.start.tree.paths())
-        nodes = self.store.take(self.slot.folder, repair=self.repair)
-        own = [self.slot.folder / path for path in nodes if path.endswith("/pyvenv.cfg")]
+        # Asking a tool for its version may leave files, such as a cache in the home.
+        self.slot.restore(snapshot, self.slot.stale(TREE, snapshot) | self.slot.stale(HOME, snapshot))
+        own = [self.slot.folder / path for path in snapshot.nodes if path.endswith("/pyvenv.cfg")]
         environments = [*self.borrowed.environment_folders, *(path.parent for path in own)]
         uses_hosts = not environments and self.shell.sandbox.name != "container" and "python" in tools
         sites = inventory.site_folders(environments, hosts=uses_hosts)
         inventory.refuse_installed_copy(self.shell, sites)
-        paths = before.keys() | nodes.keys() if before else ()
-        return Snapshot(
-            nodes=nodes,
-            made_at=time.time(),
-            by_setup=sorted(path for path in paths if before and before.get(path) != nodes.get(path)),
+        return replace(
+            snapshot,
+            caveats=[*snapshot.caveats, *inventory.other_toolchains(self.shell, self.start.tree, tools)],
             tools=tools,
             packages=inventory.package_versions(self.slot.folder / TREE, sites),
         )
 
-    def _set_up(self) -> dict[str, Node]:
-        """Gives the tree as it was beforehand."""
-        before = self.store.take(self.slot.folder, repair=self.repair)
-        logs = self.store.cached.folder / "logs" / self.key[:16]
-        last = self.shell.run_setup(logs, setup_variables(self.shell.task))[-1]
-        if last.exit_code != 0:
-            raise InfraError("setup", _failure(last, self.start.commit))
-        return before
 
-    def _with_setup_of(self, first: Snapshot, commit: str) -> Snapshot | None:
-        """None where `setup` changed a file that differs between the two commits."""
-        there = CommitTree(self.start.repository, commit).listing
-        touched = {
-            path: path.removeprefix(f"{TREE}/") for path in first.by_setup if "/.git/" not in f"{path}/"
-        }
-        folders = {path for path in touched if path in first.children}
-        made = [path for path, name in touched.items() if path not in folders or name not in there]
-        if any(
-            there.get(touched[path]) != self.start.tree.listing.get(touched[path])
-            for path in touched.keys() - folders
-        ):
-            return None
-        time.sleep(
-            max(0, min(LATER, first.made_at + LATER - time.time()))
-        )  # sources must be newer than outputs
-        self._check_out()
-        nodes = self.store.take(self.slot.folder)
-        for path in made:
-            parent = nodes.get(path.rpartition("/")[0])
-            if path in nodes and stat.S_ISDIR(nodes[path].mode):
-                if path not in folders:
-                    return None
-            elif path not in first.nodes:
-                nodes.pop(path, None)
-            elif parent and stat.S_ISDIR(parent.mode):
-                nodes[path] = first.nodes[path]
-        snapshot = replace(first, nodes=nodes, made_at=time.time(), identity=os.urandom(8).hex())
-        self.slot.write(snapshot, made)
-        return snapshot
-
-
-def _failure(result: CommandResult, commit: str) -> str:
-    said = "\n".join(filter(None, map(_last_lines, (result.stdout, result.stderr))))
-    return (
-        f"`setup` {result.ending} at commit {commit[:10]}: {result.command}\n{said}\n"
-        f"Its whole output is in {result.stderr.parent}. "
-        "It sees no variables of yours but those listed in `setup_pass_env`."
-    )
-
-
-def _last_lines(path: Path) -> str:
-    return "\n".join(path.read_bytes()[-3000:].decode(errors="replace").splitlines()[-15:])
+def _without_orphans(nodes: Mapping[str, Node]) -> dict[str, Node]:
+    kept: dict[str, Node] = {}
+    for path in sorted(nodes):
+        if "/" not in path or path.rpartition("/")[0] in kept:
+            kept[path] = nodes[path]
+    return kept

@@ -4,14 +4,18 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
-from agentcompat.common.errors import ConfigError
+from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.install_plan import wanted_version
+from agentcompat.ecosystems.project import Folder
+from agentcompat.ecosystems.toolchain import version_in
+from agentcompat.git.tree import Tree
 from agentcompat.workspace.shell import Shell
 from agentcompat.workspace.snapshot import TREE
 
@@ -74,6 +78,22 @@ def tool_versions(shell: Shell, paths: Iterable[str]) -> dict[str, str]:
     found = re.findall(r"^(\w+) [^\d\n]*(\d\S*)", answers.read_text(errors="replace"), re.MULTILINE)
     answers.unlink()
     return {tool: version for tool, version in found if tool in _TOOLS}
+
+
+def other_toolchains(shell: Shell, tree: Tree, tools: Mapping[str, str]) -> list[str]:
+    """Where a version is in use that the project does not ask for, and that no plan has chosen."""
+    chosen = {install.language for install in shell.task.install}
+    for plan in shell.plans:
+        found = tools.get(plan.install.language, "")
+        if not plan.toolchain and found and not plan.wanted.admits(version_in(found)):
+            raise InfraError(
+                "setup", f"{plan.wanted.unmet_by(plan.install.language, found)} Name an `image` that has it."
+            )
+    return [
+        f"{wanted.unmet_by(name, found)} With `install: {name}`, an installed one that fits is chosen."
+        for name, found in tools.items()
+        if name not in chosen and not (wanted := wanted_version(name, Folder(tree))).admits(version_in(found))
+    ]
 
 
 def package_versions(root: Path, sites: Iterable[Path]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, remove, unless_held
-from agentcompat.common.errors import InfraError, PatchError
+from agentcompat.common.errors import PatchError
 from agentcompat.common.files import Files
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
@@ -24,8 +24,10 @@ from agentcompat.git.tree import CommitTree, Entry
 from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.borrowing import find_borrowed
 from agentcompat.workspace.checkout import check_out
+from agentcompat.workspace.installing import plans_for
 from agentcompat.workspace.pool import Slot
 from agentcompat.workspace.prepared import hidden_from
+from agentcompat.workspace.setup import STAGES, SetupRun
 from agentcompat.workspace.shell import Shell, setup_variables
 from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, Store
 from agentcompat.workspace.withholding import answers_of, plan_for
@@ -85,18 +87,21 @@ class Loan:
             checkout=None,
             shown=(),
             hidden=hidden_from(task, start),
+            plans=plans_for(task, start, setup_variables(task), on_host=sandbox.name != "container"),
         )
         slot.take()
         try:
             slot.wipe()
             check_out(start.tree, self._plan, start.repository.cache(), self.root)
-            if not task.setup:
+            if not task.sets_up:
                 # A link to the user's virtual environment would lead to their checkout, and import its code.
                 packages = replace(find_borrowed(start), environments=(), downloads=())
                 packages.lay_out(self._folder, mounted=False)
             before = nodes = store.take(self._folder)
-            if task.setup:
-                self._set_up(shell)
+            if task.sets_up:
+                (self._folder / "scratch").mkdir()
+                setup = SetupRun(shell, self._folder / "logs", setup_variables(task))
+                setup.require(STAGES, f"in {self.root}")
                 nodes = store.take(self._folder)
             by_setup = [path for path in before.keys() | nodes.keys() if before.get(path) != nodes.get(path)]
             snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=by_setup)
@@ -104,13 +109,6 @@ class Loan:
         finally:
             slot.release()
         return Workspace(start, shell, slot, snapshot, store)
-
-    def _set_up(self, shell: Shell) -> None:
-        (self._folder / "scratch").mkdir()
-        last = shell.run_setup(self._folder / "logs", setup_variables(shell.task))[-1]
-        if last.exit_code != 0:
-            said = last.stderr.read_bytes()[-1000:].decode(errors="replace")
-            raise InfraError("setup", f"`setup` failed in {self.root}: {last.command}\n{said}")
 
 
 def sweep_loans() -> None:

@@ -10,7 +10,7 @@ import stat
 import threading
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, remove, write_sealed
@@ -21,6 +21,8 @@ from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, S
 
 # Up to here a tree gets a slot of its own. Beyond, it takes over an idle one, which costs time but no disk.
 _SPARE_SLOTS = 4
+SHARED_PREFIX = 16
+"""The keys of trees that share their dependencies start alike, for so many characters."""
 _CLOCK_JITTER_MS = 50  # two clocks cannot be read at the same moment
 
 
@@ -55,6 +57,9 @@ class Slot:
 
     def holds(self, key: str) -> bool:
         return self._key.partition("-")[0] == key
+
+    def holds_dependencies_of(self, key: str) -> bool:
+        return self._key[:SHARED_PREFIX] == key[:SHARED_PREFIX]
 
     def wipe(self) -> None:
         self._forget()
@@ -199,19 +204,30 @@ class Pool:
             self._slots = {
                 name: self._slots.get(name) or Slot(self._folder / name, self.store) for name in names
             }
-            other = None
-            for slot in sorted(self._slots.values(), key=lambda slot: not slot.holds(key)):
-                if slot.take():
-                    if slot.holds(key) or slot.holds("") or len(names) >= _SPARE_SLOTS:
-                        other = slot
-                        break
-                    slot.release()
+            other = self._idle(key)
             while other is None:
                 slot = Slot(self._folder / os.urandom(4).hex(), self.store)
                 slot.folder.mkdir()
                 self._slots[slot.folder.name] = slot
                 other = slot if slot.take() else None
             return other
+
+    def _idle(self, key: str) -> Slot | None:
+        """Best is one with this tree, then one with its dependencies, which are most of its size."""
+        is_full = len(self._slots) >= _SPARE_SLOTS
+        preferences: list[Callable[[Slot], bool]] = [
+            lambda slot: slot.holds(key),
+            lambda slot: slot.holds_dependencies_of(key),
+            lambda slot: slot.holds("") or is_full,
+        ]
+        for suits in preferences:
+            # What a slot holds is known only once it is taken, so the likely ones come first.
+            for slot in sorted(self._slots.values(), key=lambda slot: not suits(slot)):
+                if slot.take():
+                    if suits(slot):
+                        return slot
+                    slot.release()
+        return None
 
 
 _pools: weakref.WeakValueDictionary[Path, Pool] = weakref.WeakValueDictionary()

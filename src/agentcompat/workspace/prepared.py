@@ -1,5 +1,6 @@
 """Pay once for what every trial of a task has in common: the checkout and the project's `setup`."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
 from agentcompat.common.machine import is_out_of_space
 from agentcompat.config.contract import STORE_FOLDER
+from agentcompat.config.install import Install
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start
 from agentcompat.records.attempt import Environment
@@ -17,18 +19,19 @@ from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.borrowing import Borrowed, find_borrowed, refuse_editable
 from agentcompat.workspace.building import Builder
 from agentcompat.workspace.history import shared_folder, tags_of
+from agentcompat.workspace.installing import announce, dependencies_digest, plans_for
 from agentcompat.workspace.inventory import host_fingerprint, way_to_the_sources
-from agentcompat.workspace.pool import Slot, pool_in
+from agentcompat.workspace.pool import SHARED_PREFIX, Slot, pool_in
 from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import DamagedError, Snapshot
+from agentcompat.workspace.snapshot import TREE, DamagedError, Snapshot
 from agentcompat.workspace.withholding import answers_of, plan_for
 from agentcompat.workspace.workspace import Workspace
 
 
 def prepare(task: Task, start: Start, sandbox: Sandbox, *, share_setup: str | None = None) -> "PreparedTree":
-    """Commits with the same `share_setup`, such as a digest of their dependency files, share one `setup`."""
+    """With no `install`, commits with the same `share_setup`, such as a digest of some files, share one `setup`."""
     with _as_infra_error():
-        return PreparedTree(task, start, sandbox, share_setup if task.setup else None)
+        return PreparedTree(task, start, sandbox, share_setup if task.setup and not task.install else None)
 
 
 class PreparedTree:
@@ -38,7 +41,7 @@ class PreparedTree:
         self.task, self.start, self.sandbox = task, start, sandbox
         image = sandbox.probe(task.image)
         on_host = sandbox.name != "container"
-        self._borrowed = find_borrowed(start) if on_host and not task.setup else Borrowed()
+        self._borrowed = find_borrowed(start) if on_host and not task.sets_up else Borrowed()
         if sandbox.name == "none":
             refuse_editable(self._borrowed)
         cached = start.repository.cache()
@@ -47,7 +50,9 @@ class PreparedTree:
         self._pool = pool_in(cached)
         self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
         self._hidden = hidden_from(task, start)
-        surroundings = digest(
+        variables = setup_variables(task) if task.sets_up else {}
+        self._plans = plans_for(task, start, variables, on_host=on_host)
+        machine = digest(
             (
                 sandbox.name,
                 image,
@@ -56,17 +61,31 @@ class PreparedTree:
                 task.verification.env,
                 way_to_the_sources(task),
             ),
-            (task.setup, setup_variables(task) if task.setup else None, share_setup),
+            variables,
             self._borrowed.fingerprint(),
             host_fingerprint(self._borrowed.environment_folders) if on_host else None,
         )
+        surroundings = digest(
+            machine, task.install, task.setup, share_setup, [each.toolchain for each in self._plans]
+        )
         self._shared_key = surroundings if share_setup else None
+        if self._plans:
+            self._shared_key = digest(machine, dependencies_digest(self._plans, start.tree))
         self.surroundings = digest(surroundings, self._plan.withheld)
         """A digest of all that the tree depends on, but for the commit."""
         sources = [(each.shallow(), tags_of(each)) for each in start.tree.repositories()]
-        self.key = digest(surroundings, start.commit, sources, self._plan)
+        key = digest(
+            surroundings,
+            self._shared_key,
+            [each.project for each in self._plans],
+            start.commit,
+            sources,
+            self._plan,
+        )
+        self.key = (self._shared_key or key)[:SHARED_PREFIX] + key[SHARED_PREFIX:]
         """A digest of all that the tree depends on."""
         with self._slot() as (_, _, snapshot):
+            announce([*(caveat for each in self._plans for caveat in each.caveats), *snapshot.caveats])
             self._environment = Environment(
                 sandbox=sandbox.name,
                 tools=snapshot.tools,
@@ -77,6 +96,17 @@ class PreparedTree:
 
     def environment(self) -> Environment:
         return self._environment
+
+    def installed(self) -> tuple[Install, ...]:
+        """Entries for a task's `install`, which give the same versions again whatever is released later."""
+        with self._slot() as (_, _, snapshot):
+
+            def read(path: str) -> str:
+                node = snapshot.nodes.get(f"{TREE}/{path}")
+                is_file = node and stat.S_ISREG(node.mode)
+                return self._pool.store.read(node).decode(errors="replace") if node and is_file else ""
+
+            return tuple(each.install.model_copy(update=each.record(read)) for each in self._plans)
 
     @contextmanager
     def lease(self) -> Iterator[Workspace]:
@@ -111,6 +141,7 @@ class PreparedTree:
                     *([shared_folder(self._pool.store.cached, anchor)] if anchor else []),
                 ),
                 hidden=self._hidden,
+                plans=self._plans,
             )
             with _as_infra_error():
                 remove(slot.folder / "scratch")
@@ -125,7 +156,7 @@ class PreparedTree:
 
     def _fill(self, slot: Slot, shell: Shell, *, repair: bool) -> Snapshot:
         store, key, shared_key = self._pool.store, self.key, self._shared_key
-        if self.sandbox.name == "none" and self.task.setup:  # what it installs holds this slot's own path
+        if self.sandbox.name == "none" and self.task.sets_up:  # what it installs holds this slot's own path
             key, shared_key = f"{key}-{slot.folder.name}", shared_key and f"{shared_key}-{slot.folder.name}"
         with locked(self.cache / "locks" / key):
             snapshot = None if repair else store.load(key)

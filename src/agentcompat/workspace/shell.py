@@ -4,15 +4,18 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from agentcompat.common.credentials import is_placeholder, secret_values
-from agentcompat.common.text import listed
 from agentcompat.config.task import Task
-from agentcompat.records.verdict import CommandResult
-from agentcompat.sandbox.command import Allowlist, Command, Finished, Mount, Sandbox
-from agentcompat.sandbox.network import host_proxy_variables
-from agentcompat.workspace.scrubbing import scrubbed
+from agentcompat.ecosystems.install_plan import InstallPlan, activation
+from agentcompat.sandbox.command import Command, Finished, Mount, Program, Sandbox
+from agentcompat.sandbox.host import host_path
+from agentcompat.workspace.activation import (
+    keep_in_login_shells,
+    python_environment,
+    tool_folders,
+    with_own_interpreter,
+)
 from agentcompat.workspace.snapshot import HOME, TREE
 
 SETUP_SECONDS = 3600
@@ -28,6 +31,8 @@ class Shell:
     shown: tuple[Path, ...]
     """Host folders to read, at their own paths."""
     hidden: tuple[Path, ...]
+    plans: tuple[InstallPlan, ...] = ()
+    """Their environments are active, the first before the others."""
 
     @property
     def inside_root(self) -> Path:
@@ -48,8 +53,10 @@ class Shell:
         mounts: Sequence[Mount] = (),
         hidden: Sequence[Path] = (),
         services: bool = False,
+        programs: Sequence[Program] = (),
         **fields: Any,
     ) -> Finished:
+        """With `programs`, it is an agent's command."""
         scratch = self.folder / "scratch"
         own = (
             Mount(self.folder / TREE, self.inside_root, writable=True),
@@ -62,9 +69,16 @@ class Shell:
             "limits": self.task.limits,
             "image": self.task.image,
         }
+        path, active = self._activation(for_agent=bool(programs))
+        argv = ("sh", "-c", argv) if isinstance(argv, str) else tuple(argv)
+        if programs and path and self.sandbox.name != "container":
+            argv = with_own_interpreter(argv, programs)
+        toolchains = (Program(plan.toolchain.program) for plan in self.plans if plan.toolchain)
         command = Command(
-            argv=("sh", "-c", argv) if isinstance(argv, str) else tuple(argv),
-            env={"HOME": str(self.inside_home), **self.task.verification.env, **(env or {})},
+            argv=argv,
+            env={"HOME": str(self.inside_home), **active, **self.task.verification.env, **(env or {})},
+            path_first=path,
+            programs=(*programs, *toolchains),
             mounts=(*own, *mounts),
             hidden=(*self.hidden, *hidden),
             services=self.task.services if services else (),
@@ -72,38 +86,19 @@ class Shell:
         )
         return self.sandbox.run(command)
 
-    def run_setup(
-        self, evidence: Path, variables: Mapping[str, str], network: Allowlist | Literal["open"] = "open"
-    ) -> list[CommandResult]:
-        """Stops at the first command that fails. No secret among `variables` is left in any file."""
-        evidence.mkdir(parents=True, exist_ok=True)
-        given = {**variables, **(host_proxy_variables() if network == "open" else {})}
-        secrets = tuple(value for value in secret_values(given, {}) if not is_placeholder(value))
-        results = []
-        with scrubbed(self.folder, secrets):
-            for number, line in enumerate(self.task.setup, 1):
-                stdout, stderr = evidence / f"setup-{number}.stdout", evidence / f"setup-{number}.stderr"
-                finished = self.run(
-                    line,
-                    stdout=stdout,
-                    stderr=stderr,
-                    timeout=SETUP_SECONDS,
-                    env=variables,
-                    secrets=secrets,
-                    network=network,
-                )
-                results.append(finished.recorded(line, "setup", stdout, stderr))
-                if finished.exit_code != 0:
-                    _note_refusals(stderr, finished)
-                    break
-        return results
-
-
-def _note_refusals(log: Path, finished: Finished) -> None:
-    if finished.refused_hosts:
-        with log.open("a") as stream:
-            hosts = listed(finished.refused_hosts)
-            stream.write(f"\nagentcompat: `setup` was refused {hosts}; see `setup_allow_hosts`.\n")
+    def _activation(self, *, for_agent: bool) -> tuple[tuple[Path, ...], dict[str, str]]:
+        """What goes in front of PATH, and the variables. The contract's own commands name what `setup` made."""
+        path, env = activation(self.plans, self.inside_root, self.inside_home)
+        if for_agent:
+            borrowed = [each.name for each in self.shown if each.parent == self.checkout]
+            if "VIRTUAL_ENV" not in env and (name := python_environment(self.folder / TREE, borrowed)):
+                env |= {"VIRTUAL_ENV": str(self.inside_root / name), "UV_NO_SYNC": "1"}
+                path.append(f"{env['VIRTUAL_ENV']}/bin")
+            path += [str(self.inside_home / folder) for folder in tool_folders(self.folder / HOME)]
+            if path:
+                on_host = [] if self.sandbox.name == "container" else [host_path()]
+                keep_in_login_shells(self.folder / HOME, [*path, *on_host])
+        return tuple(map(Path, dict.fromkeys(path))), env
 
 
 def setup_variables(task: Task) -> dict[str, str]:

@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import threading
+from collections.abc import Container
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,11 @@ class Snapshot:
     made_at: float
     by_setup: list[str] = field(default_factory=list)
     """The paths that `setup` made, changed or deleted."""
+    by_project: list[str] = field(default_factory=list)
+    """Those among them that were made by installing the project itself."""
+    replaced: dict[str, str] = field(default_factory=dict)
+    """In one that other commits share: the content that each of those paths had in the checkout."""
+    caveats: list[str] = field(default_factory=list)
     tools: dict[str, str] = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
     identity: str = field(default_factory=lambda: os.urandom(8).hex())
@@ -90,17 +96,37 @@ class Store:
 
     def take(self, folder: Path, *, repair: bool = False) -> dict[str, Node]:
         """Store the tree and home in the folder. Pipes and sockets are left out."""
+        return self._take(folder, [TREE, HOME], {}, repair)
+
+    def take_changes(self, folder: Path, snapshot: Snapshot, stale: set[str]) -> dict[str, Node]:
+        """The same, for a folder that differs from the snapshot only at these paths."""
+        nodes = {path: node for path, node in snapshot.nodes.items() if path not in stale}
+        return self._take(folder, sorted(stale, reverse=True), nodes, False, listed=snapshot.children)
+
+    def _take(
+        self,
+        folder: Path,
+        pending: list[str],
+        nodes: dict[str, Node],
+        repair: bool,
+        listed: Container[str] = (),
+    ) -> dict[str, Node]:
         os.makedirs(self._content, exist_ok=True)
-        nodes, pending, grown = {}, [TREE, HOME], 0
+        grown = 0
         while pending:
             path = pending.pop()
-            full = f"{folder}/{path}"
-            status = os.lstat(full)
+            full, parent = f"{folder}/{path}", path.rpartition("/")[0]
+            if parent and not (parent in nodes and stat.S_ISDIR(nodes[parent].mode)):
+                continue
+            try:
+                status = os.lstat(full)
+            except FileNotFoundError:
+                continue
             if stat.S_ISLNK(status.st_mode):
                 nodes[path] = Node(status.st_mode, status.st_mtime_ns, os.readlink(full))
             elif stat.S_ISDIR(status.st_mode):
                 nodes[path] = Node(readable(full, status), status.st_mtime_ns, "")
-                pending += [f"{path}/{name}" for name in os.listdir(full)]
+                pending += [] if path in listed else [f"{path}/{name}" for name in os.listdir(full)]
             elif stat.S_ISREG(status.st_mode):
                 nodes[path] = Node(readable(full, status), status.st_mtime_ns, hash_of(full))
                 grown += self._keep(full, nodes[path], status.st_size, repair)

@@ -4,12 +4,13 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from agentcompat.common.cache import remove
-from agentcompat.common.errors import PatchError
+from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
@@ -26,13 +27,15 @@ from agentcompat.git.disk import (
 )
 from agentcompat.git.ignoring import ignored_among, is_python_environment
 from agentcompat.git.start import Start
-from agentcompat.git.tree import FOLDER, GITLINK, is_safe, parents
+from agentcompat.git.tree import FOLDER, GITLINK, EditedTree, is_safe, parents
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Finished
 from agentcompat.workspace.checkout import check_out
+from agentcompat.workspace.installing import dependencies_digest, plans_for
 from agentcompat.workspace.merging import carried_over
 from agentcompat.workspace.pool import Slot
 from agentcompat.workspace.registries import mirror_settings, package_sources
+from agentcompat.workspace.setup import STAGES, SetupRun, failed_plan
 from agentcompat.workspace.shell import Shell, setup_variables
 from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, Store, hash_of, readable
 from agentcompat.workspace.withholding import Plan
@@ -55,6 +58,7 @@ class Workspace:
         self._marked: dict[str, File | None] = {}
         self._date = snapshot.made_at + LATER
         self._stale: set[str] | None = None
+        self._is_undone = False
         self.ran = False
         """Whether the work here was a command of ours, which has ended, rather than an outsider's."""
 
@@ -122,16 +126,16 @@ class Workspace:
 
     def undo_setup(self) -> None:
         """Remove all that `setup` added, its downloads too, so that running it again proves that it still works."""
-        self._stale = None
-        tracked = self._start.tree.entries(path for path in self._by_setup if is_safe(path))
-        for path in sorted(self._snapshot.by_setup):
-            name = path.removeprefix(f"{TREE}/")
-            if (
-                "/" in path
-                and name not in tracked
-                and not _is_in_git(path)
-                and status_of(self._slot.folder, path)
-            ):
+        self._stale, self._is_undone = None, True
+        self._remove(self._snapshot.by_setup)
+
+    def _remove(self, made: Iterable[str]) -> None:
+        """Those of the slot's paths that belong to neither the commit nor the patch."""
+        names = {path: path.removeprefix(f"{TREE}/") for path in made if "/" in path and not _is_in_git(path)}
+        own = {*self._start.tree.entries(filter(is_safe, names.values())), *self._put}
+        own |= {folder for path in self._put for folder in parents(path)}
+        for path in sorted(names):
+            if names[path] not in own and status_of(self._slot.folder, path):
                 remove(self._slot.folder / path)
 
     def mark(self) -> None:
@@ -144,11 +148,24 @@ class Workspace:
         return self._shell.run(argv, **fields)
 
     def run_setup(self, evidence: Path) -> list[CommandResult]:
-        """Again, for a patch that changes dependencies. It gets no secret, and no private host but mirrors."""
+        """Again, for the files put so far. It gets no secret, and no private host but mirrors.
+
+        The dependencies of `install` are kept, unless their files have changed or `undo_setup` has removed them.
+        """
         self._stale, self.ran = None, True
-        variables = setup_variables(self.task)
-        sources = package_sources(self.task, self._start.tree, variables)
-        return self._shell.run_setup(evidence, mirror_settings(variables), sources)
+        tree, variables = self._start.tree, setup_variables(self.task)
+        sources, mirrors = package_sources(self.task, tree, variables), mirror_settings(variables)
+        patched, on_host = EditedTree(tree, self._put), self._shell.sandbox.name != "container"
+        try:
+            plans = plans_for(self.task, self._start, mirrors, on_host=on_host, tree=patched)
+        except (ConfigError, InfraError) as error:
+            return [failed_plan(evidence, error)]
+        is_same = dependencies_digest(plans, patched) == dependencies_digest(self._shell.plans, tree)
+        self._remove(self._snapshot.by_project)  # or a module that no longer builds would still be there
+        self._shell = replace(self._shell, plans=plans)
+        setup = SetupRun(self._shell, evidence, mirrors, sources, self._snapshot.caveats)
+        setup.run(STAGES[1:] if is_same and not self._is_undone else STAGES)
+        return setup.results
 
     def collect(self, *, partial: bool = False) -> Change:
         """What differs from the prepared tree, as a change to the start commit. Its .git is never read.
