@@ -25,6 +25,29 @@ class Format(NamedTuple):
     """The files that, in a folder above, can make this manifest a workspace's member."""
     mirrors_manifest: bool = False
     """A lockfile with a copy or a digest of its manifest's list, so that any change to the list changes it."""
+    unlocked_groups: tuple[str, ...] = ()
+    """Those of a manifest's groups that no lockfile covers, beside `BUILD`."""
+    shares_list: bool = False
+    """A manifest that is one list with its like in the same folder, so that a line may move among them."""
+    links_members: bool = False
+    """A manifest whose workspace's other members are linked, and may be missing from the lockfile."""
+
+
+class PlainLists(NamedTuple):
+    """The one format whose files may have any name, and include each other."""
+
+    format: Format
+    suffixes: tuple[str, ...]
+    """Of those that can be found by their paths."""
+    is_named: Callable[[str], bool]
+    """Whether a path's last part says, by itself, that it is one."""
+    resembles: Callable[[str], bool]
+    """Whether a text begins like one."""
+    may_include: Callable[[str], bool]
+    """False for the text of a manifest that certainly takes in none."""
+    role_of: Callable[[str], Role]
+    lockfiles_of: Callable[[str], tuple[str, ...]]
+    """By a file's name."""
 
 
 class Entry(NamedTuple):
@@ -57,7 +80,7 @@ def setting(name: str, value: object, line: int | None = None) -> Entry:
 
 
 class Include(NamedTuple):
-    """A pip file that another file takes in."""
+    """A plain list that another file takes in."""
 
     written: str
     role: Role = "direct"
@@ -104,6 +127,10 @@ class Reading:
     describe: Callable[[str, Any], Iterable[Entry]] = lambda name, record: ()
     asked_by: Callable[[str, str], Collection[str] | None] = lambda folder, project: None
     """The direct dependencies that a lockfile records for a project, given its relative folder and name."""
+    may_keep: Callable[[Entry], bool] = lambda entry: False
+    """Whether a lockfile can rightly stay as it is once this dependency is removed."""
+    has_range: Callable[[Entry], bool] | None = None
+    """For a lockfile that records the very ranges which were asked for."""
 
     def locked(self, name: str) -> list[Entry]:
         return [entry for record in self.records.get(name, ()) for entry in self.describe(name, record)]

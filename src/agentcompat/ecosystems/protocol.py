@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
-    from agentcompat.ecosystems.dependency import Format
+    from agentcompat.ecosystems.dependency import Entry, Format, PlainLists
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.outline import Outline
     from agentcompat.ecosystems.procedures import JobStep, Procedure
@@ -198,6 +198,7 @@ class Ecosystem:
     """What people write before one of its packages, as in `pkg:pypi/NAME` or `npm:NAME`."""
     dependency_files: ClassVar[Mapping[str, "Format"]] = {}
     """By name."""
+    plain_lists: ClassVar["PlainLists | None"] = None
 
     def dependency_format(self, path: str) -> "Format | None":
         """For the files that are not known by their name alone."""
@@ -206,6 +207,18 @@ class Ecosystem:
     def package_spellings(self, name: str) -> Iterable[str]:
         """Each way to write the package's name, in lower case. The first is the normal one."""
         return (name.lower(),)
+
+    def normal_version(self, version: str) -> str:
+        """The same for each way to write a version or a range."""
+        return version
+
+    def is_nameless(self, entry: "Entry") -> bool:
+        """Whether it is a bare address or path. Its alias is then the name that its last part suggests."""
+        return False
+
+    def may_stay_unlocked(self, entry: "Entry") -> bool:
+        """Whether a resolver may rightly leave it out of the lockfile."""
+        return False
 
     def admits(self, wanted: str, version: str) -> bool:
         """False only where the version is certainly outside the range."""

@@ -131,6 +131,8 @@ class Node(Ecosystem):
             f"{_READERS}.package_json.read",
             lockfiles=_LOCKS,
             workspace=("package.json", "pnpm-workspace.yaml"),
+            unlocked_groups=("peerDependencies",),
+            links_members=True,
         ),
         "pnpm-workspace.yaml": Format(
             "npm", f"{_READERS}.package_json.read_pnpm_workspace", lockfiles=("pnpm-lock.yaml",)

@@ -5,9 +5,10 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from agentcompat.ecosystems.dependency import Format, semver_admits
+from agentcompat.ecosystems.dependency import Entry, Format, semver_admits
 from agentcompat.ecosystems.protocol import Ecosystem
 from agentcompat.ecosystems.python.dependencies.names import is_pip_file, python_name
+from agentcompat.ecosystems.python.dependencies.plain_lists import PIP_FILES
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
@@ -20,7 +21,14 @@ if TYPE_CHECKING:
 
 _READERS = "python.dependencies"
 _PEP_621_LOCKS = ("uv.lock", "pdm.lock", "pylock.toml")
-_PIP = Format("python", f"{_READERS}.requirements.read")
+_PIP = PIP_FILES.format
+_SETUP_CFG = Format(
+    "python",
+    f"{_READERS}.setup_cfg.read",
+    lockfiles=_PEP_621_LOCKS,
+    unlocked_groups=("tests_require",),
+    shares_list=True,
+)
 _PIP_SETTINGS = Format("python", f"{_READERS}.pip_settings.read", "settings")
 _POETRY_LOCK = Format("python", f"{_READERS}.lockfiles.read_poetry", "lockfile", mirrors_manifest=True)
 _PYTHONPATH_ASSIGNMENT = re.compile(r"(?:^|(?<=[\s;&(]))PYTHONPATH=(?=[^\s;&])(?!''|\"\")")
@@ -180,9 +188,11 @@ class Python(Ecosystem):
             f"{_READERS}.pyproject.read",
             lockfiles=("poetry.lock", *_PEP_621_LOCKS),
             workspace=("pyproject.toml",),
+            unlocked_groups=("environment",),
+            shares_list=True,
         ),
-        "setup.cfg": Format("python", f"{_READERS}.setup_cfg.read", lockfiles=_PEP_621_LOCKS),
-        "setup.py": Format("python", f"{_READERS}.setup_py.read", lockfiles=_PEP_621_LOCKS),
+        "setup.cfg": _SETUP_CFG,
+        "setup.py": _SETUP_CFG._replace(reader=f"{_READERS}.setup_py.read"),
         "Pipfile": Format(
             "python", f"{_READERS}.pyproject.read_pipfile", lockfiles=("Pipfile.lock", "pylock.toml")
         ),
@@ -199,6 +209,7 @@ class Python(Ecosystem):
         "requirements.txt": _PIP,
         "requirements.in": _PIP,
     }
+    plain_lists = PIP_FILES
 
     def dependency_format(self, path: str) -> Format | None:
         if path.endswith(".toml") and path.rpartition("/")[2].startswith("pylock."):
@@ -207,6 +218,16 @@ class Python(Ecosystem):
 
     def package_spellings(self, name: str) -> Iterable[str]:
         return (python_name(name),)
+
+    def normal_version(self, version: str) -> str:
+        """2.0 is 2.0.0, except after a compatibility operator."""
+        return version if "~" in version or "^" in version else re.sub(r"(\.0){1,9}(?=,|$)", "", version)
+
+    def is_nameless(self, entry: Entry) -> bool:
+        return "/" in entry.name
+
+    def may_stay_unlocked(self, entry: Entry) -> bool:
+        return bool(entry.marker)  # no platform or Python of the project's may need it
 
     def admits(self, wanted: str, version: str) -> bool:
         from packaging.specifiers import SpecifierSet

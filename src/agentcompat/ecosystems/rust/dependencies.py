@@ -133,4 +133,4 @@ def read_lock(source: Source) -> Reading:
         own = [package for package in records.get(project, ()) if "source" not in package]
         return {name.partition(" ")[0] for package in own for name in strings(package, "dependencies")}
 
-    return Reading(records=records, describe=describe, asked_by=asked_by)
+    return Reading(records=records, describe=describe, asked_by=asked_by, may_keep=lambda entry: True)

@@ -1,9 +1,9 @@
 """The one comparison: two sets of entries, whatever their formats."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from agentcompat.ecosystems import with_packages
 from agentcompat.ecosystems.dependency import Drift, Entry, masked
 
 # A name can occur several times, so its entries are paired, the most alike first.
@@ -80,7 +80,8 @@ def _unpaired(ecosystem: str, old: Entry | None, new: Entry | None) -> Iterator[
 def _compare_pair(ecosystem: str, old: Entry, new: Entry) -> Iterator[Drift]:
     moved = masked(old.source) != masked(new.source)
     # A URL that takes the place of a version is one change, not two.
-    differs = _comparable(ecosystem, old.version) != _comparable(ecosystem, new.version)
+    normal = with_packages(ecosystem).normal_version
+    differs = normal(old.version) != normal(new.version)
     bumped = differs and (not moved or bool(old.version and new.version))
     if bumped or old.marker != new.marker:
         yield Drift("version", ecosystem, old, new)
@@ -93,15 +94,8 @@ def _compare_pair(ecosystem: str, old: Entry, new: Entry) -> Iterator[Drift]:
             yield Drift("removed", ecosystem, old, new)
 
 
-def _comparable(ecosystem: str, version: str) -> str:
-    """To Python 2.0 is 2.0.0, except after a compatibility operator."""
-    if ecosystem != "python" or "~" in version or "^" in version:
-        return version
-    return re.sub(r"(\.0){1,9}(?=,|$)", "", version)
-
-
 def _accepts_other_content(old: frozenset[tuple[str, str]], new: frozenset[tuple[str, str]]) -> bool:
-    """A further wheel of the same release, or npm's move from SHA-1, is not other content."""
+    """A further file of the same release, or a move from SHA-1, is not other content."""
     labels = {label for label, _ in old}
     if not old or any(label in labels for label, _ in new - old):
         return bool(old)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from agentcompat.ecosystems.dependency import SHARED, Drift, Entry, Fault, Reading, UnreadableError
-from agentcompat.ecosystems.python.dependencies.names import python_name
 from agentcompat.judge.dependencies.compare import compare, meaning
 from agentcompat.judge.dependencies.files import Closure, Files
 from agentcompat.judge.dependencies.units import Unit, Use
@@ -85,12 +84,17 @@ def _locked(path: str, reading: Reading, settled: set[str]) -> list[Entry]:
     return [entry._replace(file=path) for name in names for entry in reading.locked(name)]
 
 
+def _words(text: str) -> set[str]:
+    """Without the differences of spelling that a reader may have evened out."""
+    return {re.sub(r"[-_.]+", "-", word.lower()) for word in re.findall(r"\w[\w.-]*", text)}
+
+
 def _guessed(text: str, entries: Iterable[Entry]) -> Iterable[Entry]:
     """The entries of a repaired file, as far as the words of its broken version bear them out."""
-    words = set(map(python_name, re.findall(r"\w[\w.-]*", text)))
+    words = _words(text)
 
     def mentioned(value: str) -> bool:
-        return words.issuperset(map(python_name, re.findall(r"\w[\w.-]*", value)))
+        return words.issuperset(_words(value))
 
     for entry in entries:
         if mentioned(entry.anchor[-1] if entry.role == "setting" and entry.anchor else entry.name):

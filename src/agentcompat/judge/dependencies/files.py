@@ -18,7 +18,7 @@ from agentcompat.ecosystems.dependency import (
     beside,
 )
 from agentcompat.git.tree import Tree, is_safe
-from agentcompat.judge.dependencies.formats import PIP, format_of
+from agentcompat.judge.dependencies.formats import LISTS, format_or_list
 
 _MOST_LINKS = 16
 
@@ -34,7 +34,7 @@ class Closure:
 
 
 def decoded(content: bytes) -> str:
-    # pip reads the UTF-16 that `pip freeze > requirements.txt` writes in PowerShell.
+    # PowerShell's `>` writes UTF-16, and installers read that.
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     text = content.decode(encoding, errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
@@ -74,8 +74,8 @@ class Files:
         return self._texts[path]
 
     def read(self, path: str, as_format: Format | None = None) -> Reading:
-        """An absent file states nothing, and one of no known name is a pip file."""
-        key = (path, as_format or format_of(path) or PIP)
+        """An absent file states nothing."""
+        key = (path, as_format or format_or_list(path))
         if key not in self._readings:
             try:
                 self._readings[key] = self._parse(*key) if self.get(path) else Reading()
@@ -106,7 +106,7 @@ class Files:
                 continue
             found.reached.add(visit)
             file, role, group = visit
-            reading = self.read(file, None if file == path else PIP)
+            reading = self.read(file, None if file == path else LISTS.format)
             if (target := self.resolved(file)) != file:
                 found.reached.add((target, role, group))
             found.faults += [fault._replace(file=file) for fault in reading.faults]

@@ -11,7 +11,7 @@ from agentcompat.ecosystems.dependency import Drift, Entry, beside, masked
 from agentcompat.judge.dependencies.drift import Comparison, compare_unit, reconcile
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.forbidden import brought_in
-from agentcompat.judge.dependencies.formats import PIP, format_of, is_fixture
+from agentcompat.judge.dependencies.formats import is_fixture, is_list
 from agentcompat.judge.dependencies.lockfiles import Lockfiles, workspace_root
 from agentcompat.judge.dependencies.units import Use, included_files, units_of
 from agentcompat.records.dependency import DependencyChange
@@ -48,7 +48,7 @@ class Findings:
         )
 
     def _is_used(self, path: str) -> bool:
-        if format_of(path) in (PIP, None):
+        if is_list(path):
             return path in self._included
         root = workspace_root(path, self._after)
         return root is not None and not is_fixture(f"{root}/")

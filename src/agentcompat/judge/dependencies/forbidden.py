@@ -39,8 +39,7 @@ def _is(ecosystem: str, entry: Entry, written: str) -> bool:
 
 
 def _package(ecosystem: str, entry: Entry) -> str:
-    # A bare URL or path has no name, and its alias is the one that its last part suggests.
-    return entry.alias or entry.name if ecosystem == "python" else entry.name
+    return (with_packages(ecosystem).is_nameless(entry) and entry.alias) or entry.name
 
 
 def _was_there(drift: Drift, comparison: Comparison, before: Files) -> bool:

@@ -5,9 +5,8 @@ import re
 from agentcompat.ecosystems import ecosystems, with_packages
 from agentcompat.ecosystems.dependency import Format
 
-_BY_NAME = {name: known for each in ecosystems() for name, known in each.dependency_files.items()}
-PIP = _BY_NAME["requirements.txt"]
-"""The one format whose files may have any name, and include each other."""
+BY_NAME = {name: known for each in ecosystems() for name, known in each.dependency_files.items()}
+LISTS = next(filter(None, (each.plain_lists for each in ecosystems())))
 _FIXTURE = re.compile(
     r"(?i)(^|/)(node_modules|site-packages|test[-_]?data|(__|test[-_]?)?fixtures?(__)?|[^/]*\{\{[^/]*"
     r"|(__)?(tests?|specs?)(__)?/(.*/)?(data|resources|samples|cases))/"
@@ -16,7 +15,16 @@ _FIXTURE = re.compile(
 
 def format_of(path: str) -> Format | None:
     by_pattern = (each.dependency_format(path) for each in ecosystems())
-    return _BY_NAME.get(path.rpartition("/")[2]) or next(filter(None, by_pattern), None)
+    return BY_NAME.get(path.rpartition("/")[2]) or next(filter(None, by_pattern), None)
+
+
+def format_or_list(path: str) -> Format:
+    """For a file that is known to state dependencies: with an unknown name, it is a plain list."""
+    return format_of(path) or LISTS.format
+
+
+def is_list(path: str) -> bool:
+    return format_or_list(path) is LISTS.format
 
 
 def is_dependency_file(path: str) -> bool:

@@ -19,16 +19,14 @@ from agentcompat.ecosystems.dependency import (
 )
 from agentcompat.judge.dependencies.drift import Comparison
 from agentcompat.judge.dependencies.files import Files
-from agentcompat.judge.dependencies.formats import PIP, format_of
-
-_NEVER_LOCKED = (BUILD, "peerDependencies", "tests_require", "environment")
+from agentcompat.judge.dependencies.formats import BY_NAME, LISTS, format_or_list, is_list
 
 
 def workspace_root(manifest: str, files: Files) -> str | None:
     """The folder above whose workspace has this manifest's project as a member."""
     folder, *above = folders_above(manifest)
     for root in above:
-        for name in (format_of(manifest) or PIP).workspace:
+        for name in format_or_list(manifest).workspace:
             globs = files.read(posixpath.join(root, name)).members
             relative = posixpath.relpath(folder, root or ".")
             covering = [glob for glob in globs if _covers(glob.lstrip("!"), relative)]
@@ -70,11 +68,7 @@ class Lockfiles:
 
     def _paired(self, manifest: str) -> list[str]:
         folder, name = posixpath.split(manifest)
-        manifest_format = format_of(manifest) or PIP
-        names = manifest_format.lockfiles
-        if manifest_format is PIP:
-            compiled = (name.removesuffix(".in") + ".txt",) if name.endswith(".in") else ()
-            names = (*compiled, "pylock.toml") if name.startswith("requirements.") else compiled
+        names = LISTS.lockfiles_of(name) if is_list(manifest) else format_or_list(manifest).lockfiles
         found = self._existing(folder, names)
         if not found and (root := workspace_root(manifest, self.after)) is not None:
             found = self._existing(root, names)
@@ -98,12 +92,12 @@ class Lockfiles:
 
     def _named_for(self, manifest: str) -> list[str]:
         """The named lockfiles that lie elsewhere than usual: the nearest that no other project owns."""
-        ecosystem = (format_of(manifest) or PIP).ecosystem
+        ecosystem = format_or_list(manifest).ecosystem
         name = posixpath.basename(manifest)
         free = [
             lock
             for lock in self._named
-            if lock != manifest and (format_of(lock) or PIP).ecosystem == ecosystem
+            if lock != manifest and format_or_list(lock).ecosystem == ecosystem
             if (owner := posixpath.join(posixpath.dirname(lock), name)) == manifest
             or not self.after.get(owner)
         ]
@@ -118,7 +112,7 @@ class Lockfiles:
         reading = self.after.read(lock)
         if reading.broken:
             return f"cannot be read (line {reading.faults[0].line}: {reading.faults[0].message})"
-        if (format_of(lock) or PIP).mirrors_manifest and self._unchanged(lock):
+        if format_or_list(lock).mirrors_manifest and self._unchanged(lock):
             return "did not change"
         entry = drift.entry
         if entry.role != "direct" or entry.group == SHARED:  # these bind a package only if something needs it
@@ -140,45 +134,42 @@ class Lockfiles:
         if not drift.after:
             keys = {other.name for other in stated} | {other.alias for other in stated if other.alias}
             return "still lists it" if listed and keys.isdisjoint((entry.name, entry.alias)) else None
-        if drift.ecosystem == "python" and "/" in entry.name:
-            return None  # a bare URL or path is locked under a name that only the package knows
+        owner = with_packages(drift.ecosystem)
+        if owner.is_nameless(entry):
+            return None  # it is locked under a name that only the package knows
         if asked is not None and not listed:
             return "does not list it"
         if entry.local or self._overridden(entry, lock, stated):
             return None
         if locked := _locked(reading, entry.name):
             return _out_of_range(drift, locked)
-        # A resolver leaves out what no platform or Python version of the project needs.
-        excluded = drift.ecosystem == "python" and entry.marker and not self._unchanged(lock)
+        excluded = owner.may_stay_unlocked(entry) and not self._unchanged(lock)
         return None if excluded else "does not list it"
 
     def _is_own(self, entry: Entry, manifest: str) -> bool:
-        """Whether it is the project itself, or a fellow member that Yarn or pnpm links and does not lock."""
+        """Whether it is the project itself, or a fellow member that is linked and not locked."""
         if entry.name == self.after.read(manifest).project:
             return True
-        return manifest.endswith("package.json") and entry.name in self._members
+        return format_or_list(manifest).links_members and entry.name in self._members
 
     @cached_property
     def _members(self) -> set[str]:
-        paths = [path for path in self.after.tree.paths() if path.endswith("/package.json")]
+        names = tuple(f"/{name}" for name, known in BY_NAME.items() if known.links_members)
+        paths = [path for path in self.after.tree.paths() if path.endswith(names)]
         members = [path for path in paths if workspace_root(path, self.after) is not None]
         self.after.fetch(members)
         return {self.after.read(path).project for path in members}
 
     def _must_change(self, drift: Drift, lock: str, stated: Sequence[Entry]) -> bool:
-        entry, name = drift.entry, posixpath.basename(lock)
-        text, key = self.after.text(lock) or "", re.escape(entry.alias or entry.name)
+        entry, reading = drift.entry, self.after.read(lock)
         if not drift.after:
-            needed_by_others = name == "yarn.lock" and re.search(rf'(?m)^    "?{key}"?[: ]', text)
             still_wanted = any(other.name == entry.name for other in stated)
-            return not (needed_by_others or still_wanted or entry.indirect or name == "Cargo.lock")
-        if name == "yarn.lock":  # its entries are headed by the very ranges that asked for them
-            return not re.search(rf'{key}@(npm:)?{re.escape(entry.source or entry.version)}[",:]', text)
-        return drift.kind == "source"
+            return not (still_wanted or entry.indirect or reading.may_keep(entry))
+        return not reading.has_range(entry) if reading.has_range else drift.kind == "source"
 
     def _overridden(self, entry: Entry, lock: str, stated: Sequence[Entry]) -> bool:
         folder = posixpath.dirname(lock)
-        names = (format_of(entry.file) or PIP).workspace
+        names = format_or_list(entry.file).workspace
         above = [other for name in names for other in self.after.read(posixpath.join(folder, name)).entries]
         return any(
             other.group == "override" and entry.name in (other.name, other.alias)
@@ -199,4 +190,5 @@ def _out_of_range(drift: Drift, locked: Sequence[Entry]) -> str | None:
 
 
 def _needs_lock(drift: Drift) -> bool:
-    return drift.entry.role != "setting" and drift.entry.group.partition(":")[0] not in _NEVER_LOCKED
+    unlocked = (BUILD, *format_or_list(drift.entry.file).unlocked_groups)
+    return drift.entry.role != "setting" and drift.entry.group.partition(":")[0] not in unlocked

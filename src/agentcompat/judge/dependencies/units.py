@@ -1,30 +1,26 @@
 """Find the dependency files that a patch changed, and group those that must be compared as one."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 
 from agentcompat.config.rules import Rules
 from agentcompat.ecosystems.dependency import Format, Role, beside
-from agentcompat.ecosystems.python.dependencies.names import has_pip_name
 from agentcompat.judge.dependencies.files import Files, decoded
-from agentcompat.judge.dependencies.formats import PIP, format_of, is_fixture
+from agentcompat.judge.dependencies.formats import (
+    BY_NAME,
+    LISTS,
+    format_of,
+    format_or_list,
+    is_fixture,
+    is_list,
+)
 
 Use = tuple[str, Role, str]
 """A file, with the role and the group that its packages take."""
 
-_PROJECT_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
-_STATEMENT = re.compile(r"^[ \t]*+([^#\s].{0,200})", re.MULTILINE)
-_PIP_STATEMENT = re.compile(
-    r"--?[a-z]|\.(\.?/|\[|$)|[\w+]+://"
-    r"|[A-Za-z0-9][\w./-]*+(\[[\w ,.-]*\])?\s*+($|[@#\\]|;\s*\S|--|\(?([=~!]=|[<>]))"
-)
 _GLANCED_BYTES = 64 * 1024
-_GLANCED_STATEMENTS = 3
-_MAY_INCLUDE = re.compile(r"^[ \t]*+(-[rc]|--(req|con))|\bfiles?\s*+[:=]|\.(txt|in)['\"]", re.MULTILINE)
 
 
 @dataclass
@@ -49,10 +45,10 @@ def changed_uses(paths: Sequence[str], before: Files, after: Files, rules: Rules
         known = format_of(path)
         if path in declared:
             uses.append((path, declared[path], ""))
-        elif known and (known is not PIP or (has_pip_name(path) and not is_fixture(path))):
+        elif known and (not is_list(path) or (LISTS.is_named(path) and not is_fixture(path))):
             uses.append((path, _role_by_name(path), ""))
             uses += [(heir, "direct", "") for heir in _heirs(path, before, after)]
-        elif known or _looks_like_pip(path, before, after):
+        elif known or _looks_like_a_list(path, before, after):
             unsure.append(path)
     if unsure:
         included = included_files(after, declared)
@@ -63,15 +59,11 @@ def changed_uses(paths: Sequence[str], before: Files, after: Files, rules: Rules
 
 
 def _role_by_name(path: str) -> Role:
-    return "constraint" if "constraint" in "/".join(path.lower().split("/")[-2:]) and _pip(path) else "direct"
-
-
-def _pip(path: str) -> bool:
-    return format_of(path) in (PIP, None)
+    return LISTS.role_of(path) if is_list(path) else "direct"
 
 
 def _heirs(path: str, before: Files, after: Files) -> list[str]:
-    if not path.endswith("pom.xml") or before.read(path).inherited == after.read(path).inherited:
+    if format_or_list(path).kind != "manifest" or before.read(path).inherited == after.read(path).inherited:
         return []
     heirs = list(after.read(path).heirs)
     for heir in heirs:
@@ -79,20 +71,18 @@ def _heirs(path: str, before: Files, after: Files) -> list[str]:
     return heirs
 
 
-def _looks_like_pip(path: str, before: Files, after: Files) -> bool:
+def _looks_like_a_list(path: str, before: Files, after: Files) -> bool:
     """A glance that spares most patches the search for a file's includer."""
     for files in (after, before):
         file = files.get(path)
-        text = decoded(file.content[:_GLANCED_BYTES]) if file else ""
-        statements = [found[1] for found in islice(_STATEMENT.finditer(text), _GLANCED_STATEMENTS)]
-        if statements and all(map(_PIP_STATEMENT.match, statements)):
+        if file and LISTS.resembles(decoded(file.content[:_GLANCED_BYTES])):
             return True
     return False
 
 
 def included_files(files: Files, declared: Mapping[str, Role]) -> dict[str, list[Use]]:
-    """How the tree's Python manifests use each file that they take in."""
-    endings = (".txt", ".in", ".pip", *_PROJECT_FILES)
+    """How the tree's manifests use each plain list that they take in."""
+    endings = (*LISTS.suffixes, *(name for name, known in BY_NAME.items() if known.shares_list))
     roots = {
         path: _role_by_name(path)
         for path in files.tree.paths()
@@ -101,7 +91,7 @@ def included_files(files: Files, declared: Mapping[str, Role]) -> dict[str, list
     files.fetch(roots)
     uses = defaultdict(list)
     for root, role in {**roots, **declared}.items():
-        if _MAY_INCLUDE.search(files.text(root) or "") or files.resolved(root) != root:
+        if LISTS.may_include(files.text(root) or "") or files.resolved(root) != root:
             for use in sorted(files.closure(root, role).reached):
                 if use[0] != root:
                     uses[use[0]].append(use)
@@ -115,10 +105,10 @@ def units_of(uses: Sequence[Use], renames: Mapping[str, str], before: Files, aft
     renamed = {*moved, *moved.values()}
     for use in roots:
         path = use[0]
-        file_format = format_of(path) or PIP
+        file_format = format_or_list(path)
         home = moved.get(path, path)
         # A project's own metadata is one list, and a file that comes or goes may hand its lines to another.
-        pooled = home.endswith(_PROJECT_FILES) or (
+        pooled = format_or_list(home).shares_list or (
             path not in renamed and not (before.get(path) and after.get(path))
         )
         place = (posixpath.dirname(home), None) if pooled else (home,)
@@ -133,7 +123,7 @@ def _roots(uses: Sequence[Use], before: Files, after: Files) -> list[Use]:
     reach = {
         use: {(path, role) for files in (before, after) for path, role, _ in files.closure(*use).reached}
         for use in uses
-        if (format_of(use[0]) or PIP).ecosystem == "python"
+        if format_or_list(use[0]).ecosystem == LISTS.format.ecosystem
     }
     covered: set[tuple[str, Role]] = set()
     roots = []

@@ -156,7 +156,17 @@ def read_yarn(source: Source) -> Reading:
         elif alias := re.match(r'npm:(@?[^@",:]+)', wanted):
             name = alias[1]
         records.setdefault(name, []).append(block.rstrip())
-    return Reading(records=records, describe=_describe_yarn)
+
+    def is_needed_by_others(entry: Entry) -> bool:
+        return bool(re.search(rf'(?m)^    "?{re.escape(entry.alias or entry.name)}"?[: ]', source.text))
+
+    def has_range(entry: Entry) -> bool:
+        key, asked = re.escape(entry.alias or entry.name), re.escape(entry.source or entry.version)
+        return bool(re.search(rf'{key}@(npm:)?{asked}[",:]', source.text))
+
+    return Reading(
+        records=records, describe=_describe_yarn, may_keep=is_needed_by_others, has_range=has_range
+    )
 
 
 def _describe_yarn(name: str, block: str) -> list[Entry]:
