@@ -180,6 +180,10 @@ class Judged:
         return {check["id"] for check in self.trial["checks"] if check["status"] == "fail"}
 
     @property
+    def reasons(self):
+        return {failure["reason"] for failure in (self.trial["tests"] or {}).get("failures", ())}
+
+    @property
     def purposes(self):
         return [command["purpose"] for command in self.trial["commands"]]
 
@@ -196,10 +200,8 @@ def judged(built_projects, cli, monkeypatch, tmp_path):
     monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(root / "cache"))
     monkeypatch.setenv("HOME", str(root / "home"))
 
-    def judge(project, edits, *options, task=True, links=None, repeats=0):
-        monkeypatch.setattr(
-            "agentcompat.judge.start.MOST_REPEATS", repeats
-        )  # most of these suites are steady
+    def judge(project, edits, *options, task=True, links=None, rounds=1):
+        monkeypatch.setattr("agentcompat.judge.blame.FEW_ROUNDS", rounds)  # most of these suites are steady
         if repr(project) not in built:
             built[repr(project)] = _build(project, root / str(len(built)))
         folder = built[repr(project)]

@@ -57,9 +57,12 @@ def check(
 
         start, change = reading.result()
     judge = Judge(chosen, start, choose_sandbox(sandbox))
-    judge.preflight()
+    judge.check_rubric()
     if not judge.runs_commands and not chosen.rubric and not chosen.rules.model_dump(exclude_defaults=True):
-        notices += ("The contract has no rules and no commands, so any change passes.",)
+        raise ConfigError(
+            f"{loaded.file or 'the task'} has no test command and no rule, so any change would pass; "
+            "set verification.test_command, or run `agentcompat init`"
+        )
     if chosen.rules.changed_files.include_ignored:
         notices += (
             "`include_ignored` counts nothing here: only in an agent's workspace are ignored changes known.",

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from agentcompat.common.text import listed
 from agentcompat.config.contract import STORE_FOLDER, Contract
 from agentcompat.config.load import contract_path
 from agentcompat.records.run import Run, Selection
@@ -72,7 +73,7 @@ def run(contract: Contract, options: RunOptions | None = None, progress: Progres
         for notice in work.notices:
             progress.notice(notice)
         machines = stack.enter_context(open_machines(sandbox, options.jobs, options.scheduler))
-        _preflight(work.matrix, work.jobs, work.unpaid, machines)
+        _preflight(work.matrix, work.jobs, work.unpaid, machines, progress)
         ledger = work.ledger or Ledger(Store(contract.store).create(work.matrix.plan))
         if work.ledger is None:
             stack.enter_context(ledger.writer.locked())
@@ -160,12 +161,20 @@ def _work(contract: Contract, options: RunOptions, sandbox: Sandbox, stack: Exit
     return work
 
 
-def _preflight(matrix: Matrix, jobs: Sequence[Job], unpaid: Sequence[Job], machines: Machines) -> None:
+def _preflight(
+    matrix: Matrix, jobs: Sequence[Job], unpaid: Sequence[Job], machines: Machines, progress: Progress
+) -> None:
     """The agents first, since a missing key is found at once and a setup can take minutes."""
     cells = dict.fromkeys((job.slot.task, job.slot.agent) for job in unpaid)
     machines.on_each(steps.check_agents, [matrix.assignments[cell] for cell in cells])
     tasks = dict.fromkeys(job.slot.task for job in jobs)
-    list(map_in_order(machines, steps.check_judge, ((matrix.judges[task], True) for task in tasks)))
+    found = map_in_order(machines, steps.check_judge, ((matrix.judges[task], True) for task in tasks))
+    for task, to_fix in zip(tasks, found, strict=True):
+        if to_fix:
+            progress.notice(
+                f"Task {task} has no hidden tests and no solution, so it is to fix all that fails now: "
+                f"{listed(to_fix, 10)}. List any that it need not fix under `known_failures`."
+            )
 
 
 def _store_beside(file: Path | None) -> Store:

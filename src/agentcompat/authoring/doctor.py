@@ -22,8 +22,9 @@ from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.git.program import git
 from agentcompat.git.task_start import start_of
-from agentcompat.judge.counting import Terms, is_known
-from agentcompat.judge.start import StartRuns
+from agentcompat.git.tree import parents
+from agentcompat.judge.examiner import Examiner
+from agentcompat.judge.identity import KnownFailures
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Mount, Sandbox
 from agentcompat.workspace.prepared import PreparedTree, prepare
@@ -33,6 +34,7 @@ Status = Literal["ok", "note", "fail"]
 _OLDEST_GIT = (2, 32)
 _LEAST_FREE = 512 * MIB
 _VERSION_SECONDS = 60
+_MOST_PROTECTED = 200
 
 
 @dataclass(frozen=True)
@@ -110,9 +112,10 @@ def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Findin
         return
     yield Finding("ok", f"setup{of}", _installed(tree))
     try:
-        starts = StartRuns(tree)
-        seen = starts.plain()
-        starts.with_hidden_tests()
+        examiner = Examiner(tree)
+        seen, _ = examiner.start_runs()
+        if task.prompt:
+            examiner.preflight()
     except AgentcompatError as error:
         yield Finding("fail", f"tests{of}", str(error))
         return
@@ -124,6 +127,22 @@ def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Findin
         yield _suite_finding(
             f"tests{of}", run, tree, broken if task.rules.tests_must_pass is not False else "note"
         )
+    if seen.suites or task.acceptance_commands:
+        yield Finding("ok", f"protected{of}", _protected(examiner))
+
+
+def _protected(examiner: Examiner) -> str:
+    """A folder stands for its files where all of them are protected."""
+    protected = set(examiner.protection.paths())
+    others = (path for path in examiner.tree.start.tree.paths() if path not in protected)
+    mixed = {folder for path in others for folder in parents(path)}
+    shown = {
+        next((f"{each}/" for each in [*parents(path)][::-1] if each not in mixed), path) for path in protected
+    }
+    return (
+        f"{counted(len(protected), 'file')}, and the runner's settings in manifests, are tested as at the start "
+        f"commit; verification.protected and unprotected change that\n{listed(sorted(shown), _MOST_PROTECTED)}"
+    )
 
 
 def _installed(tree: PreparedTree) -> str:
@@ -136,27 +155,20 @@ def _installed(tree: PreparedTree) -> str:
 
 def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Status) -> Finding:
     result, cases = run.result, list(run.cases.values())
-    terms = Terms(
-        start=tree.start.tree,
-        known_failures=tree.task.verification.known_failures,
-        edited=(),
-        hidden=(),
-        skipped_at_start=(),
-        has_task=True,
-    )
+    known = KnownFailures(tree.task.verification.known_failures)
     passed = sum(case.status == "passed" for case in cases)
     failing: dict[str, tuple[str | None, str]] = {
         key: (key, message) for key, message in run.load_errors.items()
     }
     failing |= {case.id: (case.file, case.message) for case in cases if case.status in ("failed", "error")}
-    unknown = [test for test, (file, _) in failing.items() if not is_known(test, file, terms)]
+    unknown = [test for test, (file, _) in failing.items() if not known.lists(test, file)]
     good = f"passes {counted(passed, 'test')} in {result.seconds:.0f} s"
     if unknown and not result.timed_out:
         return Finding(
-            "note" if passed else broken,
+            "note" if passed and run.load_errors.keys().isdisjoint(unknown) else broken,
             subject,
-            f"`{result.command}` {good}, and these already fail: {listed(unknown, 3)}. A task is charged for "
-            "them, and `check` is not. Install what they need in `setup`, or list them in `known_failures`.\n"
+            f"`{result.command}` {good}, and these already fail: {listed(unknown, 3)}. "
+            "Install what they need in `setup`, or list them in `known_failures`.\n"
             + "\n".join(failing[unknown[0]][1].strip().splitlines()[-3:]),
         )
     if failing and not result.timed_out:

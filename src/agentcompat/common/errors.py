@@ -51,5 +51,14 @@ class InfraError(AgentcompatError):
         return self.message
 
 
+class NoVerdictError(InfraError):
+    """The same fails with the patch and without it, so the patch cannot be judged."""
+
+    def __init__(self, fault: Literal["task", "machine"], message: str) -> None:
+        super().__init__("setup", message)
+        self.args = (fault, message)
+        self.fault = fault
+
+
 class CancelledError(AgentcompatError):
     """The run was stopped while this work was under way."""

@@ -17,6 +17,7 @@ _LINTER_SETTINGS = {
     program: names for each in ecosystems() for program, names in each.linter_settings.items()
 }
 _WORD = re.compile(r"[\w@+:./-]+")
+_INLINE_CODE = re.compile(r"""\s-[ce]\s+(["'])(.*?)\1""", re.S)
 _STEP = re.compile(r"(\$\(|`)?([^;&|\n`]+)(\|(?!\|))?")
 
 
@@ -33,7 +34,10 @@ class Scripts:
         """Scripts whose exit status is, or is part of, the command's."""
         self.executed: set[str] = set()
         """What is run as a program, as it is written, whether or not the start commit has it."""
+        self.inline_code: list[str] = []
+        """Programs that are given to an interpreter on its command line."""
         for command in commands:
+            self.inline_code += (found[2] for found in _INLINE_CODE.finditer(command))
             self._read(command, top=True)
 
     def mentions(self, path: str) -> bool:

@@ -92,6 +92,11 @@ class CommitTree(Tree):
             return {path: entry for path in paths if (entry := self._found.get(path))}
         return {path: self.listing[path] for path in paths if path in self.listing}
 
+    def containing(self, word: str, within: str = "") -> list[str]:
+        """The text files that hold the word, in one folder or in all. Submodules are not searched."""
+        search = ("grep", "-lzIFw", "--full-name", "-e", word, self.commit, "--", within or ".")
+        return [found.partition(":")[2] for found in fields(self.repository.git(*search, statuses=(0, 1)))]
+
     def _look_up(self, paths: list[str]) -> bool:
         """Ask git by name, unless listing everything is the better way."""
         unknown = {path for path in (*paths, ".gitmodules") if path not in self._found and is_safe(path)}

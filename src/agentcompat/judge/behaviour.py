@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agentcompat.git.change import Change, change_from_patch
-from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.judge import Judge
-from agentcompat.judge.observe import Observation, Observer
+from agentcompat.judge.observations import Observation, Request, TreeSpec
 from agentcompat.records.behaviour import Behaviour, Overlap, ProbeDifference
 from agentcompat.records.trial import Trial
 
@@ -49,21 +48,20 @@ class _Side:
         self.trial = trial
         self.change: Change = change_from_patch(judge.start, patch.read_bytes())
         self.tests = trial.tests.left_out if trial.tests else ()
-        installed = any(result.purpose == "setup" for result in trial.commands)
-        survey = survey_dependencies(self.change, judge.task.rules) if installed else None
-        self._observer: Observer = judge.examiner.observer(evidence, survey)
+        self._installs = any(result.purpose == "setup" for result in trial.commands)
+        self._collector = judge.examiner.collector(evidence)
 
     def probe(self) -> list[str]:
-        if not self._judge.task.probes:
+        if not (probes := self._judge.task.probes):
             return []
-        with self._observer.workspace(self.change.files(), {}) as workspace:
-            self._observer.build(workspace)
-            results = [self._observer.run(workspace, command, "probe") for command in self._judge.task.probes]
-            root = str(workspace.inside_root)
+        tree = TreeSpec(self.change.files(), installs=self._installs)
+        (seen,) = self._collector.collect(Request(tree, probes, "probe", has_tests=False))
+        if seen.is_blocked:
+            return ["[could not be run]"] * len(probes)
         return [
-            result.stdout.read_text(errors="backslashreplace").replace(root, ".")
+            result.stdout.read_text(errors="backslashreplace").replace(seen.root, ".")
             + ("" if result.succeeded else "[timed out]" if result.timed_out else f"[{result.ending}]")
-            for result in results
+            for result in (seen.suites[command].result for command in probes)
         ]
 
     def fails_tests_of(self, other: "_Side") -> tuple[str, ...] | None:
@@ -71,9 +69,13 @@ class _Side:
         commands = self._judge.task.verification.test_command
         if not other.tests or not commands:
             return None
-        own = self._judge.examiner.protection.left_out(self.change, self.tests).everything
-        files = {**self.change.files(), **own, **other.change.files(other.tests)}
-        seen = self._observer.observe(files, {}, dict.fromkeys(commands, "tests_as_patched"), ())
+        own = self._judge.examiner.protection.put_back(
+            self.change, dict.fromkeys(self.tests, True)
+        ).everything
+        tree = TreeSpec(
+            {**self.change.files(), **own, **other.change.files(other.tests)}, installs=self._installs
+        )
+        (seen,) = self._collector.collect(Request(tree, commands, "tests_as_patched"))
         known = {*_failing(self.trial), *_failing(other.trial)}
         for trial in (self.trial, other.trial):
             known.update((*trial.tests.flaky, *trial.tests.already_failing) if trial.tests else ())

@@ -1,144 +1,257 @@
-"""The part of judging that runs commands, and tells the patch's faults from those of its surroundings."""
+"""The loop of the judge's steps: protect, then collect and decide in turns, then explain."""
 
-import re
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from agentcompat.common.errors import InfraError
-from agentcompat.common.text import listed
-from agentcompat.git.change import Change
-from agentcompat.judge.dependencies.survey import Survey
-from agentcompat.judge.observe import Observer
-from agentcompat.judge.protection.left_out import Protection
-from agentcompat.judge.start import StartRuns
-from agentcompat.judge.suite_checks import suite_checks
-from agentcompat.judge.verification import Verification, Verified
-from agentcompat.records.verdict import Check, CheckId, CommandResult, SuiteSummary
+from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.common.temporary import temporary_folder
+from agentcompat.config.task import Task
+from agentcompat.git.change import Change, change_from_patch
+from agentcompat.judge.collect import Collector
+from agentcompat.judge.decide import Decision, decide
+from agentcompat.judge.dependencies.survey import Survey, survey_dependencies
+from agentcompat.judge.explain import Explanation, explain, failed_tests
+from agentcompat.judge.identity import KnownFailures
+from agentcompat.judge.observations import Observation, Request, TreeSpec, collected_files
+from agentcompat.judge.plan import Plan, hidden_start_request, make_plan, needs_setup, start_request
+from agentcompat.judge.protection import Protection
+from agentcompat.judge.source_tests import read_source
+from agentcompat.judge.start_cache import StartCache
+from agentcompat.judge.start_problems import (
+    hidden_start_problems,
+    is_to_fix_all,
+    no_evidence,
+    start_problems,
+)
+from agentcompat.judge.suspects import status_of
+from agentcompat.records.verdict import Check, FailedTest
 from agentcompat.sandbox.command import ServiceError
 from agentcompat.workspace.prepared import PreparedTree
-
-_NOT_INSTALLED = re.compile(
-    rb"No module named|Cannot find (module|package)|Failed to (resolve|load)|no matching package"
-    rb"|failed to (get|download)|missing go\.sum|no required module|module lookup disabled"
-    rb"|dial tcp|Could not resolve dependencies"
-)
 
 
 @dataclass(frozen=True)
 class Examination:
-    checks: list[Check]
-    summary: SuiteSummary | None
-    commands: list[CommandResult]
+    """What the judge makes of one patch's build and tests."""
+
+    plan: Plan
+    decision: Decision
+    explanation: Explanation
+
+    @property
+    def failed_checks(self) -> list[Check]:
+        return [check for check in self.explanation.checks if check.blocking and check.status == "fail"]
+
+    @property
+    def failures(self) -> list[FailedTest]:
+        return failed_tests(self.decision)
+
+    @property
+    def complaint(self) -> str:
+        return " ".join(check.message for check in self.failed_checks)
 
 
 class Examiner:
+    """Serves all the threads that judge one task."""
+
     def __init__(self, tree: PreparedTree) -> None:
         self.tree = tree
         self._task = tree.task
-        self._starts = StartRuns(tree)
+        self._cache = StartCache(tree)
+        self._lock = threading.RLock()
+        self._protection: Protection | None = None
 
-    def preflight(self) -> None:
-        self._starts.plain()
-        self._starts.with_hidden_tests()
+    def collector(self, evidence: Path, *, side_by_side: bool = False) -> Collector:
+        """Examinations that share one share its runs."""
+        return Collector(self._cache, evidence, side_by_side=side_by_side)
 
-    @cached_property
+    def start_runs(self, collector: Collector | None = None) -> list[Observation]:
+        """The start commit without the hidden tests, and with them. Raises what would spoil every verdict."""
+        collector = collector or self.collector(Path())  # cacheable runs keep their output in the cache
+        task = self._task
+        with self._lock:
+            seen = collector.collect(start_request(task), hidden_start_request(task))
+            if self._protection is None:
+                protection = Protection(task, self.tree.start.tree, collected_files(seen))
+                if problem := next(self._start_problems(collector, protection, *seen), None):
+                    if collector.forget_cached():  # an old result refuses nothing
+                        return self.start_runs(collector)
+                    raise self._refusal(problem)
+                self._protection = protection
+        return seen
+
+    @property
     def protection(self) -> Protection:
-        seen = self._starts.plain().collected() | self._starts.with_hidden_tests().collected()
-        return Protection(self._task, self.tree.start.tree, seen)
+        if self._protection is None:
+            self.start_runs()
+        assert self._protection is not None
+        return self._protection
 
-    def observer(self, evidence: Path, allowed: Survey | None) -> Observer:
-        """`allowed`: the patch's dependency changes, where the rules let them be installed."""
-        return Observer(
-            self.tree, evidence, rerun_setup=bool(self._task.setup and allowed and allowed.affects_setup)
-        )
+    def preflight(self) -> list[str]:
+        """Raises unless a good patch could pass. Gives the failures that the task is taken to be about."""
+        with temporary_folder() as evidence:
+            collector = self.collector(evidence)
+            start, with_hidden = self.start_runs(collector)
+            known = KnownFailures(self._task.verification.known_failures)
+            if is_to_fix_all(self._task, with_hidden, has_solution=self._solution is not None):
+                return [name for name, file in _failures(start) if not known.lists(name, file)]
+            if problem := self._hidden_by_failures(start, known, collector):
+                if collector.forget_cached():
+                    return self.preflight()
+                raise self._refusal(problem)
+        return []
 
     def examine(
-        self, change: Change, evidence: Path, allowed: Survey | None, already_failed: bool
+        self, change: Change, collector: Collector, survey: Survey, *, may_install: bool = True
     ) -> Examination:
-        """Raises InfraError only where the verdict hangs on what could not be observed fairly."""
-        self.preflight()
-        observer = self.observer(evidence, allowed)
-        try:
-            verified = Verification(self._task, change, self._starts, observer, self.protection).verify()
-            checks, summary = suite_checks(verified, self._task, change)
-            if not already_failed:
-                self._refuse_unfair(verified, checks, allowed, observer.results)
-            self._run_rubric_commands(change, observer)
-        except ServiceError as error:
-            with self.tree.lease() as workspace:  # the start's runs may be cached, so see that it still does
-                Observer(self.tree, evidence / "start").run(workspace, "true", "probe")
-            message = f"A service that starts at the start commit does not with the patch: {error}"
-            first, *rest = self._configured()
-            unrun = [
-                Check(id=name, status="not_run", message="A service did not start.") for name in rest[:-1]
-            ]
-            # Hidden tests and rubrics always block, and they could not run either.
-            optional = {"tests": self._task.rules.tests_must_pass, "build": self._task.rules.build_must_pass}
-            blocking = bool(self._task.rubric) or any(
-                optional.get(name) is not False for name in (first, *rest[:-1])
-            )
-            checks, summary = (
-                [Check(id=first, status="fail", blocking=blocking, message=message), *unrun],
-                None,
-            )
-        except InfraError as error:
-            if not (already_failed and error.cause == "setup"):
-                raise
-            checks, summary = (
-                [Check(id=name, status="not_run", message=str(error)) for name in self._configured()[:-1]],
-                None,
-            )
-        return Examination(checks, summary, observer.results)
-
-    def _configured(self) -> list[CheckId]:
+        """`may_install` is false where the rules forbid the patch's dependencies."""
         task = self._task
-        commands: dict[CheckId, object] = {
-            "tests": task.verification.test_command,
-            "acceptance": task.acceptance_commands,
-            "build": task.verification.build_command,
-            "rubric": True,
-        }
-        return [name for name, configured in commands.items() if configured]
+        installs = may_install and needs_setup(task, change, survey)
+        added = [each.name for each in survey.changes if each.kind == "added" and each.direct]
+        if collector.side_by_side and not self._cache.has(start_request(task)):
+            # Names nearly always tell the tests rightly, so the patch need not wait for the start commit.
+            guess = make_plan(
+                task, change, Protection(task, self.tree.start.tree, {}), None, installs=installs
+            )
+            first_runs = _reusing_the_start(guess).first_runs
+            collector.collect(start_request(task), hidden_start_request(task), *first_runs)
 
-    def _run_rubric_commands(self, change: Change, observer: Observer) -> None:
-        criteria = self._task.rubric.criteria if self._task.rubric else ()
-        if commands := dict.fromkeys(criterion.command for criterion in criteria if criterion.command):
-            with observer.workspace(change.files(), self._task.hidden_tests) as workspace:
-                observer.build(workspace)
-                for command in commands:
-                    observer.run(workspace, command, "rubric")
+        def adjusted(plan: Plan) -> Plan:
+            plan = replace(
+                plan, solution=self._solution, uninstalled=() if task.sets_up or not may_install else added
+            )
+            return _reusing_the_start(plan) if collector.side_by_side else plan
 
-    def _refuse_unfair(
-        self, verified: Verified, checks: list[Check], allowed: Survey | None, results: list[CommandResult]
-    ) -> None:
-        failed = {check.id for check in checks if check.blocking and check.status == "fail"}
-        if not failed or "integrity" in failed:
-            return
-        failing = [suite for suite in verified.deciding if suite.bad_status or suite.tally.charged]
+        while True:
+            examination = self.conclude(task, change, collector, adjusted, installs=installs)
+            if examination.decision.fault != "task" or not collector.forget_cached():
+                return examination
+
+    def conclude(
+        self,
+        task: Task,
+        change: Change,
+        collector: Collector,
+        adjusted: Callable[[Plan], Plan],
+        *,
+        installs: bool,
+    ) -> Examination:
+        """`task` may differ from the tree's in `known_failures` and `editable_tests`."""
+        at_start = self.start_runs(collector)
+        protection = self.protection
+        if task is not self._task:
+            protection = Protection(task, self.tree.start.tree, collected_files(at_start))
+        plan = adjusted(make_plan(task, change, protection, None, installs=installs))
+        # Only the runner knows which new files are tests, so plan again until it has seen all that is kept.
+        seen: dict[Request, Observation] = {}
+        while new := [each for each in plan.first_runs if each not in seen]:
+            seen |= zip(new, collector.collect(*new), strict=True)
+            if any(path not in change.before for path in change.paths):
+                collected = collected_files(seen.values())
+                plan = adjusted(make_plan(task, change, protection, collected, installs=installs))
+        runs = [run for each in at_start for run in each.suites.values()]
+        plan = replace(plan, source=read_source(task, change, runs, plan.put_back))
+        while isinstance(decision := decide(plan, collector.results), tuple):
+            collector.collect(*decision)
+        return Examination(plan, decision, explain(plan, decision, change))
+
+    def remember(self, examination: Examination, collector: Collector) -> None:
+        """Keep a passing change's results, since its tree may be the next change's start."""
+        plan = examination.plan
+        seen = collector.results.get(plan.merged)
         if (
-            failed == {"tests"}
-            and failing
-            and all(suite.run.result.command in verified.flaky for suite in failing)
+            seen
+            and plan.merged.tree.files
+            and not (plan.merged.tree.installs or examination.decision.rulings)
         ):
-            raise InfraError(
-                "setup",
-                f"`{failing[0].run.result.command}` failed, but it is flaky at the start commit and gives no per-test "
-                "results, so the patch cannot be judged; fix the flaky test, or set `junit`",
+            self._cache.keep_for_later(plan.merged, seen)
+
+    @cached_property
+    def _solution(self) -> TreeSpec | None:
+        task = self._task
+        with suppress(PatchError):  # `audit` reports that
+            if task.solution:
+                change = change_from_patch(self.tree.start, task.solution)
+                installs = needs_setup(task, change, survey_dependencies(change, task.rules))
+                return make_plan(task, change, self.protection, None, installs=installs).deciding.tree
+        return None
+
+    def _start_problems(
+        self, collector: Collector, protection: Protection, start: Observation, with_hidden: Observation
+    ) -> Iterator[str]:
+        task = self._task
+        if error := start.service_error or with_hidden.service_error:
+            raise ServiceError("setup", error)
+        yield from start_problems(task, start)
+        unstarted = [command for command, run in start.suites.items() if run.could_not_start]
+        if task.hidden_tests and (
+            own := [each for each in unstarted if each not in task.acceptance_commands]
+        ):
+            yield from hidden_start_problems(
+                task, *collector.collect(hidden_start_request(task, own)), runs_a_script=True
             )
-        added = (
-            [change.name for change in allowed.changes if change.kind == "added" and change.direct]
-            if allowed
-            else []
+        if task.acceptance_commands:
+            runs_a_script = protection.runs_as_a_script(task.hidden_tests)
+            yield from hidden_start_problems(task, with_hidden, runs_a_script=runs_a_script)
+
+    def _hidden_by_failures(self, start: Observation, known: KnownFailures, collector: Collector) -> str:
+        """What fails at the start commit in a way that hides tests, and is not the task's to fix."""
+        task = self._task
+
+        def troubles(seen: Observation) -> tuple[dict[str, str], list[str]]:
+            runs = seen.suites.values()
+            errors = {key: text for run in runs for key, text in run.load_errors.items()}
+            # A step may fail only because a test does, as a coverage floor will.
+            commands = [
+                command
+                for command, run in seen.suites.items()
+                if not (status_of(run).passed or run.could_not_start or known.lists_command(command))
+                and (run.cases or not (run.runners or command in task.acceptance_commands))
+                and all(case.status in ("passed", "skipped") for case in run.cases.values())
+            ]
+            unloaded = {
+                key: text
+                for key, text in errors.items()
+                if not known.lists(key, key) and key not in task.hidden_tests
+            }
+            return unloaded, [] if errors else commands
+
+        seen = start
+        if self._solution and any(troubles(start)):
+            (seen,) = collector.collect(Request(self._solution, tuple(start.suites), "control"))
+        unloaded, commands = troubles(seen)
+        if not (unloaded or commands) or task.rules.tests_must_pass is False:
+            return ""
+        problem = no_evidence(
+            unloaded, [start.suites[each] for each in commands], next(iter(unloaded.values()), "")
         )
-        if added and not self._task.setup and any(map(_lacks_a_package, results)):
-            raise InfraError(
-                "setup",
-                f"the patch adds {listed(added)}, which the rules allow, but there is no `setup` to install it; "
-                "add a `setup` to the contract and use `regrade`",
-            )
+        return problem + (
+            " If the task is to mend it, give it a `solution` that does." if task.prompt else ""
+        )
+
+    def _refusal(self, problem: str) -> ConfigError:
+        where = f"task {self._task.name!r}: " if self._task.prompt else ""
+        return ConfigError(f"{where}at the start commit {self.tree.start.commit[:10]}, {problem}")
 
 
-def _lacks_a_package(result: CommandResult) -> bool:
-    streams = (result.stdout, result.stderr)
-    return result.exit_code != 0 and any(_NOT_INSTALLED.search(stream.read_bytes()) for stream in streams)
+def _reusing_the_start(plan: Plan) -> Plan:
+    """A change to nothing but tests leaves the start commit's tree to decide."""
+    start = start_request(plan.task)
+    return (
+        replace(plan, deciding=start)
+        if plan.put_back and replace(plan.deciding, cacheable=True) == start
+        else plan
+    )
+
+
+def _failures(seen: Observation) -> Iterator[tuple[str, str | None]]:
+    for command, run in seen.suites.items():
+        yield from ((key, key) for key in run.load_errors)
+        yield from (
+            (test, case.file) for test, case in run.cases.items() if case.status in ("failed", "error")
+        )
+        if run.other_steps_failed and not run.load_errors:
+            yield command, None

@@ -1,19 +1,20 @@
-"""The one judge behind every door: a task and a patch in, a verdict out."""
+"""The one judge behind every command and server: a task and a patch in, a verdict out."""
 
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from agentcompat.common.digest import digest
+from agentcompat.common.errors import NoVerdictError
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.rules import dependency_checks
-from agentcompat.judge.dependencies.survey import survey_dependencies
+from agentcompat.judge.dependencies.survey import Survey, survey_dependencies
 from agentcompat.judge.path_checks import path_checks
 from agentcompat.judge.policy import policy_parts
-from agentcompat.records.verdict import Check, CommandResult, RubricResult, Verdict
+from agentcompat.records.verdict import Check, CommandResult, RubricResult, SuiteSummary, Verdict
 from agentcompat.sandbox.command import Sandbox
 
 if TYPE_CHECKING:
@@ -58,14 +59,19 @@ class Judge:
             or (task.rubric and any(criterion.command for criterion in task.rubric.criteria))
         )
 
-    def preflight(self) -> None:
-        """Raise ConfigError or InfraError for what would spoil every verdict, before any agent is paid."""
+    def preflight(self) -> list[str]:
+        """Raise ConfigError or InfraError for what would spoil every verdict, before any agent is paid.
+
+        Gives the failing tests that a task with neither hidden tests nor a solution is taken to be about.
+        """
+        self.check_rubric()
+        return self.examiner.preflight() if self.runs_commands else []
+
+    def check_rubric(self) -> None:
         if self.task.rubric:
             from agentcompat.judge.rubric import preflight_rubric
 
             preflight_rubric(self.task.rubric, self.start)
-        if self.runs_commands:
-            self.examiner.preflight()
 
     def judge(
         self,
@@ -75,21 +81,25 @@ class Judge:
         final_message: str | None = None,
         by_agent: bool = True,
         transcript: Path | None = None,
+        alone: bool = False,
     ) -> Verdict:
-        """Raises InfraError where the patch had no fair chance."""
+        """Raises InfraError where the patch had no fair chance. `alone`: nothing else needs the machine's cores."""
         rules = self.task.rules
         survey = survey_dependencies(change, rules)
         of_dependencies = dependency_checks(survey, rules)
         checks = [*path_checks(change, rules, by_agent=by_agent), *of_dependencies]
-        allowed = all(check.status != "fail" for check in of_dependencies)
-        commands: Sequence[CommandResult] = ()
-        tests = rubric = None
+        ran = _Ran([], None, [])
         if self.runs_commands:
-            already_failed = any(check.status == "fail" for check in checks)
-            ran = self.examiner.examine(change, evidence, survey if allowed else None, already_failed)
-            checks, tests, commands = checks + ran.checks, ran.summary, ran.commands
-        if self.task.rubric:
-            rubric = _score(self.task.rubric, checks, change, final_message, transcript, commands)
+            may_install = all(check.status != "fail" for check in of_dependencies)
+            has_failed = any(check.status == "fail" for check in checks)
+            ran = self._run(
+                change, evidence, survey, may_install=may_install, has_failed=has_failed, alone=alone
+            )
+        checks += ran.checks
+        rubric = self.task.rubric and _score(
+            self.task.rubric, checks, change, final_message, transcript, ran.commands
+        )
+        failed = [check.id for check in checks if check.blocking and check.status == "fail"]
         return Verdict(
             commit=self.start.commit,
             policy=self.policy,
@@ -98,10 +108,49 @@ class Judge:
             changed_files=tuple(change.paths),
             ignored_files=tuple(change.ignored),
             dependency_changes=survey.changes,
-            commands=tuple(commands),
-            tests=tests,
+            commands=tuple(ran.commands),
+            tests=ran.summary,
             rubric=rubric,
+            needs_review=ran.only_weakens and failed == ["tests"],
+            fault="patch" if failed else None,
         )
+
+    def _run(
+        self,
+        change: Change,
+        evidence: Path,
+        survey: Survey,
+        *,
+        may_install: bool,
+        has_failed: bool,
+        alone: bool,
+    ) -> "_Ran":
+        from agentcompat.judge.explain import unrun_checks, why_no_verdict
+        from agentcompat.judge.observations import Request
+
+        collector = self.examiner.collector(evidence, side_by_side=alone)
+        examination = self.examiner.examine(change, collector, survey, may_install=may_install)
+        plan, decision, explanation = examination.plan, examination.decision, examination.explanation
+        is_forged = any(check.id == "integrity" for check in examination.failed_checks)
+        if decision.fault in ("task", "machine") and not is_forged:
+            if not has_failed:
+                raise NoVerdictError(decision.fault, why_no_verdict(plan, decision))
+            return _Ran(
+                unrun_checks(plan, why_no_verdict(plan, decision), fails=False), None, collector.commands
+            )
+        criteria = self.task.rubric.criteria if self.task.rubric and not decision.blocked else ()
+        if commands := tuple(dict.fromkeys(each.command for each in criteria if each.command)):
+            collector.collect(Request(plan.deciding.tree, commands, "rubric", has_tests=False))
+        if alone and not examination.failed_checks:
+            self.examiner.remember(examination, collector)
+        return _Ran(explanation.checks, explanation.summary, collector.commands, explanation.only_weakens)
+
+
+class _Ran(NamedTuple):
+    checks: list[Check]
+    summary: SuiteSummary | None
+    commands: list[CommandResult]
+    only_weakens: bool = False
 
 
 def _score(

@@ -1,12 +1,11 @@
 """Judge by the visible rules and tests alone, so that an author may read every word of the verdict."""
 
 import copy
-import tempfile
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.judge.examiner import Examiner
@@ -25,11 +24,12 @@ def preview(judge: Judge, change: Change, withheld: Collection[str]) -> Verdict:
     tests = judge.task.verification.test_command
     visible = _VisibleJudge(judge, [line for line in tests if not _names_hidden_file(judge.task, line)])
     try:
-        visible.preflight()
+        if visible.runs_commands:
+            visible.examiner.start_runs()
     except ConfigError:  # with the hidden tests gone, there are none to run
         visible = _VisibleJudge(judge, [])
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
-        return visible.judge(change, evidence=Path(evidence)).model_copy(update={"commands": ()})
+    with temporary_folder() as evidence:
+        return visible.judge(change, evidence=evidence, alone=True).model_copy(update={"commands": ()})
 
 
 def _names_hidden_file(task: Task, command: str) -> bool:
@@ -40,7 +40,12 @@ class _VisibleJudge(Judge):
     def __init__(self, whole: Judge, test_commands: list[str]) -> None:
         verification = whole.task.verification.model_copy(update={"test_command": tuple(test_commands)})
         task = replace(
-            whole.task, verification=verification, hidden_tests={}, acceptance_commands=(), rubric=None
+            whole.task,
+            verification=verification,
+            hidden_tests={},
+            acceptance_commands=(),
+            rubric=None,
+            solution=None,
         )
         super().__init__(task, whole.start, whole.sandbox)
         if self.runs_commands:

@@ -27,6 +27,7 @@ def run_suite(
     canary: bool = True,
     keep_going: bool = True,
     only: Selection | None = None,
+    timeout: float | None = None,
 ) -> SuiteRun:
     """`evidence` is a folder for this call alone. With `keep_going`, no failed test keeps another from running."""
     verification = workspace.task.verification
@@ -48,7 +49,7 @@ def run_suite(
             rig.shell_line(command),
             stdout=stdout,
             stderr=stderr,
-            timeout=verification.timeout,
+            timeout=timeout or verification.timeout,
             env=rig.env,
             services=True,
         )

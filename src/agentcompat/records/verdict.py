@@ -36,7 +36,10 @@ class Check(Record):
     """The offending line of each path, where one is known."""
 
 
-Purpose = Literal["setup", "build", "tests", "tests_as_patched", "acceptance", "rubric", "probe"]
+Purpose = Literal[
+    "setup", "build", "tests", "tests_as_patched", "acceptance", "rerun", "control", "rubric", "probe"
+]
+"""A `rerun` repeats failures with the patch, and a `control` without it."""
 
 
 class CommandResult(Record):
@@ -104,7 +107,7 @@ class SuiteSummary(Record):
     lost: tuple[Text, ...] = ()
     flaky: tuple[Text, ...] = ()
     already_failing: tuple[Text, ...] = ()
-    """Failed at the start commit too, and not charged."""
+    """Failed at the start commit too, and not counted against the patch."""
     changed_in_source: tuple[Text, ...] = ()
     """Tests that live in source files and that the patch changed."""
     left_out: tuple[Text, ...] = ()

@@ -28,7 +28,7 @@ from agentcompat.runs.progress import Progress
 from agentcompat.runs.signals import on_interrupt
 from agentcompat.runs.throttle import LOST_TRIALS
 from agentcompat.runs.trial_queue import Job, TrialQueue
-from agentcompat.runs.trials import attempt_of, infra_error, judged_trial, not_run
+from agentcompat.runs.trials import attempt_of, fault_of, infra_error, judged_trial, not_run
 from agentcompat.sandbox.health import EXPLANATIONS
 
 INTERRUPTED = "The run was interrupted."
@@ -247,7 +247,8 @@ class Dispatcher:
             self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, job.attempt))
         else:
             cause = error.cause if isinstance(error, InfraError) else "sandbox"
-            self._finish(job, infra_error(self.plan, job.slot, cause, _explained(error), job.attempt))
+            trial = infra_error(self.plan, job.slot, cause, _explained(error), job.attempt)
+            self._finish(job, trial.model_copy(update={"fault": fault_of(error)}))
 
     def _finish(self, job: Job, trial: Trial) -> None:
         origin = {"retries": job.retries, "reused_from": job.reused_from, "agent_digest": job.agent_digest}

@@ -13,7 +13,7 @@ from agentcompat.records.run import Kind, Run, Selection
 from agentcompat.records.trial import Slot, Trial
 from agentcompat.records.verdict import Verdict
 from agentcompat.runs.store import RunWriter, Store
-from agentcompat.runs.trials import judged_trial, new_plan
+from agentcompat.runs.trials import fault_of, judged_trial, new_plan
 
 if TYPE_CHECKING:
     from agentcompat.git.change import Change
@@ -69,14 +69,18 @@ def _judged(
     attempt = Attempt(patch=evidence / "patch.diff", final_message=final_message, environment=environment)
     try:
         verdict = judge.judge(
-            change, evidence=evidence / "judge", final_message=final_message, by_agent=slot.agent is not None
+            change,
+            evidence=evidence / "judge",
+            final_message=final_message,
+            by_agent=slot.agent is not None,
+            alone=True,
         )
         if verdict.commands:  # with only path rules, no tree was prepared and none should be
             environment = judge.tree.environment()
     except InfraError as error:
         failure = {"failure": "INFRA_ERROR", "cause": error.cause, "message": error.message}
         attempt = attempt.model_copy(update=failure)
-        verdict = unchecked(judge, change)
+        verdict = unchecked(judge, change).model_copy(update={"fault": fault_of(error)})
     elsewhere = environment.model_copy(update={"launched": False})
     return judged_trial(writer.plan, slot, attempt.model_copy(update={"environment": elsewhere}), verdict)
 

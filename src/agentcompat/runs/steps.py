@@ -66,10 +66,11 @@ def _start_servers(assignment: Assignment) -> None:
         raise InfraError(made.cause, f"agent {agent.name!r}: {made.message}")
 
 
-def check_judge(judge: Judge, for_agents: bool) -> None:
+def check_judge(judge: Judge, for_agents: bool) -> list[str]:
+    """Gives the failing tests that the task is taken to be about, if nothing else says."""
     if for_agents:
         judge.tree.environment()  # even with no command to judge by, the sandbox and setup must work
-    judge.preflight()
+    return judge.preflight()
 
 
 def make_attempt(

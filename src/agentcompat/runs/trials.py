@@ -8,13 +8,13 @@ from typing import Any
 
 from agentcompat import __version__
 from agentcompat.activity.trials import with_activity
-from agentcompat.common.errors import Cause
+from agentcompat.common.errors import Cause, ConfigError, NoVerdictError
 from agentcompat.common.text import listed
 from agentcompat.records.attempt import Attempt, Environment, Work
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Kind, Plan, Run
 from agentcompat.records.trial import Slot, Stop, Trial
-from agentcompat.records.verdict import Verdict
+from agentcompat.records.verdict import Fault, Verdict
 from agentcompat.stats.sequential import trial_order
 
 _MASKED = "An agent wrote a secret into its patch, which was stored and judged with [masked] in its place:"
@@ -56,6 +56,13 @@ def infra_error(
     plan: Plan, slot: Slot, cause: Cause | None, message: str | None, attempt: Attempt | None
 ) -> Trial:
     return _unjudged(plan, slot, attempt, outcome="INFRA_ERROR", cause=cause, message=message)
+
+
+def fault_of(error: BaseException) -> Fault:
+    """For what kept a patch from being judged."""
+    if isinstance(error, NoVerdictError):
+        return error.fault
+    return "task" if isinstance(error, ConfigError) else "machine"
 
 
 def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Iterable[Behaviour]) -> Run:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pytest
 
-from agentcompat.judge.counting import names_test
 from agentcompat.judge.disclosure import visible
 from agentcompat.records.trial import Trial
 from tests.support.projects import CALC_PY, FIXED_PY, HIDDEN, MORE, PYTEST, SCRIPTED, UNITTEST, Project
@@ -80,25 +79,6 @@ def test_a_failed_acceptance_says_what_was_left_out(judged):
     assert "expected.txt, which `editable_tests` does not allow" in result.check("acceptance")["message"]
 
 
-@pytest.mark.parametrize(
-    ("known", "test", "matches"),
-    [
-        ("tests.test_a.Cart", "tests.test_a.Cart.test_total", True),
-        ("tests/test_a.py::Cart::test_total", "tests.test_a.Cart.test_total", True),
-        ("tests.test_a::test_total", "tests/test_a.py::test_total[1.5]", True),
-        ("./tests/test_a.py::test_total", "tests/test_a.py::test_total", True),
-        ("shop.CartTest#total", "core::shop.CartTest::total", True),
-        ("cart > total", "a.test.js::cart > total", True),
-        ("test_total", "tests/test_a.py::test_total", True),
-        ("test_total", "tests/test_total.py::test_tax", False),
-        ("tests/test_a.py::test_total", "tests/test_a.py::test_totals", False),
-        ("tests/test_a.py::test_total[1]", "tests/test_a.py::test_total[10]", False),
-    ],
-)
-def test_a_known_failure_may_be_spelt_as_any_runner_would(known, test, matches):
-    assert names_test(known, test) is matches
-
-
 def test_an_editable_test_may_go_but_not_be_skipped_instead_of_fixed(judged):
     project = replace(PYTEST, task={"editable_tests": [TESTS]})
     assert judged(project, PYTEST.fix | PYTEST.edit(TESTS, "def test_double", "def no_double")).status == 0
@@ -128,17 +108,17 @@ def test_a_test_that_flakes_at_the_start_commit_is_not_charged(judged, tmp_path)
         "        self.assertTrue(len(runs.read_text()) % 2)\n"
     )
     result = judged(
-        UNITTEST.with_files({"test_flaky.py": flaky}), UNITTEST.fix, "--sandbox", "none", repeats=2
+        UNITTEST.with_files({"test_flaky.py": flaky}), UNITTEST.fix, "--sandbox", "none", rounds=2
     )
     assert result.status == 0, result.text
     assert [test.endswith("test_turns") for test in result.trial["tests"]["flaky"]] == [True]
-    assert len(result.purposes) == 1
+    assert result.purposes == ["tests", "rerun", "control"]
 
 
-def test_a_flaky_command_with_no_test_results_gives_no_verdict(judged, tmp_path):
+def test_a_flaky_command_with_no_test_results_is_named_as_a_whole(judged, tmp_path):
     command = f"echo >> {tmp_path}/runs; test $(( $(wc -l < {tmp_path}/runs) % 2 )) = 1"
-    result = judged(SCRIPTED.run_by(command), SCRIPTED.fix, "--sandbox", "none", repeats=2)
-    assert (result.status, result.trial["outcome"]) == (2, "INFRA_ERROR")
+    result = judged(SCRIPTED.run_by(command), SCRIPTED.fix, "--sandbox", "none", rounds=2)
+    assert (result.status, result.trial["tests"]["set_aside"]) == (0, [{"id": command, "reason": "flaky"}])
 
 
 def test_hidden_tests_may_decide_where_the_start_commit_has_none(judged):
@@ -149,8 +129,13 @@ def test_hidden_tests_may_decide_where_the_start_commit_has_none(judged):
 
 
 def test_hidden_tests_that_no_command_runs_pass_nothing(judged):
-    # The first step fails at the start commit, so nothing shows beforehand that no later one runs them.
-    assert judged(HIDDEN.run_by(f"python -m pytest -q {TESTS} && true"), HIDDEN.fix).failed == {"acceptance"}
+    # A step fails at the start commit, so nothing shows beforehand that no later one runs them.
+    project = HIDDEN.run_by(f"grep -q 'a + b' {CALC} && python -m pytest -q {TESTS}")
+    assert (
+        judged(project, HIDDEN.fix)
+        .check("acceptance")["message"]
+        .startswith("No hidden test was seen to pass")
+    )
 
 
 REPORTS = """mkdir -p $(dirname $1)
@@ -291,8 +276,20 @@ def test_a_forbidden_dependency_is_never_installed(judged):
     assert "setup" not in result.purposes
 
 
-def test_a_dependency_that_cannot_be_installed_is_no_fair_chance(judged):
+def test_a_dependency_that_does_not_exist_is_the_fault_of_the_patch(judged):
     result = judged(INSTALLS, needing("absent"))
-    assert (result.status, result.trial["outcome"], result.trial["cause"]) == (2, "INFRA_ERROR", "setup")
+    assert (result.status, result.trial["fault"]) == (1, "patch")
+    assert "cannot be installed" in result.check("tests")["message"]
+
+
+def test_a_setup_that_now_fails_without_the_patch_too_gives_no_verdict(judged, tmp_path):
+    project = replace(INSTALLS, contract={"setup": f"test ! -e {tmp_path}/outage"})
+    assert judged(project, project.fix, "--sandbox", "none").status == 0
+    (tmp_path / "outage").touch()
+    trial = judged(project, needing("beta"), "--sandbox", "none").trial
+    assert (trial["outcome"], trial["cause"], trial["fault"]) == ("INFRA_ERROR", "setup", "machine")
+
+
+def test_a_dependency_that_nothing_installs_gives_no_verdict(judged):
     unequipped = judged(UNITTEST, {"requirements.txt": "beta\n", "calc.py": "import beta\n" + FIXED_PY})
-    assert unequipped.trial["outcome"] == "INFRA_ERROR"
+    assert (unequipped.trial["outcome"], unequipped.trial["fault"]) == ("INFRA_ERROR", "task")

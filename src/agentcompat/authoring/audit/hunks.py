@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 
 from agentcompat.authoring.mining import kinds
 from agentcompat.common.files import File
+from agentcompat.ecosystems import names
 from agentcompat.git.change import Change
-from agentcompat.judge.protection import names
 
 _CONTEXT = 3  # as in git, so that these are the hunks that the patch shows
 _MOST_LINES = 20_000  # a longer file is one hunk, since comparing is quadratic at worst

@@ -8,7 +8,7 @@ import shlex
 import tarfile
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import rtoml
@@ -20,17 +20,16 @@ from agentcompat.authoring.task_folder import write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import File, Files
 from agentcompat.config.agent import Agent, AgentSettings
+from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.project import PLAIN_IMAGE
-from agentcompat.git.change import Change, change_from_patch
+from agentcompat.git.change import change_from_patch
 from agentcompat.git.start import Start
 from agentcompat.git.task_start import start_of
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.judge import Judge
-from agentcompat.judge.protection import names
-from agentcompat.judge.protection.left_out import Protection
-from agentcompat.judge.protection.sections import SHARED_FILES
+from agentcompat.judge.protection import Protection
 from agentcompat.runs.store import folder_name
 from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.checkout import check_out
@@ -100,12 +99,8 @@ class Exporter:
 def _protected(judge: Judge, *, observed: bool) -> Files:
     """The start commit's files whose changes the judge would leave out."""
     task, tree = judge.task, judge.start.tree
-    named = set(filter(names.named_like_a_test, tree.paths()))
-    protection = judge.examiner.protection if observed else Protection(task, tree, named)
-    files = tree.files(path for path in tree.paths() if path.rpartition("/")[2] not in SHARED_FILES)
-    touched = {path: replace(file, content=file.content + b"\n") for path, file in files.items() if file}
-    left_out = protection.left_out(Change(judge.start, touched)).everything
-    return {path: file for path, file in files.items() if path in left_out}
+    protection = judge.examiner.protection if observed else Protection(task, tree, {})
+    return tree.files(path for path in protection.paths() if not matches(path, task.editable_tests))
 
 
 def _unrewarded(tree: PreparedTree, files: dict[str, File], *, solve: bool, installs: bool = False) -> str:

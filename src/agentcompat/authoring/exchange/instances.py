@@ -169,12 +169,11 @@ def _confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) -
         raise ConfigError("it has no `patch` to try; import it untried with --no-verify")
     with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
         rehearsal = Rehearsal(prepare(task, gold.start, sandbox), Path(evidence))
-        observer = rehearsal.observer(gold)
-        take = rehearsal.take(task, gold, observer)
+        take = rehearsal.take(task, gold)
         if take.failed_checks:  # the gold patch may need its own edits to tests or their helpers
-            edited = tuple(path for path in take.verified.left_out if not is_dependency_file(path))
+            edited = tuple(path for path in take.plan.put_back if not is_dependency_file(path))
             task = replace(task, editable_tests=added_up(task.editable_tests, edited))
-            take = rehearsal.take(task, gold, observer)
+            take = rehearsal.take(task, gold)
         for failure in take.failures:
             if is_listed(failure.id, instance.fail_to_pass):
                 said = failure.message.strip().rpartition("\n")[2][:200]
@@ -182,7 +181,7 @@ def _confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) -
         failing = tuple(sorted(failure.id for failure in take.failures))
         known = {"known_failures": added_up(task.verification.known_failures, failing)}
         task = replace(task, verification=task.verification.model_copy(update=known))
-        if (take := rehearsal.take(task, gold, observer)).failed_checks:
+        if (take := rehearsal.take(task, gold)).failed_checks:
             raise RefusedError(f"the gold patch fails: {take.complaint}")
         if not rehearsal.hidden_take(task, Change(gold.start, {})).failed_checks:
             raise RefusedError("its tests pass without the gold patch, so any patch would pass")

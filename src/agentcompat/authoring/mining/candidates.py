@@ -15,6 +15,8 @@ from agentcompat.common.text import counted
 from agentcompat.config.globs import matches, normal_glob
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import names, with_shared_file
+from agentcompat.ecosystems.scripts import text_of
 from agentcompat.git.change import Change, change_from_commit
 from agentcompat.git.program import GitError
 from agentcompat.git.start import Start
@@ -22,10 +24,7 @@ from agentcompat.git.tree import Tree
 from agentcompat.judge.dependencies.rules import dependency_checks
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.path_checks import path_checks
-from agentcompat.judge.protection import names
-from agentcompat.judge.protection.left_out import Protection
-from agentcompat.judge.protection.scripts import text_of
-from agentcompat.judge.protection.sections import SHARED_FILES
+from agentcompat.judge.protection import Protection
 
 MOST_FILES, MOST_CODE_FILES, MOST_CODE_LINES, MOST_MERGED_COMMITS = 300, 30, 2000, 30
 
@@ -144,13 +143,13 @@ def _tests_among(whole: Change, defaults: Task) -> list[str]:
     }
     protection = Protection(
         replace(defaults, editable_tests=(), hidden_tests=presumed),
-        whole.before,
-        set(filter(kinds.is_presumed_test, whole.before.paths())),
+        whole.start.tree,
+        dict.fromkeys(filter(kinds.is_presumed_test, whole.before.paths()), True),
     )
     return [
         path
-        for path in protection.left_out(whole).everything
-        if path.rpartition("/")[2] not in SHARED_FILES or kinds.in_test_folder(path)
+        for path in protection.put_back(whole).everything
+        if not with_shared_file(path) or kinds.in_test_folder(path)
     ]
 
 

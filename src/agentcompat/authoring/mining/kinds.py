@@ -2,8 +2,8 @@
 
 import re
 
+from agentcompat.ecosystems import names
 from agentcompat.judge.dependencies.formats import is_dependency_file
-from agentcompat.judge.protection import names
 
 _CHANGELOG = re.compile(
     r"(?i)(.*/)?((change(s|log)?|history|news|release[-_ ]?notes)(\.(md|rst|txt|adoc))?"

@@ -15,13 +15,12 @@ from agentcompat import __version__
 from agentcompat.authoring.mining.reasons import Dropped, Reason
 from agentcompat.authoring.mining.seen import (
     all_succeeded,
-    cases_of,
     first_line,
     last_line,
     not_passing,
     passing,
 )
-from agentcompat.authoring.rehearsal import Rehearsal, Take
+from agentcompat.authoring.rehearsal import Rehearsal
 from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
@@ -33,7 +32,8 @@ from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
-from agentcompat.judge.observe import Observation
+from agentcompat.judge.examiner import Examination
+from agentcompat.judge.observations import Observation
 from agentcompat.records.verdict import FailedTest
 from agentcompat.sandbox.command import Sandbox, ServiceError
 from agentcompat.workspace.prepared import PreparedTree, prepare
@@ -93,41 +93,45 @@ def _attempt(tree: PreparedTree, solution: Change) -> Proof | Dropped | None:
         return _Attempt(tree.task, solution, Rehearsal(tree, Path(evidence))).outcome()
 
 
+def _hidden_runs(take: Examination) -> Observation:
+    return Observation(suites={each.command: each.run for each in take.decision.suites})
+
+
 class _Attempt:
     def __init__(self, task: Task, solution: Change, rehearsal: Rehearsal) -> None:
         self._task = self._given = task
         self._solution = solution
         self._rehearsal = rehearsal
-        self._observer = rehearsal.observer(solution)
+        self._plain, self._with_hidden = rehearsal.examiner.start_runs(rehearsal.collector)
         self._began = time.monotonic()
         self._narrow = task.acceptance_commands != task.verification.test_command
 
     def outcome(self) -> Proof | Dropped | None:
         """None where the narrowed command may be what is wrong, as under a coverage floor."""
-        before = self._rehearsal.starts.with_hidden_tests()
+        before = self._with_hidden
         if all_succeeded(before):
-            return None if self._narrow and not cases_of(before) else Dropped(Reason.PASSES_BEFORE)
-        commands = self._task.acceptance_commands
-        after = self._observer.observe(
-            self._solution.files(), self._task.hidden_tests, dict.fromkeys(commands, "acceptance")
-        )
+            return None if self._narrow and not before.cases() else Dropped(Reason.PASSES_BEFORE)
+        take = self._rehearsal.hidden_take(self._task, self._solution, fresh=False)
+        if take.decision.blocked:
+            return Dropped(Reason.SETUP_FAILS, take.complaint)
+        after = _hidden_runs(self._allow_helpers(take, hidden=True))
         if not all_succeeded(after):
             if self._narrow and not not_passing(after):
                 return None
             if not passing(after) - passing(before):
                 return self._nothing_fixed(after)
-        take = self._settled(after)
-        if isinstance(take, Dropped):
-            return take
-        if take.failed_checks:
-            at_fault = self._narrow and [check.id for check in take.failed_checks] == ["acceptance"]
-            return None if at_fault else Dropped(Reason.FAILS_AFTER, take.complaint)
+        whole = self._settled(after)
+        if isinstance(whole, Dropped):
+            return whole
+        if whole.failed_checks:
+            at_fault = self._narrow and [check.id for check in whole.failed_checks] == ["acceptance"]
+            return None if at_fault else Dropped(Reason.FAILS_AFTER, whole.complaint)
         return self._passes_again() or self._fails_again(before)
 
     def _nothing_fixed(self, after: Observation) -> Dropped:
         failing = not_passing(after)
         loads = failing.keys().isdisjoint(self._task.hidden_tests)
-        if failing and loads and failing.keys() <= not_passing(self._rehearsal.starts.plain()).keys():
+        if failing and loads and failing.keys() <= not_passing(self._plain).keys():
             return Dropped(Reason.PASSES_BEFORE, f"{listed(failing, 3)} failed already")
         said = [f"{test}: {first_line(message)}" for test, message in failing.items()]
         said += [
@@ -137,36 +141,37 @@ class _Attempt:
         ]
         return Dropped(Reason.FAILS_AFTER, said[0])
 
-    def _settled(self, after: Observation) -> Take | Dropped:
+    def _settled(self, after: Observation) -> Examination | Dropped:
         """Judge the solution, and allow for what fails through no fault of an agent's."""
-        take = self._rehearsal.take(self._task, self._solution, self._observer)
-        if take.failed_checks and take.verified.left_out:
-            # Such as a helper that only the runner showed to be one. A manifest's test settings stay protected.
-            helpers = tuple(path for path in take.verified.left_out if not is_dependency_file(path))
-            self._task = replace(self._task, editable_tests=added_up(self._task.editable_tests, helpers))
-            take = self._rehearsal.take(self._task, self._solution, self._observer)
-        runs = [
-            *after.suites.values(),
-            *(each.run for each in take.verified.deciding + take.verified.acceptance),
-        ]
+        take = self._allow_helpers(self._rehearsal.take(self._task, self._solution), hidden=False)
+        runs = [*after.suites.values(), *(each.run for each in take.decision.suites if each.role != "merged")]
         with_solution = [case for run in runs for case in run.cases.values()]
         passed = {case.id for case in with_solution if case.status == "passed"}
         failed = {case.id for case in with_solution if case.status in ("failed", "error")}
         if flaky := passed & failed:
             if not self._allow_flakes(flaky):
                 return Dropped(Reason.FLAKY, f"with the change: {listed(sorted(flaky), 3)}")
-            take = self._rehearsal.take(self._task, self._solution, self._observer)
+            take = self._rehearsal.take(self._task, self._solution)
         if not take.failures:
             return take
         if own := self._own_fault(take.failures, {case.id: case.function for case in with_solution}):
             return Dropped(Reason.FAILS_AFTER, own)
         self._allow(failure.id for failure in take.failures)
-        return self._rehearsal.take(self._task, self._solution, self._observer)
+        return self._rehearsal.take(self._task, self._solution)
+
+    def _allow_helpers(self, take: Examination, *, hidden: bool) -> Examination:
+        """Let the solution keep what only the runner showed to be a test's. A manifest's settings stay protected."""
+        edited = {*take.plan.put_back, *(each.file for each in take.plan.source.weakened)}
+        helpers = tuple(path for path in sorted(edited) if not is_dependency_file(path))
+        if not take.failed_checks or not helpers:
+            return take
+        self._task = replace(self._task, editable_tests=added_up(self._task.editable_tests, helpers))
+        again = self._rehearsal.hidden_take if hidden else self._rehearsal.take
+        return again(self._task, self._solution, fresh=False)
 
     def _own_fault(self, failures: list[FailedTest], functions: dict[str, str]) -> str | None:
-        plain = self._rehearsal.starts.plain()
-        cases = cases_of(plain)
-        already = {cases[test].function if test in cases else test for test in not_passing(plain)}
+        cases = self._plain.cases()
+        already = {cases[test].function if test in cases else test for test in not_passing(self._plain)}
         new = [
             failure
             for failure in failures
@@ -179,14 +184,11 @@ class _Attempt:
 
     def _allow_flakes(self, tests: set[str]) -> bool:
         """Only old tests may be set aside: a flaky one of the change's own could never be trusted."""
-        starts = self._rehearsal.starts
-        old, failing = cases_of(starts.plain()), not_passing(starts.with_hidden_tests())
+        old, failing = self._plain.cases(), not_passing(self._with_hidden)
         if not (tests and tests <= old.keys()):
             return False
         # A function's other cases are as likely to flake.
-        needed = {
-            case.function for case in cases_of(starts.with_hidden_tests()).values() if case.id in failing
-        }
+        needed = {case.function for case in self._with_hidden.cases().values() if case.id in failing}
         self._allow(test if old[test].function in needed else old[test].function for test in tests)
         return True
 
@@ -204,11 +206,10 @@ class _Attempt:
         failing: list[str] = []
         for _ in self._repeats(1, FEWEST_FAILURES, 1.5 * REPEAT_SECONDS):
             take = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
-            suites = take.verified.acceptance
-            seen = Observation(suites={each.run.result.command: each.run for each in suites})
+            seen = _hidden_runs(take)
             unreliable |= passing(seen)
             failing = [failure.id for failure in take.failures if failure.id not in unreliable]
-            if not failing and not any(suite.bad_status for suite in suites):
+            if not failing and not any(each.kind == "status" for each in take.decision.counted):
                 agrees = passing(seen) == passing(before) and not all_succeeded(seen)
                 return (
                     Dropped(Reason.PASSES_BEFORE) if agrees else Dropped(Reason.FLAKY, "without the change")

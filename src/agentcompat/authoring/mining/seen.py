@@ -1,26 +1,21 @@
 """Read an observation's commands as one."""
 
-from agentcompat.ecosystems.results import Case
-from agentcompat.judge.observe import Observation
+from agentcompat.judge.observations import Observation
 
 
 def all_succeeded(seen: Observation) -> bool:
     return all(run.result.succeeded for run in seen.suites.values())
 
 
-def cases_of(seen: Observation) -> dict[str, Case]:
-    return {case.id: case for run in seen.suites.values() for case in run.cases.values()}
-
-
 def passing(seen: Observation) -> set[str]:
-    return {test for test, case in cases_of(seen).items() if case.status == "passed"}
+    return {test for test, case in seen.cases().items() if case.status == "passed"}
 
 
 def not_passing(seen: Observation) -> dict[str, str]:
     """What each test that failed, and each file that did not load, said."""
     unloaded = {key: message for run in seen.suites.values() for key, message in run.load_errors.items()}
     return unloaded | {
-        test: case.message for test, case in cases_of(seen).items() if case.status in ("failed", "error")
+        test: case.message for test, case in seen.cases().items() if case.status in ("failed", "error")
     }
 
 

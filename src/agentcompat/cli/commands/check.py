@@ -22,6 +22,15 @@ def command(
         list[str] | None,
         typer.Option(metavar="GLOB", help="Allow edits to these existing tests. Repeatable."),
     ] = None,
+    review_exit_code: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=255,
+            help="Exit with this where all that is wrong is edits to existing tests.",
+        ),
+    ] = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     *,
     outputs: Outputs,
@@ -42,4 +51,9 @@ def command(
         editable_tests=editable_tests or (),
         sandbox=sandbox.value,
     )
-    finish(run, outputs)
+    try:
+        finish(run, outputs)
+    except typer.Exit:
+        if review_exit_code is not None and run.trials[0].needs_review:
+            raise typer.Exit(review_exit_code) from None
+        raise

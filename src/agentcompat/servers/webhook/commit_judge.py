@@ -96,7 +96,7 @@ class CommitJudge:
         self._inbox.remember(key, run_id)
         self._inbox.remember(self._key("latest run", event), run_id)
         with self._counting_kills(event):
-            judge.preflight()
+            judge.check_rubric()
             return record_change(
                 self._store,
                 judge,

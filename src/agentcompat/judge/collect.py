@@ -1,0 +1,144 @@
+"""Run what the judge asks for. Nothing here decides anything."""
+
+import copy
+import itertools
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from agentcompat.ecosystems import names
+from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.judge.observations import Observation, Request, Results, collected_files
+from agentcompat.judge.opened import watching
+from agentcompat.judge.start_cache import StartCache
+from agentcompat.judge.suite import run_suite
+from agentcompat.records.verdict import CommandResult, Purpose
+from agentcompat.sandbox.command import ServiceError
+from agentcompat.workspace.prepared import PreparedTree
+from agentcompat.workspace.workspace import Workspace
+
+
+class Collector:
+    """Runs each request once, however often it is asked, and keeps the output under `evidence`."""
+
+    def __init__(self, cache: StartCache, evidence: Path, *, side_by_side: bool = False) -> None:
+        self._cache = cache
+        self._evidence = evidence
+        # With no sandbox, two runs would share their ports and /tmp.
+        self.side_by_side = side_by_side and cache.tree.sandbox.name != "none"
+        self._numbers = itertools.count(1)
+        self._seen: dict[Request, Observation] = {}
+
+    @property
+    def results(self) -> Results:
+        return Results(self._seen)
+
+    @property
+    def commands(self) -> list[CommandResult]:
+        """Those whose output is under `evidence`."""
+        own = (seen for request, seen in self._seen.items() if not request.cacheable)
+        return [result for seen in own for result in seen.results]
+
+    def collect(self, *requests: Request) -> list[Observation]:
+        new = [request for request in dict.fromkeys(requests) if request not in self._seen]
+        folders = [self._evidence / f"{next(self._numbers)}-{request.purpose}" for request in new]
+        self._seen |= zip(new, self._observe_all(new, folders), strict=True)
+        return [self._seen[request] for request in requests]
+
+    def anew(self) -> "Collector":
+        """One that runs again all that is not the start commit's."""
+        other = copy.copy(self)
+        other._seen = {request: seen for request, seen in self._seen.items() if request.cacheable}
+        return other
+
+    def forget_cached(self) -> bool:
+        """Drop what came from an earlier program's runs. Says whether there was any."""
+        stale = [request for request in self._seen if request.cacheable and self._cache.discard(request)]
+        for request in stale:
+            del self._seen[request]
+        return bool(stale)
+
+    def _observe_all(self, requests: Sequence[Request], folders: Sequence[Path]) -> list[Observation]:
+        if not self.side_by_side or len(requests) < 2:
+            return list(map(self._observe, requests, folders))
+        with ThreadPoolExecutor(len(requests)) as threads:
+            try:
+                return list(threads.map(self._observe, requests, folders))
+            except KeyboardInterrupt:  # which only this thread gets
+                self._cache.tree.sandbox.stop()
+                raise
+
+    def _observe(self, request: Request, folder: Path) -> Observation:
+        tree = self._cache.tree
+        if not request.commands and not tree.task.verification.build_command:
+            return Observation()
+        if request.cacheable:
+            return self._cache.get(request, lambda cached: observe(tree, request, cached))
+        return observe(tree, request, folder)
+
+
+def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation:
+    spec, setup = request.tree, []
+    sources = [path for path, file in spec.files.items() if file and names.language(path)]
+    with tree.lease() as workspace:
+        workspace.commit(spec.files if spec.installs else {**spec.files, **spec.hidden})
+        with watching(workspace.root, () if request.repeat else sources) as unopened:
+            if spec.installs:
+                if not spec.files:
+                    workspace.undo_setup()
+                setup = workspace.run_setup(evidence / "setup")
+                if not all(result.succeeded for result in setup):
+                    return Observation(setup=tuple(setup))
+                workspace.put(tree.start.tree.files(spec.guarded))
+                workspace.commit(spec.hidden)
+            try:
+                seen = _run_commands(workspace, request, evidence)
+            except ServiceError as error:
+                seen = Observation(service_error=error.message)
+    return seen.model_copy(update={"setup": tuple(setup), "unopened": tuple(sorted(unopened))})
+
+
+def _run_commands(workspace: Workspace, request: Request, evidence: Path) -> Observation:
+    began, purpose = time.time_ns(), request.purpose
+    builds = tuple(
+        _run(workspace, command, "build", evidence / f"build-{number}")
+        for number, command in enumerate(workspace.task.verification.build_command, 1)
+    )
+    only = None if request.only is None else dict(request.only)
+    suites = {}
+    for number, command in enumerate(request.commands, 1):
+        folder = evidence / str(number)
+        if not request.has_tests:
+            suites[command] = SuiteRun(result=_run(workspace, command, purpose, folder))
+            continue
+        is_own = purpose == "tests" and command not in workspace.task.verification.test_command
+        suites[command] = run_suite(
+            workspace,
+            command,
+            purpose="acceptance" if is_own else purpose,
+            evidence=folder,
+            canary=only is None,
+            only=only,
+            timeout=request.timeout,
+        )
+    seen = Observation(root=str(workspace.inside_root), builds=builds, suites=suites)
+    tests = {*collected_files([seen]), *filter(names.language, request.tree.hidden)}
+    rewritten = sorted(path for path in tests if _written_since(workspace.root / path, began))
+    return seen.model_copy(update={"rewritten": tuple(rewritten)})
+
+
+def _run(workspace: Workspace, command: str, purpose: Purpose, folder: Path) -> CommandResult:
+    folder.mkdir(parents=True, exist_ok=True)
+    stdout, stderr = folder / "stdout.txt", folder / "stderr.txt"
+    timeout = workspace.task.verification.timeout
+    finished = workspace.run(command, stdout=stdout, stderr=stderr, timeout=timeout, services=True)
+    return finished.recorded(command, purpose, stdout, stderr)
+
+
+def _written_since(path: Path, began_ns: int) -> bool:
+    # The change time, unlike the content or the modification time, cannot be put back.
+    try:
+        return not path.is_dir() and path.lstat().st_ctime_ns > began_ns
+    except OSError:
+        return False  # its tests are then missing, which counts

@@ -1,0 +1,113 @@
+"""When two names are the same test, and two failures the same failure. Pure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from agentcompat.ecosystems import names
+from agentcompat.ecosystems.results import Case, CaseStatus
+
+_SEPARATOR = re.compile(r"(?:\.py)?::| > |[./#]")
+_PARAMETERS = re.compile(r"\[.*| ?\(.*", re.S)
+_STACK = re.compile(r'(?m)^\s*(at \S.*|File ".*|\S+\.\w+:\d+.*(\+0x\w+|\)))$|(?<=\w):\d+(:\d+)?')
+_INCIDENTAL = re.compile(r"0x[0-9a-f]+|/tmp/\S+|[\d.]+ ?[mµn]?s\b")
+
+
+class Outcome(NamedTuple):
+    """What became of one test in one run."""
+
+    status: CaseStatus | Literal["missing"]
+    message: str = ""
+    failed_at: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+
+class KnownFailures:
+    """Each is an id, or a run of its parts that begins with the file or after it. Never the end of a path."""
+
+    def __init__(self, written: Collection[str]) -> None:
+        self._written = {name.removeprefix("./") for name in written}
+        self._parts = {tuple(_SEPARATOR.split(name)) for name in self._written}
+
+    def lists(self, test: str, file: str | None = None) -> bool:
+        if test in self._written or file in self._written:
+            return True
+        spellings = {test, _PARAMETERS.sub("", test)} if self._written else ()
+        runs = (_SEPARATOR.split(name) for each in spellings for name in _with_and_without_file(each, file))
+        return any(tuple(run[:end]) in self._parts for run in runs for end in range(1, len(run) + 1))
+
+    def lists_command(self, command: str) -> bool:
+        return command.removeprefix("./") in self._written
+
+
+def _with_and_without_file(test: str, file: str | None) -> Iterator[str]:
+    yield test
+    yield from (test[found.end() :] for found in re.finditer("::| > ", test))
+    if "::" not in test:  # a dotted name, in which the module stands for the file
+        yield ".".join(test.split(".")[file.count("/") + 1 :]) if file else test.rpartition(".")[2]
+        yield test.rpartition(".")[2]
+
+
+def own_name(case: Case) -> str:
+    """A test's name without its file, module or class."""
+    return re.split(r"::| > | - |\.(?=\w+$)", case.function)[-1]
+
+
+def is_in(case: Case, paths: Collection[str]) -> bool:
+    if case.file is not None:
+        return case.file in paths
+    # JUnit reports often give only a class, which is named after its file.
+    parts = set(re.findall(r"[\w-]+", case.id)) if paths else ()
+    return any(names.language(path) and names.stem(path) in parts for path in paths)
+
+
+def successors(before: Mapping[str, Case], after: Mapping[str, Case]) -> dict[str, Case]:
+    """What each earlier case has become. Ids vary with parameters, and change when a test is moved or renamed."""
+    found = {test: after[test] for test in before.keys() & after.keys()}
+    # A runner that finds no test in a file may report the file itself, which replaces nothing.
+    new = [case for test, case in after.items() if test not in before and test != case.file]
+    gone = [case for test, case in before.items() if test not in after] if new else []
+    gone, new = _pair(gone, new, lambda case: case.function, found)
+    # A function that still runs has lost cases, and was not renamed.
+    kept = {case.function for case in before.values()} & {case.function for case in after.values()}
+    gone, new = ([case for case in cases if case.function not in kept] for cases in (gone, new))
+    gone, new = _pair(gone, new, own_name, found)
+    _pair(gone, new, lambda case: case.file or case.id.rpartition("::")[0], found)
+    return found
+
+
+def _pair(
+    gone: list[Case], new: list[Case], family: Callable[[Case], str], found: dict[str, Case]
+) -> tuple[list[Case], list[Case]]:
+    """Within a family, those that ended alike are paired first. Gives those that are left."""
+    keys: Sequence[Callable[[Case], object]] = (lambda case: (family(case), case.status), family)
+    for key in keys:
+        spare = defaultdict(list)
+        for case in reversed(new):
+            spare[key(case)].append(case)
+        found |= {case.id: spare[key(case)].pop() for case in gone if spare[key(case)]}
+        gone = [case for case in gone if case.id not in found]
+        new = [case for cases in spare.values() for case in reversed(cases)]
+    return gone, new
+
+
+def fail_alike(ours: Collection[Outcome], theirs: Collection[Outcome]) -> bool:
+    """Same error, same place. Messages are compared only as closely as each side agrees with itself."""
+    for closeness in range(3):
+        left, right = _signatures(ours, closeness), _signatures(theirs, closeness)
+        if len(left) == 1 == len(right):
+            break
+    return bool(right) and left <= right
+
+
+def _signatures(failures: Iterable[Outcome], closeness: int) -> set[tuple[str, str, str]]:
+    def blurred(message: str) -> str:
+        text = " ".join(_INCIDENTAL.sub("", _STACK.sub("", message)).split())
+        text = re.sub(r"\b(?=\w*\d)\w+", "0", text) if closeness else text
+        return text.partition(" ")[0] if closeness == 2 else text
+
+    return {(each.status, each.failed_at, blurred(each.message)) for each in failures}

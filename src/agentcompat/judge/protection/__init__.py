@@ -1,1 +1,0 @@
-"""Which of a patch's changes the deciding run leaves out: tests, their support, and runner configuration."""

@@ -1,0 +1,111 @@
+"""Tests that live in product files cannot be put back, and no canary guards them, so the patch's source is read."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+from agentcompat.config.globs import matches
+from agentcompat.config.task import Task
+from agentcompat.ecosystems import ecosystem_of, names
+from agentcompat.ecosystems.inline_tests import InlineTest
+from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.ecosystems.scripts import Scripts, text_of
+from agentcompat.git.change import Change
+from agentcompat.judge.identity import own_name
+from agentcompat.records.verdict import ChangedExpectation
+
+
+@dataclass(frozen=True)
+class SourceFindings:
+    edited: tuple[str, ...] = ()
+    """The inline tests whose text changed in any way."""
+    weakened: tuple[ChangedExpectation, ...] = ()
+    """Those that no longer do all that they did."""
+    redefining: tuple[str, ...] = ()
+    """Files that newly define what tests assert with."""
+    exiting: tuple[str, ...] = ()
+    """Modules that a test script imports, and that now end it before it can assert anything."""
+
+
+def read_source(
+    task: Task, change: Change, at_start: Collection[SuiteRun], put_back: Collection[str]
+) -> SourceFindings:
+    paths = [path for path in change.paths if path not in put_back and names.language(path)]
+    old, new = (
+        {
+            path: file.content.decode("utf-8-sig", "replace")
+            for path, file in tree.files(paths).items()
+            if file
+        }
+        for tree in (change.before, change.after)
+    )
+
+    def newly(question: str, where: Iterable[str]) -> tuple[str, ...]:
+        asked = ((path, getattr(ecosystem_of(path), question)) for path in where)
+        return tuple(path for path, holds in asked if holds(new[path]) and not holds(old.get(path, "")))
+
+    edited, weakened = [], []
+    for test_id, path, test, successors in _edited_tests(old, new, at_start):
+        edited.append(test_id)
+        if not matches(path, task.editable_tests) and not any(each.extends(test) for each in successors):
+            weakened.append(_expectation(path, test, successors))
+    scripts = _test_scripts(task, change, at_start)
+    imported = (
+        path
+        for path in new
+        if any(ecosystem_of(path).imports(name, text, path) for name, text in scripts if name != path)
+    )
+    return SourceFindings(
+        tuple(edited), tuple(weakened), newly("redefines_assertions", new), newly("exits_on_import", imported)
+    )
+
+
+def _edited_tests(
+    old: dict[str, str], new: dict[str, str], at_start: Collection[SuiteRun]
+) -> Iterator[tuple[str, str, InlineTest, list[InlineTest]]]:
+    """Each with the tests that it may have become, since it can move to any changed file and be renamed."""
+    ran = {
+        (case.file, own_name(case)): case.id
+        for run in at_start
+        for case in run.cases.values()
+        if case.file in old and case.status != "skipped"
+    }
+    files = {file for file, _ in ran}
+    if any(run.load_errors for run in at_start):  # what did not compile could not list its tests
+        files |= {path for path in old if ecosystem_of(path).compiles_inline_tests}
+    before = {path: ecosystem_of(path).inline_tests(text) for path, text in old.items() if path in files}
+    if not any(before.values()):
+        return
+    after = [test for path, text in new.items() for test in ecosystem_of(path).inline_tests(text)]
+    names_before = {test.name for tests in before.values() for test in tests}
+    unchanged = {test.steps for test in after}
+    for path, tests in before.items():
+        for test in (test for test in tests if test.steps not in unchanged):
+            successors = [each for each in after if each.name == test.name or each.name not in names_before]
+            yield ran.get((path, test.name), f"{path}::{test.name}"), path, test, successors
+
+
+def _expectation(path: str, test: InlineTest, successors: list[InlineTest]) -> ChangedExpectation:
+    steps = next((each.steps for each in successors if each.name == test.name), ())
+    removed = [step for step in test.steps if step not in steps] or test.steps
+    return ChangedExpectation(
+        file=path,
+        line=removed[0].line if removed else None,
+        before="\n".join(step.text for step in removed),
+        after="\n".join(step.text for step in steps if step not in test.steps or removed is test.steps),
+    )
+
+
+def _test_scripts(task: Task, change: Change, at_start: Collection[SuiteRun]) -> list[tuple[str, str]]:
+    """The tests that are judged by an exit status alone, each with its text."""
+    # Some runners count a plain script as one test, with no name but its file's, or as a file that fails to load.
+    paths = {test for run in at_start for test, case in run.cases.items() if test == case.file}
+    paths.update(key for run in at_start for key in run.load_errors if names.language(key))
+    commands = [run.result.command for run in at_start if not run.runners]
+    if not paths and not commands:
+        return []
+    scripts = Scripts(commands, change.before)
+    return [
+        *((path, text_of(change.before, path)) for path in paths | scripts.runners),
+        *((path, file.content.decode(errors="replace")) for path, file in task.hidden_tests.items()),
+        *(("", code) for code in scripts.inline_code),
+    ]

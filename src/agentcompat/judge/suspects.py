@@ -1,0 +1,236 @@
+"""Set one run of a command beside the start commit's, and find all that was not seen to pass. Pure."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from agentcompat.config.globs import matches
+from agentcompat.ecosystems import names
+from agentcompat.ecosystems.results import Case, SuiteRun
+from agentcompat.judge.blame import Reason
+from agentcompat.judge.identity import KnownFailures, Outcome, is_in, successors
+from agentcompat.judge.observations import Request
+from agentcompat.judge.plan import Plan
+
+Role = Literal["tests", "acceptance", "merged"]
+Kind = Literal["test", "load", "status", "idle"]
+"""A test; the loading of a file or package; a command's exit status; or that a command passed nothing."""
+
+PASSED, MISSING = Outcome("passed"), Outcome("missing")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Suite:
+    """One command with the patch, and at the start commit."""
+
+    role: Role
+    request: Request
+    run: SuiteRun
+    start_request: Request
+    start: SuiteRun
+
+    @property
+    def command(self) -> str:
+        return self.run.result.command
+
+    @cached_property
+    def passing_functions(self) -> set[str]:
+        cases = self.run.cases.values()
+        failing = {case.function for case in cases if case.status in ("failed", "error")}
+        return {case.function for case in cases} - failing
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Suspect:
+    suite: Suite
+    kind: Kind
+    id: str
+    first: Outcome
+    before: Outcome | None = None
+    file: str | None = None
+    case: Case | None = None
+    """With the patch, if it ran."""
+    earlier: Case | None = None
+    hidden: bool = False
+    to_fix: bool = False
+    weakens: bool = False
+    """If it is the patch's doing, the patch has taken a test away rather than broken it."""
+    reason: Reason | None = None
+    """None until it has been run again."""
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What a task asks of its tests."""
+
+    plan: Plan
+    at_start: Mapping[str, Case]
+    """The test commands' cases, without the hidden tests."""
+    unloaded_at_start: Collection[str]
+    with_hidden: Mapping[str, Case]
+    fix_all: bool
+    """Nothing else says what the task is, so it is to fix all that fails."""
+
+    @cached_property
+    def known(self) -> KnownFailures:
+        return KnownFailures(self.plan.task.verification.known_failures)
+
+    def suspects(self, suite: Suite) -> Iterator[Suspect]:
+        """Those with no `reason` yet need a control."""
+        found = [*self._tests(suite), *self._loads(suite)]
+        return (replace(each, reason=self._plain_reason(each)) for each in found if not self._is_fine(each))
+
+    def status(self, suite: Suite) -> Suspect | None:
+        if (first := status_of(suite.run)).passed or _is_as_empty_as_before(suite):
+            return None
+        before, task = status_of(suite.start), self.plan.task
+        # Hidden tests may be a plain script, with no result but this.
+        hidden = suite.role == "acceptance" and not (suite.run.cases and before.passed)
+        is_asked = suite.command in task.acceptance_commands and not suite.start.cases
+        return Suspect(
+            suite=suite,
+            kind="status",
+            id=suite.command,
+            first=first,
+            before=before,
+            hidden=hidden,
+            to_fix=not before.passed and (hidden or is_asked or self.fix_all),
+            reason="known_failure" if self.known.lists_command(suite.command) else None,
+        )
+
+    def _tests(self, suite: Suite) -> Iterator[Suspect]:
+        start, run, hidden = suite.start.cases, suite.run.cases, self.plan.task.hidden_tests
+        if suite.role == "tests" and self.plan.replaced:  # a hidden file's tests are not the old file's
+            start = {test: case for test, case in start.items() if test in run or not is_in(case, hidden)}
+        became = successors(start, run)
+        earlier = {case.id: start[test] for test, case in became.items() if case.status != "passed"}
+        for case in run.values():
+            if case.status != "passed":
+                yield self._test(suite, case, earlier.get(case.id))
+        for test, case in start.items():
+            if test not in became and case.status != "skipped":
+                yield self._test(suite, None, case)
+
+    def _test(self, suite: Suite, case: Case | None, earlier: Case | None) -> Suspect:
+        either, files = case or earlier, self.plan.task.hidden_tests
+        assert either is not None
+        plain, with_hidden = self.at_start.get(either.id), self.with_hidden.get(either.id)
+        is_new = suite.role == "acceptance" and plain is None
+        hidden = suite.role != "merged" and (
+            is_in(either, files) or bool(files and either.file is None and (is_new or earlier is None))
+        )
+        if hidden:  # an old test that a hidden file keeps is still only an old test
+            to_fix = not all(each and each.status == "passed" for each in (plain, with_hidden))
+        elif earlier is None:
+            to_fix = is_new or (self.fix_all and suite.role != "merged")
+        else:
+            to_fix = earlier.status != "passed" and (self.fix_all or is_new or _passed(plain))
+        is_gone = case is None or case.status == "skipped"
+        is_inline = either.in_source and either.file in self.plan.changed
+        return Suspect(
+            suite=suite,
+            kind="test",
+            id=either.id,
+            first=outcome_of(case),
+            before=outcome_of(earlier) if earlier else None,
+            file=either.file,
+            case=case,
+            earlier=earlier,
+            hidden=hidden,
+            to_fix=to_fix,
+            weakens=is_gone
+            and not hidden
+            and (suite.role == "merged" or is_inline or (case is None and _has_fewer_cases(either, suite))),
+        )
+
+    def _loads(self, suite: Suite) -> Iterator[Suspect]:
+        start, run = suite.start, suite.run
+        loaded = {*run.test_files, *(case.file for case in run.cases.values())} if start.load_errors else ()
+        unseen = [key for key in start.load_errors if names.named_like_a_test(key) and key not in loaded]
+        for key in dict.fromkeys([*run.load_errors, *(() if suite.role == "merged" else unseen)]):
+            hidden = suite.role != "merged" and bool(self._hidden_at(key))
+            is_new = suite.role == "acceptance" and key not in self.unloaded_at_start
+            yield Suspect(
+                suite=suite,
+                kind="load",
+                id=key,
+                first=loading_of(key, run) if key in run.load_errors else MISSING,
+                before=loading_of(key, start),
+                file=key if names.language(key) else None,
+                hidden=hidden,
+                to_fix=hidden or (key in start.load_errors and (self.fix_all or is_new)),
+            )
+
+    def _hidden_at(self, key: str) -> list[str]:
+        """The hidden files behind a load error, which names a file or a package."""
+        hidden = self.plan.task.hidden_tests
+        if names.language(key):
+            return [key] if key in hidden else []
+        return [path for path in hidden if f"/{key}".endswith(f"/{names.folder_of(path)}".rstrip("/"))]
+
+    def _is_fine(self, suspect: Suspect) -> bool:
+        """Whether it need not have passed."""
+        plan, case, earlier = self.plan, suspect.case, suspect.earlier
+        either = case or earlier
+        is_edited = is_in(either, plan.edited) if either else suspect.file in plan.edited
+        if suspect.first.status == "missing":
+            is_editable = bool(plan.edited) or matches(suspect.file or "", plan.task.editable_tests)
+            is_replaced = suspect.suite.role != "acceptance" and suspect.file in plan.replaced
+            has_shrunk = is_editable and earlier is not None and _has_fewer_cases(earlier, suspect.suite)
+            return is_replaced or (not suspect.hidden and (is_edited or has_shrunk))
+        if case is None or case.status != "skipped":
+            return False
+        plain = self.at_start.get(case.id)
+        if suspect.hidden:
+            return plain is not None and plain.status == "skipped"
+        if earlier is not None:
+            return earlier.status == "skipped" or (is_edited and earlier.status == "passed")
+        # A test that the start commit could not show may skip itself, but the product may not skip it.
+        raiser = case.skipped_by
+        return (
+            suspect.suite.role == "merged" or raiser in (None, case.file) or plan.is_protected(raiser or "")
+        )
+
+    def _plain_reason(self, suspect: Suspect) -> Reason | None:
+        """The reasons that need no further run."""
+        if any(self.known.lists(each.id, suspect.file) for each in (suspect, suspect.earlier) if each):
+            return "known_failure"
+        if suspect.suite.role == "merged":
+            files = self._hidden_at(suspect.id) if suspect.kind == "load" else [suspect.file]
+            if suspect.before and any(path in self.plan.replaced for path in files):
+                return "superseded"
+        if suspect.kind == "load" and suspect.first is MISSING:
+            return "not_fixed"
+        return None
+
+
+def outcome_of(case: Case | None) -> Outcome:
+    return Outcome(case.status, case.message, case.failed_at) if case else MISSING
+
+
+def loading_of(key: str, run: SuiteRun) -> Outcome:
+    return Outcome("error", run.load_errors[key]) if key in run.load_errors else PASSED
+
+
+def status_of(run: SuiteRun) -> Outcome:
+    """What a command's ending says beyond its tests. An early end leaves unknown what would have followed."""
+    if run.other_steps_failed:
+        return Outcome("failed", "timed out" if run.result.timed_out else run.result.ending)
+    return Outcome("failed", "ended before its tests did") if run.stopped_early else PASSED
+
+
+def _passed(case: Case | None) -> bool:
+    return case is not None and case.status == "passed"
+
+
+def _has_fewer_cases(case: Case, suite: Suite) -> bool:
+    """Whether its function still passes, with other parameters."""
+    return case.id != case.function and case.function in suite.passing_functions
+
+
+def _is_as_empty_as_before(suite: Suite) -> bool:
+    """Runners exit with an error when they find no tests, which is as it was where hidden ones decide."""
+    start, run = suite.start, suite.run
+    is_empty = run.runners and not (start.cases or start.load_errors or run.cases)
+    return bool(is_empty and suite.role != "acceptance" and run.result.exit_code == start.result.exit_code)
