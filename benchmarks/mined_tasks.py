@@ -9,12 +9,15 @@ CLONES holds folders named OWNER+NAME, which are only read. `mine` skips a repos
 """
 
 import argparse
+import ctypes
 import itertools
 import json
+import os
 import resource
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +26,7 @@ import yaml
 from benchmarks.harness import AGENTCOMPAT, call
 
 CONTRACT, BLIND_TASKS = "agent-contract.yaml", 40
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -87,6 +91,11 @@ def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
 
 
 def _processor_seconds() -> float:
+    """Of every process started so far. A sandbox may outlive its parent, so orphans are adopted, and counted."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 

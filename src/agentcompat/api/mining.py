@@ -11,6 +11,7 @@ from agentcompat.authoring.mining.dates import read_date
 from agentcompat.authoring.mining.history import History
 from agentcompat.authoring.mining.linked import open_lookup
 from agentcompat.authoring.mining.miner import Harvest, Miner
+from agentcompat.authoring.mining.writer import PromptWriter
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
 from agentcompat.config.globs import option_globs
@@ -34,6 +35,8 @@ def mine(
     most: int | None = None,
     paths: Sequence[str] = (),
     branches: Sequence[str] = (),
+    writer: str | None = None,
+    max_cost: float | None = None,
     sandbox: str = "auto",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -53,6 +56,9 @@ def mine(
     if earliest and latest and latest < earliest:
         raise ConfigError(f"--until {until} is before --since {since}; swap them")
     globs = option_globs("--path", paths)
+    if max_cost is not None and writer is None:
+        raise ConfigError("--max-cost limits what --writer spends; give --writer AGENT, or leave it out")
+    prompt_writer = None if writer is None else PromptWriter(contract, writer, max_cost, notice)
     tips = [capture(defaults.repo, ref) for ref in branches or ["HEAD"]]
     repository = tips[0].repository
     if repository.shallow():
@@ -75,6 +81,7 @@ def mine(
             sandbox=confinement,
             machines=machines,
             lookup=lookup,
+            writer=prompt_writer,
             notice=notice,
         ).mine()
 

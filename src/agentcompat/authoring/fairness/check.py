@@ -24,7 +24,7 @@ class Fairness:
         gone = dict.fromkeys(path for path in task.editable_tests if path in solution.before)
         self.edits = Edits(solution, Change(solution.start, gone | dict(task.hidden_tests)))
         self.leaks = Leaks(self.edits)
-        self._source_commit = source_commit
+        self.source_commit = source_commit
 
     @cached_property
     def demands(self) -> list[Demand]:
@@ -32,7 +32,7 @@ class Fairness:
 
     def check(self, prompt: str) -> FairnessFindings:
         leaks = list(dict.fromkeys(self.leaks.in_prompt(prompt)))
-        if self._source_commit and self._source_commit[:7] in prompt:
+        if self.source_commit and self.source_commit[:7] in prompt:
             leaks.append("It names the commit that holds the solution")
         unmet = tuple(demand for demand in self.demands if not demand.is_given_by(prompt))
         return FairnessFindings(unmet, tuple(leaks))

@@ -65,6 +65,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         "metadata": {
             "mined_from": commit.sha,
             "date": commit.date,
+            **({"prompt_by": prompt.written_by} if prompt.written_by else {}),
             "fail_before": proof.fail_before[:_MOST_TESTS_NAMED],
         },
     }

@@ -15,6 +15,7 @@ from agentcompat.authoring.mining.prompt import Prompt, write_prompt
 from agentcompat.authoring.mining.proof import Proof, prove
 from agentcompat.authoring.mining.reasons import Dropped, Reason
 from agentcompat.authoring.mining.statement import Sources
+from agentcompat.authoring.mining.writer import PromptWriter
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.task import Task
 from agentcompat.git.start import Start
@@ -35,6 +36,10 @@ class Harvest:
     earlier: int = 0
     """How many of those were in the folder already."""
     dropped: list[tuple[Commit, Dropped]] = field(default_factory=list)
+    rewritten: int = 0
+    """How many prompts are the writer's."""
+    writer_costs: Sequence[float | None] = ()
+    """Of each time that the writer ran, where it is known."""
 
     @property
     def tasks(self) -> list[Mined]:
@@ -58,10 +63,11 @@ class Miner:
     sandbox: Sandbox
     machines: Machines
     lookup: Lookup
+    writer: PromptWriter | None
     notice: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self._harvest = Harvest(len(self.history.shas))
+        self._harvest = Harvest(len(self.history.shas), writer_costs=self.writer.costs if self.writer else ())
         self._in_folder = already_mined(self.out)
         self._under_way: dict[Future[Proof | Dropped], Candidate] = {}
         self._tried: set[tuple[str, str]] = set()
@@ -159,6 +165,7 @@ class Miner:
         prompt = self._prompt(candidate, outcome)
         mined = write_task(self.out, candidate, outcome, prompt, self.other_repo)
         self._in_folder.append(mined)
+        self._harvest.rewritten += bool(prompt.written_by)
         self._harvest.mined.append(mined)
         self._tell(candidate.commit, f"{'set aside as' if prompt.lacks else 'kept as'} {mined.folder.name}")
 
@@ -167,7 +174,10 @@ class Miner:
         issues, pull_requests = self.lookup(messages)
         sources = Sources(issues, new_entries(candidate.whole), [*messages, *pull_requests])
         fairness = Fairness(candidate.task, candidate.solution, sha)
-        return write_prompt(fairness, sources, sha, proof.fail_before)
+        prompt = write_prompt(fairness, sources, sha, proof.fail_before)
+        return (
+            self.writer.rewritten(prompt, fairness, candidate.task, self.sandbox) if self.writer else prompt
+        )
 
     def _drop(self, commit: Commit, dropped: Dropped) -> None:
         self._harvest.dropped.append((commit, dropped))

@@ -37,6 +37,12 @@ def command(
     branch: Annotated[
         list[str] | None, typer.Option(metavar="REF", help="Whose history to mine.", show_default="HEAD")
     ] = None,
+    writer: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="Have this agent rewrite each prompt. It costs money.")
+    ] = None,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="Stop the writer once it has cost this much.")
+    ] = None,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     scheduler: SchedulerOption = None,
@@ -58,6 +64,8 @@ def command(
         most=most,
         paths=path or (),
         branches=branch or (),
+        writer=writer,
+        max_cost=max_cost,
         sandbox=sandbox.value,
         jobs=jobs,
         scheduler=scheduler,
@@ -79,6 +87,10 @@ def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
     seen = counted(len(harvest.mined) + len(harvest.dropped), "commit")
     earlier = f" ({harvest.earlier:,} mined before)" if harvest.earlier else ""
     page.say(f"{counted(len(harvest.tasks), 'task')} in {out}, from {seen}{earlier}.", style="bold")
+    if costs := harvest.writer_costs:
+        unknown = f" and {counted(costs.count(None), 'attempt')} of unknown cost" * (None in costs)
+        kept = f"{harvest.rewritten:,} of the writer's {counted(len(costs), 'prompt')}"
+        page.say(f"Kept {kept}, for ${sum(filter(None, costs)):.2f}{unknown}.")
     if harvest.drafts:
         page.say(f"Set aside {len(harvest.drafts):,}. Write the prompt, then rename {DRAFT} to {TASK}:")
         for draft in harvest.drafts:
