@@ -7,34 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.host import hosts
 
-# Each installer's usual variables, which a colleague or CI may set; then those named only where they are set.
-_USUAL = {
-    "pip": ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
-    "uv": ("UV_DEFAULT_INDEX",),
-    "npm": ("NPM_CONFIG_REGISTRY",),
-    "go": ("GOPROXY",),
-}
-_WHERE_SET = {
-    "pip": r"PIP_TRUSTED_HOST",
-    "uv": r"UV_(INDEX\w*|EXTRA_INDEX_URL|NATIVE_TLS|INSECURE_HOST|PYTHON_INSTALL_MIRROR)",
-    "poetry": r"POETRY_(HTTP_BASIC|REPOSITORIES|CERTIFICATES)_\w+",
-    "pdm": r"PDM_PYPI_\w+",
-    "npm": r"npm_config_registry|NPM_TOKEN|NODE_AUTH_TOKEN",
-    "yarn": r"YARN_(REGISTRY|NPM_REGISTRY_SERVER|NPM_AUTH_TOKEN)",
-    "go": r"GO(PRIVATE|NOPROXY|SUMDB|NOSUMDB|INSECURE)",
-    "cargo": r"CARGO_REGISTRIES_\w+_INDEX",
-    "java": r"MVNW_REPOURL",
-}
-_INSTALLED_WITH = {"python": "pip uv", "node": "npm", "go": "go", "rust": "cargo"}
-_PIP_FILES = (".config/pip/pip.conf", ".pip/pip.conf", "Library/Application Support/pip/pip.conf")
-_SAVED = (
-    ("pip", "PIP_INDEX_URL", "index[-_]url", _PIP_FILES),
-    ("pip", "PIP_EXTRA_INDEX_URL", "extra[-_]index[-_]url", _PIP_FILES),
-    ("uv", "UV_DEFAULT_INDEX", "index-url", (".config/uv/uv.toml",)),
-    ("npm", "NPM_CONFIG_REGISTRY", "registry", (".npmrc",)),
-    ("go", "GOPROXY", "GOPROXY", (".config/go/env", "Library/Application Support/go/env")),
-)
+_INSTALLERS = {name: settings for host in hosts().values() for name, settings in host.installers.items()}
 
 
 @dataclass(frozen=True)
@@ -48,15 +23,16 @@ class SavedMirror:
 
 
 def variables_to_pass(installers: Collection[str]) -> list[str]:
-    usual = [name for installer in installers for name in _USUAL.get(installer, ())]
-    patterns = [_WHERE_SET[installer] for installer in installers if installer in _WHERE_SET]
-    here = [name for name in sorted(os.environ) if any(re.fullmatch(each, name) for each in patterns)]
+    known = [_INSTALLERS[name] for name in installers if name in _INSTALLERS]
+    usual = [name for settings in known for name in settings.usual]
+    here = [name for name in sorted(os.environ) if any(re.fullmatch(each.where_set, name) for each in known)]
     return list(dict.fromkeys(usual + here))
 
 
 def saved_mirrors(installers: Collection[str]) -> Iterator[SavedMirror]:
-    for installer, variable, key, names in _SAVED:
-        if installer not in installers or variable in map(str.upper, os.environ):
+    saved = (each for name, settings in _INSTALLERS.items() if name in installers for each in settings.saved)
+    for variable, key, names in saved:
+        if variable in map(str.upper, os.environ):
             continue
         for file in filter(Path.is_file, (Path.home() / name for name in names)):
             text = file.read_text(encoding="utf-8-sig", errors="replace")
@@ -69,8 +45,13 @@ def saved_mirrors(installers: Collection[str]) -> Iterator[SavedMirror]:
 
 def unreached_mirrors(task: Task) -> list[str]:
     """A cure for each mirror setting of the user's that this task's `setup` does not get."""
-    lines = " ".join([*task.setup, *(_INSTALLED_WITH[each.language] for each in task.install)])
-    installers = [name for name in _WHERE_SET if re.search(rf"\bp?{name}3?\b", lines)]
+    languages = {each.language for each in task.install}
+    installers = [
+        name
+        for ecosystem, host in hosts().items()
+        for name in host.installers
+        if ecosystem.name in languages or re.search(rf"\bp?{name}3?\b", " ".join(task.setup))
+    ]
     given = {*task.setup_pass_env, *task.verification.env}
     return [
         f"You have set {name}; add it to `setup_pass_env`."

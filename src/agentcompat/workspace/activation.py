@@ -6,18 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentcompat.common.files import File
+from agentcompat.ecosystems.host import hosts
 from agentcompat.git.disk import read_from_disk, write_to_disk
 from agentcompat.sandbox.command import Program
 
-_IN_HOME = ("*/bin", ".*/bin", ".local/share/pnpm")
-
-
-def python_environment(root: Path, borrowed: Sequence[str]) -> str | None:
-    """The name of the one at the top of the tree, where there is one."""
-    names = [path.parent.name for path in root.glob("*/pyvenv.cfg")] + [
-        each for each in borrowed if "/" not in each
-    ]
-    return min(names, key=lambda name: (name not in (".venv", "venv"), name), default=None)
+_IN_HOME = ("*/bin", ".*/bin", *(folder for host in hosts().values() for folder in host.tools_in_home))
 
 
 def tool_folders(home: Path) -> list[Path]:

@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
-from agentcompat.common.errors import ConfigError
+from agentcompat.ecosystems.host import hosts
 from agentcompat.git.ignoring import ignored_among, is_python_environment
 from agentcompat.git.start import Start
 from agentcompat.git.working import untracked_entries
-from agentcompat.workspace.inventory import site_folders
+from agentcompat.workspace.inventory import PACKAGE_FOLDERS
 from agentcompat.workspace.snapshot import HOME, TREE
 
 # Copied, since tools write caches into them, and their links lead to the packages beside them.
-_PACKAGES = ("node_modules", "vendor", ".bundle", ".yarn", ".pnp.*")
-# What an editable install leaves among the sources.
-_BUILT = ("*.egg-info", "*.so", "*.pyd", "*.dylib", "_version.py", "__version__.py", "version.py")
-_TOOLS_OWN = (".cache", ".vite", ".vite-temp", ".vitest")
+_COPIED = (*PACKAGE_FOLDERS, *(glob for host in hosts().values() for glob in host.borrowed))
+_TOOLS_OWN = tuple(name for host in hosts().values() for name in host.caches)
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ def find_borrowed(start: Start) -> Borrowed:
     if not checkout or not (checkout / ".git").exists():  # a cluster's worker knows only its path
         return Borrowed(downloads=_downloads())
     untracked = sorted(untracked_entries(start.repository))
-    named = [path for path in untracked if any(fnmatch(Path(path).name, each) for each in _PACKAGES + _BUILT)]
+    named = [path for path in untracked if any(fnmatch(Path(path).name, each) for each in _COPIED)]
     copies = [
         path.rstrip("/")
         for path in ignored_among(start.tree, named) | set(filter(_is_linked_packages, named))
@@ -80,20 +78,11 @@ def find_borrowed(start: Start) -> Borrowed:
 
 
 def _is_linked_packages(path: str) -> bool:
-    return path.rpartition("/")[2] == "node_modules"
+    return path.rpartition("/")[2] in PACKAGE_FOLDERS
 
 
 def _downloads() -> tuple[tuple[str, Path], ...]:
-    """Never a whole toolchain's home, which holds the user's tokens too."""
-    home = Path.home()
-    cargo = Path(os.environ.get("CARGO_HOME") or home / ".cargo")
-    gopath = Path(os.environ.get("GOPATH", "").partition(":")[0] or home / "go")
-    places = {
-        ".cargo/registry": cargo / "registry",
-        ".cargo/git": cargo / "git",
-        "go/pkg/mod": Path(os.environ.get("GOMODCACHE") or gopath / "pkg/mod"),
-        ".m2/repository": home / ".m2/repository",
-    }
+    places = {path: folder for host in hosts().values() for path, folder in host.downloads().items()}
     return tuple((path, folder.resolve()) for path, folder in places.items() if os.path.isdir(folder))
 
 
@@ -111,17 +100,6 @@ def _times(top: str) -> Iterator[tuple[str, int, int]]:
 
 def refuse_editable(borrowed: Borrowed) -> None:
     """With no sandbox to put the workspace at the checkout's path, tests would import the original."""
-    if not borrowed.checkout:
-        return
-    checkout = os.fsencode(borrowed.checkout)
-    for site in site_folders(borrowed.environment_folders):
-        for hook in (
-            each for pattern in ("*.pth", "*.egg-link", "*editable*.py") for each in site.glob(pattern)
-        ):
-            content = hook.read_bytes().replace(os.fsencode(site), b"") + b"\n"
-            if any(checkout + end in content for end in (b"/", b"\n", b"\r", b"'", b'"')):
-                raise ConfigError(
-                    f"{hook} makes Python import the code in {borrowed.checkout}, so with --sandbox none the "
-                    "tests would never see the patch. Use a sandbox, or add a `setup` such as: "
-                    "python -m venv .venv && .venv/bin/pip install -e ."
-                )
+    if borrowed.checkout:
+        for host in hosts().values():
+            host.refuse_links_to(borrowed.checkout, borrowed.environment_folders)

@@ -156,16 +156,18 @@ class Builder:
         tools = inventory.tool_versions(self.shell, self.start.tree.paths())
         # Asking a tool for its version may leave files, such as a cache in the home.
         self.slot.restore(snapshot, self.slot.stale(TREE, snapshot) | self.slot.stale(HOME, snapshot))
-        own = [self.slot.folder / path for path in snapshot.nodes if path.endswith("/pyvenv.cfg")]
+        own = [
+            self.slot.folder / path
+            for path in snapshot.nodes
+            if path.rpartition("/")[2] in inventory.ENVIRONMENT_MARKS
+        ]
         environments = [*self.borrowed.environment_folders, *(path.parent for path in own)]
-        uses_hosts = not environments and self.shell.sandbox.name != "container" and "python" in tools
-        sites = inventory.site_folders(environments, hosts=uses_hosts)
-        inventory.refuse_installed_copy(self.shell, sites)
+        packages = inventory.checked_packages(self.shell, environments, tools)
         return replace(
             snapshot,
             caveats=[*snapshot.caveats, *inventory.other_toolchains(self.shell, self.start.tree, tools)],
             tools=tools,
-            packages=inventory.package_versions(self.slot.folder / TREE, sites),
+            packages=packages,
         )
 
 

@@ -13,6 +13,7 @@ from agentcompat.common.machine import is_out_of_space
 from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.config.install import Install
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.host import hosts
 from agentcompat.git.start import Start
 from agentcompat.records.attempt import Environment
 from agentcompat.sandbox.command import Sandbox
@@ -20,7 +21,7 @@ from agentcompat.workspace.borrowing import Borrowed, find_borrowed, refuse_edit
 from agentcompat.workspace.building import Builder
 from agentcompat.workspace.history import shared_folder, tags_of
 from agentcompat.workspace.installing import announce, dependencies_digest, plans_for
-from agentcompat.workspace.inventory import host_fingerprint, way_to_the_sources
+from agentcompat.workspace.inventory import host_fingerprint
 from agentcompat.workspace.pool import SHARED_PREFIX, Slot, pool_in
 from agentcompat.workspace.shell import Shell, setup_variables
 from agentcompat.workspace.snapshot import TREE, DamagedError, Snapshot
@@ -59,7 +60,7 @@ class PreparedTree:
                 start.checkout,
                 task.limits,
                 task.verification.env,
-                way_to_the_sources(task),
+                [host.way_to_the_sources(task) for host in hosts().values()],
             ),
             variables,
             self._borrowed.fingerprint(),

@@ -13,6 +13,7 @@ from pathlib import Path
 from agentcompat.common.credentials import secret_values
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.host import hosts
 from agentcompat.git.tree import Tree
 from agentcompat.sandbox.command import Allowlist
 from agentcompat.sandbox.network import host_and_port
@@ -22,20 +23,12 @@ _MIRROR_VARIABLE = re.compile(
     r"INDEX|REGISTR|MIRROR|REPOSITOR|REPOURL|PYPI|FIND_LINKS|TRUSTED_HOST|^GO(NO)?(PROXY|SUMDB)$|^GOPRIVATE$",
     re.IGNORECASE,
 )
-_HOST_FILES = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/uv/uv.toml", "/etc/npmrc", "/etc/gemrc")
-_PROJECT_FILES = (
-    *(".npmrc", ".yarnrc*", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "*.lock"),
-    *("pip.conf", "*requirements*.txt", "requirements/*", "pyproject.toml", "uv.toml", "Pipfile"),
-    *(".cargo/config*", "Cargo.toml", "Gemfile", ".bundle/config", "composer.json"),
-    *("pom.xml", ".mvn/*", "*.gradle", "*.gradle.kts", "gradle-wrapper.properties"),
-)
 # A URL counts where it follows one of these words, which leaves out home pages and issue trackers.
 _SOURCE = re.compile(
     r"(?:index|registry|mirror|find-links|resolved|tarball|remote|source|git\b|@ |url\b|^-[if] )"
     r"[^\n/]{0,40}?(https?://[^\s\"'<>]+)",
     re.IGNORECASE | re.MULTILINE,
 )
-_MAVEN_REPOSITORY = re.compile(r"<(repository|pluginRepository|mirror)>.*?</\1>", re.DOTALL)
 _URL = re.compile(r"https?://[^\s\"'<>,|;]+")
 
 
@@ -65,11 +58,10 @@ def package_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Al
 
 
 def _configuration(start: Tree) -> Iterator[str]:
-    for host_file in _HOST_FILES:
-        with suppress(OSError):
-            yield Path(host_file).read_text(errors="replace")
-    named = re.compile("|".join(rf"(.*/)?{translate(glob)}" for glob in _PROJECT_FILES))
-    for path, file in start.files(filter(named.match, start.paths())).items():
-        text = file.content.decode(errors="replace") if file else ""
-        is_xml = path.endswith(".xml")
-        yield "\n".join(found[0] for found in _MAVEN_REPOSITORY.finditer(text)) if is_xml else text
+    for host in hosts().values():
+        for system_file in host.system_files:
+            with suppress(OSError):
+                yield Path(system_file).read_text(errors="replace")
+        named = re.compile("|".join(rf"(.*/)?{translate(glob)}" for glob in host.project_files) or "(?!)")
+        for path, file in start.files(filter(named.match, start.paths())).items():
+            yield host.about_mirrors(path, file.content.decode(errors="replace") if file else "")

@@ -7,15 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from agentcompat.config.task import Task
+from agentcompat.ecosystems.host import hosts
 from agentcompat.ecosystems.install_plan import InstallPlan, activation
 from agentcompat.sandbox.command import Command, Finished, Mount, Program, Sandbox
 from agentcompat.sandbox.host import host_path
-from agentcompat.workspace.activation import (
-    keep_in_login_shells,
-    python_environment,
-    tool_folders,
-    with_own_interpreter,
-)
+from agentcompat.workspace.activation import keep_in_login_shells, tool_folders, with_own_interpreter
 from agentcompat.workspace.snapshot import HOME, TREE
 
 SETUP_SECONDS = 3600
@@ -91,9 +87,10 @@ class Shell:
         path, env = activation(self.plans, self.inside_root, self.inside_home)
         if for_agent:
             borrowed = [each.name for each in self.shown if each.parent == self.checkout]
-            if "VIRTUAL_ENV" not in env and (name := python_environment(self.folder / TREE, borrowed)):
-                env |= {"VIRTUAL_ENV": str(self.inside_root / name), "UV_NO_SYNC": "1"}
-                path.append(f"{env['VIRTUAL_ENV']}/bin")
+            for host in hosts().values():
+                folders, variables = host.activation(self.folder / TREE, self.inside_root, borrowed)
+                if not variables.keys() & env.keys():  # or `install` has chosen one
+                    path, env = [*path, *folders], {**env, **variables}
             path += [str(self.inside_home / folder) for folder in tool_folders(self.folder / HOME)]
             if path:
                 on_host = [] if self.sandbox.name == "container" else [host_path()]

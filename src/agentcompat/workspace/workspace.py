@@ -32,6 +32,7 @@ from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Finished
 from agentcompat.workspace.checkout import check_out
 from agentcompat.workspace.installing import dependencies_digest, plans_for
+from agentcompat.workspace.inventory import ENVIRONMENT_MARKS, PACKAGE_FOLDERS
 from agentcompat.workspace.merging import carried_over
 from agentcompat.workspace.pool import Slot
 from agentcompat.workspace.registries import mirror_settings, package_sources
@@ -89,7 +90,8 @@ class Workspace:
         return any(
             f"{TREE}/{folder}" in nodes and not self._start.tree.entries([folder])
             for folder in parents(path)
-            if folder.rpartition("/")[2] == "node_modules" or f"{TREE}/{folder}/pyvenv.cfg" in nodes
+            if folder.rpartition("/")[2] in PACKAGE_FOLDERS
+            or any(f"{TREE}/{folder}/{mark}" in nodes for mark in ENVIRONMENT_MARKS)
         )
 
     def _put_one(self, path: str, file: File | None) -> None:
