@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentcompat.stats import paired, power, rates, sequential
-from agentcompat.stats.levels import critical_z
 from agentcompat.stats.paired import Pair
 from agentcompat.stats.rates import Score
 from agentcompat.stats.shifts import find_shifts
+from agentcompat.stats.significance import critical_z
 
 
 def scores(most):

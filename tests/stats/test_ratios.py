@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agentcompat.stats.levels import NORMAL, student_t
 from agentcompat.stats.rates import cost_per_success_interval
 from agentcompat.stats.ratios import Correction, TaskAmounts, TrialAmount, compare_amounts
+from agentcompat.stats.significance import NORMAL, student_t
 
 RUNS = 400
 FIVE_METRICS = Correction(metrics=5)

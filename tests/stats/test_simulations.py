@@ -6,10 +6,10 @@ from statistics import fmean
 import pytest
 
 from agentcompat.stats import paired, power, rates, sequential
-from agentcompat.stats.levels import critical_z
 from agentcompat.stats.paired import Pair
 from agentcompat.stats.rates import Score
 from agentcompat.stats.shifts import find_shifts
+from agentcompat.stats.significance import critical_z
 
 RUNS = 1000
 MATRICES = [(3, 10), (10, 1), (10, 5), (40, 1), (20, 5)]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from agentcompat.records.activity import Activity
 from agentcompat.records.trial import Trial
-from agentcompat.stats.levels import alpha
 from agentcompat.stats.paired import Pair, mean_difference, p_on_these_tasks
 from agentcompat.stats.rates import Score, tally
 from agentcompat.stats.ratios import Direction
+from agentcompat.stats.significance import alpha
 
 
 def _any(things: object) -> bool | None:

@@ -10,12 +10,12 @@ from agentcompat.analysis.conditions import Changes, changes_between, conditions
 from agentcompat.analysis.metrics import METRICS, LimitStatus, MetricComparison, compare_metrics
 from agentcompat.records.trial import Trial
 from agentcompat.stats import paired, power, sequential
-from agentcompat.stats.levels import Conclusion, critical_z
 from agentcompat.stats.paired import Pair
 from agentcompat.stats.rates import Interval, tally
 from agentcompat.stats.ratios import Direction
+from agentcompat.stats.significance import Conclusion, critical_z
 
-Passes = Mapping[sequential.Slot, bool]
+Passes = Mapping[sequential.PairId, bool]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +65,7 @@ def compare(
     trials: Mapping[str | None, Sequence[Trial]],
     *,
     candidates: int,
-    order: Sequence[sequential.Slot] | None = None,
+    order: Sequence[sequential.PairId] | None = None,
     metrics: Collection[str] = METRICS,
     max_increase: Mapping[str, float] | None = None,
 ) -> Comparison:
@@ -141,7 +141,7 @@ class _Test(NamedTuple):
     p_value: float | None
 
 
-def _test(theirs: Passes, ours: Passes, candidates: int, order: Sequence[sequential.Slot] | None) -> _Test:
+def _test(theirs: Passes, ours: Passes, candidates: int, order: Sequence[sequential.PairId] | None) -> _Test:
     pairs = list(_pairs(theirs, ours).values())
     p_value = None
     if order is None:

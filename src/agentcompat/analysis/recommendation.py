@@ -11,7 +11,7 @@ from agentcompat.analysis.metrics import SAVINGS
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import listed
 from agentcompat.records.trial import Trial
-from agentcompat.stats.sequential import Slot
+from agentcompat.stats.sequential import PairId
 
 TOLERATED_DROP = 0.1
 """A saving decides outright only if the pass rate can be no more than this much lower."""
@@ -52,7 +52,7 @@ class _PairwiseComparisons:
         trials: Mapping[str | None, Sequence[Trial]],
         agents: int,
         with_baseline: Sequence[Comparison],
-        order: Sequence[Slot] | None,
+        order: Sequence[PairId] | None,
     ) -> None:
         self._trials, self._order = trials, order
         self._known = {(each.baseline, each.candidate): each for each in with_baseline}
@@ -72,7 +72,7 @@ def recommend(
     agents: Sequence[AgentSummary],
     trials: Mapping[str | None, Sequence[Trial]],
     with_baseline: Sequence[Comparison],
-    order: Sequence[Slot] | None,
+    order: Sequence[PairId] | None,
 ) -> Recommendation:
     rated = {agent.agent: agent for agent in sorted(agents, key=_merit) if agent.agent and agent.valid}
     if len(rated) < 2:

@@ -14,7 +14,7 @@ from agentcompat.analysis.summary import AgentSummary, summarise
 from agentcompat.analysis.tags import TagResult, split_by_tag
 from agentcompat.records.run import Plan, Run
 from agentcompat.records.trial import Outcome, Role, Trial
-from agentcompat.stats.sequential import Slot, trial_order
+from agentcompat.stats.sequential import PairId, trial_order
 
 ExitStatus = Literal[0, 1, 2]
 
@@ -99,7 +99,7 @@ def compare_with_baseline(
     )
 
 
-def _order(plan: Plan) -> list[Slot] | None:
+def _order(plan: Plan) -> list[PairId] | None:
     return trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else None
 
 

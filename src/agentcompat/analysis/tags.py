@@ -8,9 +8,9 @@ from agentcompat.analysis.comparison import Comparison, compare
 from agentcompat.analysis.summary import AgentSummary, summarise
 from agentcompat.records.run import GENERATED
 from agentcompat.records.trial import Trial
-from agentcompat.stats.levels import Conclusion
 from agentcompat.stats.rates import Interval
-from agentcompat.stats.sequential import Slot
+from agentcompat.stats.sequential import PairId
+from agentcompat.stats.significance import Conclusion
 
 NOT_GENERATED = f"not {GENERATED}"
 
@@ -50,7 +50,7 @@ def split_by_tag(
     trials: Mapping[str | None, Sequence[Trial]],
     agents: Sequence[AgentSummary],
     overall: Sequence[Comparison],
-    order: Sequence[Slot] | None,
+    order: Sequence[PairId] | None,
 ) -> tuple[TagResult, ...]:
     """`tags` is by task. Each of the `overall` comparisons is made again for each tag."""
     pairs = [(each.baseline, each.candidate) for each in overall]

@@ -26,7 +26,7 @@ class Table(NamedTuple):
 
 
 def highlights(result: Result) -> list[str]:
-    """For a summary: how each candidate's habits differ, as `words.explain` also says, and then `notes`."""
+    """For a summary: how each candidate's habits differ, as `explain` also says, and then `notes`."""
     changes = (activity_words.changes_sentence(each.activity, each.candidate) for each in result.comparisons)
     return [*filter(None, changes), *notes(result)]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from math import exp, gcd, lgamma, log, sqrt
 from typing import NamedTuple
 
-from agentcompat.stats.levels import NORMAL, Conclusion, alpha, boundary
 from agentcompat.stats.rates import Interval, Score
+from agentcompat.stats.significance import NORMAL, Conclusion, alpha, boundary
 
 Chances = dict[int, float]
 

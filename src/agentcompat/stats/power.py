@@ -7,10 +7,10 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from math import ceil, log, sqrt
 
-from agentcompat.stats.levels import NORMAL, POWER, alpha, boundary, critical_z
 from agentcompat.stats.paired import Pair, enough_arrangements
 from agentcompat.stats.rates import Score
 from agentcompat.stats.sequential import fewest_pairs, sequential_z
+from agentcompat.stats.significance import NORMAL, POWER, alpha, boundary, critical_z
 
 USEFUL_DROP = 0.3
 """What a first contract is sized to detect."""

@@ -5,7 +5,7 @@ from math import exp, log, prod, sqrt
 from statistics import fmean
 from typing import NamedTuple
 
-from agentcompat.stats.levels import critical_z, student_t
+from agentcompat.stats.significance import critical_z, student_t
 
 Interval = tuple[float, float]
 

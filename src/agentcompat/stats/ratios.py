@@ -5,10 +5,10 @@ from math import exp, log, sqrt
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from agentcompat.stats.levels import FALSE_ALARMS, NORMAL, critical_z, student_t
 from agentcompat.stats.paired import enough_arrangements
 from agentcompat.stats.rates import Interval
 from agentcompat.stats.sequential import sequential_z
+from agentcompat.stats.significance import FALSE_ALARMS, NORMAL, critical_z, student_t
 
 Direction = Literal["higher", "lower", "undecided"]
 Values = Sequence[Sequence[Sequence[float]]]

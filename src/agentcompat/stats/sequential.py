@@ -9,16 +9,16 @@ import random
 from collections.abc import Iterable, Mapping
 from math import log, sqrt
 
-from agentcompat.stats.levels import Conclusion, alpha
+from agentcompat.stats.significance import Conclusion, alpha
 
-Slot = tuple[str, int]
-"""A task and an attempt's number, from 1. The baseline's and a candidate's trials of a slot are a pair."""
+PairId = tuple[str, int]
+"""A task and an attempt's number, from 1. The baseline's and a candidate's trials with one id are a pair."""
 
 # The mixture is Beta(3, 3), which is quickest for gaps of 15 to 40 points.
 _PRIOR = 3
 
 
-def trial_order(tasks: Iterable[str], trials: int) -> list[Slot]:
+def trial_order(tasks: Iterable[str], trials: int) -> list[PairId]:
     """The order in which pairs count: each task once before any twice, shuffled the same way every time.
 
     The order of finishing would not do, since how long a trial takes depends on its outcome.
@@ -34,9 +34,9 @@ def trial_order(tasks: Iterable[str], trials: int) -> list[Slot]:
 
 
 def conclusion_so_far(
-    order: Iterable[Slot],
-    baseline: Mapping[Slot, bool | None],
-    candidate: Mapping[Slot, bool | None],
+    order: Iterable[PairId],
+    baseline: Mapping[PairId, bool | None],
+    candidate: Mapping[PairId, bool | None],
     candidates: int = 1,
 ) -> Conclusion:
     """Read pairs up to the first unfinished one. Once reached, a conclusion stands.

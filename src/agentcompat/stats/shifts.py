@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from agentcompat.stats.levels import alpha
 from agentcompat.stats.paired import Pair, p_on_these_tasks
 from agentcompat.stats.rates import Score
+from agentcompat.stats.significance import alpha
 
 Scores = Mapping[str, Sequence[int]]
 """One run's passed and valid trials, by task."""
