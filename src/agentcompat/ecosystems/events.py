@@ -20,6 +20,8 @@ class HookEvent(Record):
     """The package's script that started the runner."""
     project: Text = ""
     """Which of the runner's configurations ran the file."""
+    is_summary: bool = False
+    """From the process that started the file's. It counts only where the file itself did not say as much."""
     file: Text | None = None
     name: Text = ""
     function: Text | None = None

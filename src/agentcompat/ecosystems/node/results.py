@@ -18,10 +18,9 @@ def read_results(reports: Path, recorder: Recorder) -> None:
 
 def add_processes(processes: list[list[HookEvent]], recorder: Recorder) -> None:
     """Takes the events of all processes together, since several may have run the same file."""
+    processes = _without_repeats(processes)
     labels = _labels(processes)
     source = cache(lambda file: _Source(recorder.source(recorder.relative(file) or "")))
-    # A file's own account of why it did not load comes before that of the process which started it.
-    processes.sort(key=lambda events: not any(event.kind == "test_file" for event in events))
     for start, *events in processes:
         # Tests may run in any order, so namesakes are numbered as they stand in the file.
         cases = sorted((each for each in events if each.kind == "case"), key=_position)
@@ -43,6 +42,21 @@ def add_processes(processes: list[list[HookEvent]], recorder: Recorder) -> None:
                 name += f" #{number}"
             named.append(case.model_copy(update={"name": name, "function": function}))
         add_events([start, *named, *(each for each in events if each.kind != "case")], recorder)
+
+
+def _without_repeats(processes: list[list[HookEvent]]) -> list[list[HookEvent]]:
+    own = [event for events in processes for event in events if not event.is_summary]
+    reported = {event.file for event in own if event.kind in ("test_file", "case")}
+    failed = {
+        event.file
+        for event in own
+        if event.kind == "load_error" or (event.kind == "case" and event.status in ("failed", "error"))
+    }
+
+    def repeats(event: HookEvent) -> bool:
+        return event.is_summary and event.file in (failed if event.kind == "load_error" else reported)
+
+    return [[event for event in events if not repeats(event)] for events in processes]
 
 
 def _position(case: HookEvent) -> tuple[int, int]:

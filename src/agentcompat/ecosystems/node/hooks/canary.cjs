@@ -16,6 +16,11 @@ const MATCHERS = {
   toBeCloseTo: [1, 2], toBeGreaterThan: [1, 2], toBeLessThan: [2, 1], toContain: [[1], 2],
   toHaveLength: [[1], 2], toHaveProperty: [{}, 'a'], toMatch: ['a', /b/], toThrow: [nothing],
 };
+// The assertions that tape, tap and AVA hand to a test. Each has some of these.
+const TEST_ASSERTS = {
+  fail: [], ok: [false], notOk: [true], true: [false], false: [true], truthy: [0], falsy: [1], equal: [1, 2], is: [1, 2],
+  not: [1, 1], deepEqual: [[1], [2]], same: [[1], [2]], strictSame: [[1], [2]], match: ['a', /b/], throws: [nothing],
+};
 
 async function accepts(claim) {
   try {
@@ -29,7 +34,7 @@ async function accepts(claim) {
 // `helpers` is asked when the canary runs, since the code under test may replace them until then.
 function canaryBody(helpers) {
   return async () => {
-    const { asserts, expect } = helpers();
+    const { asserts, expect, chaiExpect } = helpers();
     const claims = asserts.flatMap((assert) => [
       () => assert(false),
       ...Object.entries(ASSERTS).map(([name, values]) => () => assert[name](...values)),
@@ -40,12 +45,24 @@ function canaryBody(helpers) {
         claims.push(() => expect(actual)[name](...expected));
       }
     }
+    if (chaiExpect) {
+      claims.push(() => chaiExpect(1).to.equal(2), () => chaiExpect([1]).to.eql([2]), () => chaiExpect(false).to.be.true);
+    }
     for (const claim of claims) if (await accepts(claim)) return;
     throw new Error('expected 1 to be 2');
   };
 }
 
+// `fails` runs a function as a test, and says whether the runner counted that test as failed.
+async function rejectsFalseClaims(fails) {
+  for (const [name, values] of Object.entries(TEST_ASSERTS)) {
+    if (!(await fails((t) => void (t[name] ? t[name](...values) : t.fail())))) return false;
+  }
+  const assert = require('assert');
+  return !(await accepts(canaryBody(() => ({ asserts: [assert, assert.strict] }))));
+}
+
 // What a test function is given, for a canary that its runner does not call.
 const anything = new Proxy(nothing, { get: (_, key) => (key === 'then' ? undefined : anything) });
 
-module.exports = { accepts, anything, canaryBody };
+module.exports = { accepts, anything, canaryBody, rejectsFalseClaims };

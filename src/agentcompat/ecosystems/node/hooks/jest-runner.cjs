@@ -1,7 +1,8 @@
 // Runs one of Jest's test files through the project's own runner, with the canary as its last test.
 'use strict';
 const { canaryBody } = require('./canary.cjs');
-const { explain, lineIn, openReport, settings } = require('./report.cjs');
+const { explain, openReport, settings } = require('./report.cjs');
+const { lineIn } = require('./stack.cjs');
 
 const STATUSES = { passed: 'passed', failed: 'failed' };
 

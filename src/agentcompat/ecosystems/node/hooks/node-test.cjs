@@ -10,6 +10,7 @@ const COVERAGE_ERROR = /^(Error: .* coverage does not meet|Warning: .*[cC]ode co
 
 let reporting; // loaded only for tests, but before they can mock `fs`
 let canary;
+let stacks;
 let emit;
 let root;
 let finished = false;
@@ -19,6 +20,7 @@ let crash = '';
 function begin() {
   reporting = require('./report.cjs');
   canary = require('./canary.cjs');
+  stacks = require('./stack.cjs');
   const { explain, isChosen, openReport, withdrawHooks } = reporting;
   if (isTestFile && !isChosen(entry)) process.exit(0);
   emit = openReport('node', isTestFile ? process.ppid : process.pid);
@@ -40,7 +42,8 @@ function begin() {
 }
 
 function listen() {
-  const { explain, lineIn, settings } = reporting;
+  const { explain, settings } = reporting;
+  const { lineIn } = stacks;
   const titles = [];
   let pending = [];
   const record = (passed) => (test) => {
@@ -101,8 +104,8 @@ function superviseFiles() {
   root.reporter.on('test:fail', ({ name, nesting, details: { error } }) => {
     anyFailed = true;
     if (nesting > 0 || !root.subtests.some((file) => file.name === name)) return;
-    const message = error.exitCode ? '' : error.signal ? `The process was ended by ${error.signal}.` : error.message;
-    emitHere('load_error', { file: require('path').resolve(name), message });
+    const message = error.signal ? `The process was ended by ${error.signal}.` : error.message;
+    emitHere('load_error', { file: require('path').resolve(name), message, is_summary: true });
   });
   process.on('exit', () => emitHere('end'));
 }

@@ -41,14 +41,6 @@ function withdrawHooks() {
 
 const explain = (error) => String((error && error.message) || error || '');
 
-// The outermost line of `file` in a stack trace.
-function lineIn(file, stack) {
-  const frames = String(stack || '').split('\n').filter((frame) => /^\s+at /.test(frame));
-  const rests = frames.map((frame) => frame.split(file)[1] || frame.split(encodeURI(file))[1] || '');
-  const found = rests.map((rest) => /^(?:\?[^:]*)?:(\d+)/.exec(rest)).filter(Boolean).pop();
-  return found ? Number(found[1]) : undefined;
-}
-
 // Whole files, since a test often leans on those before it, and alone would fail with or without the patch.
 const isChosen = (file) => !settings.only || relative(settings.root, file) in settings.only;
 
@@ -65,4 +57,4 @@ function dropsCoverageFloor() {
   return Boolean(settings.only || (settings.partial && ![...process.execArgv, ...process.argv].some(asks)));
 }
 
-module.exports = { dropsCoverageFloor, explain, forgive, isChosen, lineIn, openReport, settings, withdrawHooks };
+module.exports = { dropsCoverageFloor, explain, forgive, isChosen, openReport, settings, withdrawHooks };

@@ -3,9 +3,8 @@
 const fs = require('fs');
 const path = require('path');
 const { pathToFileURL } = require('url');
-const reporting = require('./report.cjs');
-
-const { dropsCoverageFloor, explain, forgive, isChosen, lineIn, openReport, settings, withdrawHooks } = reporting;
+const { dropsCoverageFloor, explain, forgive, isChosen, openReport, settings, withdrawHooks } = require('./report.cjs');
+const { lineIn } = require('./stack.cjs');
 
 const dist = path.join(path.dirname(fs.realpathSync(process.argv[1])), 'dist');
 const chunks = ['chunks', 'vendor']
