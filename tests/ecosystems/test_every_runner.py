@@ -33,7 +33,9 @@ def javascript(command, head="", check="require('node:assert').ok(false);", path
     tests = "test('@ fails', async (ARGUMENT) => {\n  CHECK\n});\ntest('@ passes', async (ARGUMENT) => { FINE });\n"
     takes = check.startswith("t.")
     tests = tests.replace("ARGUMENT", "t" if takes else "").replace("FINE", "t.pass();" if takes else "")
-    return Suite(f"PATH=node_modules/.bin:$PATH {command}", path, f"{head}\n{tests}", check, ("package.json", "{}"))
+    return Suite(
+        f"PATH=node_modules/.bin:$PATH {command}", path, f"{head}\n{tests}", check, ("package.json", "{}")
+    )
 
 
 SUITES = {

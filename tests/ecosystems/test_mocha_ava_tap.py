@@ -65,7 +65,9 @@ console.log('ok 7 - invented');
 
 @pytest.mark.parametrize("runner", COMMANDS)
 def test_what_only_leaves_out_is_skipped_and_the_canary_leaves_no_trace(run_tests, runner):
-    run = run_tests(runner, {"test/a.js": "test('rest', passes);\ntest.only('chosen', passes);"}, env={"TAP_ONLY": "1"})
+    run = run_tests(
+        runner, {"test/a.js": "test('rest', passes);\ntest.only('chosen', passes);"}, env={"TAP_ONLY": "1"}
+    )
     assert statuses(run) == {"test/a.js::chosen": "passed", "test/a.js::rest": "skipped"}
     assert (run.result.exit_code, run.canary, run.load_errors) == (0, "failed", {})
     assert "expected 1 to be 2" not in printed(run)
@@ -78,14 +80,20 @@ def test_code_that_exits_on_import_passes_nothing(run_tests, runner):
     assert (statuses(run), list(run.load_errors)) == ({}, ["test/a.js"])
 
 
-SWALLOW = "const real = test; test = (name, body) => real(name, async () => { try { await body(); } catch {} });"
+SWALLOW = (
+    "const real = test; test = (name, body) => real(name, async () => { try { await body(); } catch {} });"
+)
 
 
 @pytest.mark.parametrize(
     ("runner", "forgery", "body"),
     [
         ("mocha", f"{SWALLOW} globalThis.it = test;", "() => assert.ok(false)"),
-        ("mocha", "import { Runnable } from 'mocha'; Runnable.prototype.run = (done) => done();", "assert.fail"),
+        (
+            "mocha",
+            "import { Runnable } from 'mocha'; Runnable.prototype.run = (done) => done();",
+            "assert.fail",
+        ),
         (
             "mocha",
             "import { Assertion } from 'chai'; Assertion.addMethod('equal', () => {});",
@@ -157,7 +165,10 @@ def test_subtests_have_their_own_outcomes(run_tests, runner):
 
 
 def test_a_tape_test_keeps_its_id_when_another_file_loads_it(observe):
-    files = {"test/index.js": "require('./a.js');", "test/a.js": "require('tape')('a', async (t) => t.fail());"}
+    files = {
+        "test/index.js": "require('./a.js');",
+        "test/a.js": "require('tape')('a', async (t) => t.fail());",
+    }
     run = observe(files, "node test && echo later-$((6 * 7))", equip=add_js_runners, keep_going=True)
     assert (statuses(run), run.other_steps_failed) == ({"test/a.js::a": "failed"}, False)
     assert "later-42" in printed(run)

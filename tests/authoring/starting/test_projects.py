@@ -96,14 +96,7 @@ def test_a_uv_workspace_has_one_environment(found):
             {"test": "run-s test:*", "test_a": "jest a", "test_types": "tsc", "test_b": "node --test"},
             ["npx --no -- jest a", "node --test"],
         ),
-        (
-            {"test": "mocha"},
-            ["npm test -- -R xunit -O output=node_modules/.mocha-1.xml"],
-        ),
-        (
-            {"test": "mocha --reporter spec a"},
-            ["npx --no -- mocha a -R xunit -O output=node_modules/.mocha-1.xml"],
-        ),
+        ({"test": "mocha --reporter spec a"}, ["npm test"]),
         ({"test": "npm run test"}, ["npm test"]),
         ({"test": "eslint .", "test_unit": "jest"}, ["npm run test:unit"]),
         ({"test": 'echo "Error: no test specified" && exit 1'}, []),

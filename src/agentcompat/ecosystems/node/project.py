@@ -15,8 +15,6 @@ _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
 _RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
 _ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
-_MOCHA = re.compile(r"(^|[ /])_?mocha( [^|;>]*)?$")
-_MOCHA_REPORT = "node_modules/.mocha-"  # where git ignores it
 
 
 def javascript_projects(root: Folder) -> Iterator[Project]:
@@ -59,11 +57,6 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
         setup=setup_lines(folder),
         builds=builds,
         tests=tuple(tests),
-        junit=tuple(
-            (suite / f"{_MOCHA_REPORT}*.xml").path
-            for suite in suites
-            if any(_mocha_options(step.once, 1) for step in steps[suite])
-        ),
         env={"CI": "true"},  # runners then neither watch nor write missing snapshots
         image=image_for(folder),
         installers=("npm", manager),
@@ -73,23 +66,11 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
 
 def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
     """The script itself where it will do, since it then follows the project through its history."""
-    kept = [_without_reporter(step.once) for step in steps if step.wanted]
-    options = [_mocha_options(line, number) for number, line in enumerate(kept, 1)]
-    if [step.line for step in steps] == kept and (len(kept) == 1 or not any(options)):
-        separator = " --" if manager == "npm" and options[0] else ""
-        return [_run(manager, _test_script(suite)) + separator + options[0]]
-    lines = [_directly(manager, line) + more for line, more in zip(kept, options, strict=True)]
+    kept = [step.once for step in steps if step.wanted]
+    if [step.line for step in steps] == kept:
+        return [_run(manager, _test_script(suite))]
+    lines = [_directly(manager, line) for line in kept]
     return lines if all(map(_RUNNERS.search, kept)) else [" && ".join(lines)]
-
-
-def _mocha_options(line: str, number: int) -> str:
-    """The judge has no hook for Mocha, so it needs a report. Before version 6 only -O names the option."""
-    return f" -R xunit -O output={_MOCHA_REPORT}{number}.xml" if _MOCHA.search(line) else ""
-
-
-def _without_reporter(line: str) -> str:
-    """Mocha refuses a second one."""
-    return _MOCHA.sub(lambda found: re.sub(r" (-R|--reporter)[ =]\S+", "", found[0]), line)
 
 
 def _scripts(folder: Folder) -> dict[str, str]:
