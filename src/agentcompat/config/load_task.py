@@ -119,6 +119,7 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
         instructions=section.instructions,
         verification=verification,
         hidden_tests=references.files(["acceptance", "files"], acceptance.files) if acceptance else {},
+        inline_tests=acceptance.inline if acceptance else (),
         acceptance_commands=(acceptance.command or verification.test_command) if acceptance else (),
         editable_tests=added_up(defaults.editable_tests, section.editable_tests),
         solution=solution.content if solution else None,

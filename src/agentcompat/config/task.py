@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 
 class Acceptance(Model):
     files: dict[WorkspacePath, Filled] = Field({}, description="Workspace path: source file or folder.")
+    inline: Several[WorkspacePath] = Field(
+        (), description="Those of `files` that replace only the tests inside a source file, as in Rust."
+    )
     command: Several[Filled] = Field((), description="Runs the hidden tests. Default: the test command.")
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
         if not self.files and not self.command:
             raise ValueError("needs `files`, a `command` or both")
+        if missing := [path for path in self.inline if path not in self.files]:
+            raise ValueError(f"`inline` names {missing[0]}; give its tests under `files`")
         return self
 
 
@@ -77,6 +82,8 @@ class Task:
     instructions: str | None = None
     verification: Verification = field(default_factory=Verification)
     hidden_tests: Mapping[str, File] = field(default_factory=dict)
+    inline_tests: tuple[str, ...] = ()
+    """The hidden files that hold only tests, to be put into the source file of that path."""
     acceptance_commands: tuple[str, ...] = ()
     editable_tests: tuple[str, ...] = ()
     solution: bytes | None = None

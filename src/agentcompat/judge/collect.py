@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from agentcompat.common.files import File, Files
 from agentcompat.ecosystems import names
+from agentcompat.ecosystems.embedded import with_tests
 from agentcompat.ecosystems.results import SuiteRun
-from agentcompat.judge.observations import Observation, Request, Results, collected_files
+from agentcompat.judge.observations import Observation, Request, Results, TreeSpec, collected_files
 from agentcompat.judge.opened import watching
 from agentcompat.judge.start_cache import StartCache
 from agentcompat.judge.suite import run_suite
@@ -81,8 +83,9 @@ class Collector:
 def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation:
     spec, setup = request.tree, []
     sources = [path for path, file in spec.files.items() if file and names.language(path)]
+    hidden = _hidden_files(tree, spec)
     with tree.lease() as workspace:
-        workspace.commit(spec.files if spec.installs else {**spec.files, **spec.hidden})
+        workspace.commit(spec.files if spec.installs else {**spec.files, **hidden})
         with watching(workspace.root, () if request.repeat else sources) as unopened:
             if spec.installs:
                 if not spec.files:
@@ -91,12 +94,22 @@ def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation
                 if not all(result.succeeded for result in setup):
                     return Observation(setup=tuple(setup))
                 workspace.put(tree.start.tree.files(spec.guarded))
-                workspace.commit(spec.hidden)
+                workspace.commit(hidden)
             try:
                 seen = _run_commands(workspace, request, evidence)
             except ServiceError as error:
                 seen = Observation(service_error=error.message)
     return seen.model_copy(update={"setup": tuple(setup), "unopened": tuple(sorted(unopened))})
+
+
+def _hidden_files(tree: PreparedTree, spec: TreeSpec) -> Files:
+    """Inline tests go into the patch's own version of their file."""
+    hidden = dict(spec.hidden)
+    for path in tree.task.inline_tests:
+        if tests := hidden.get(path):
+            source = spec.files[path] if path in spec.files else tree.start.tree.get(path)
+            hidden[path] = File(with_tests(path, source.content if source else b"", tests.content))
+    return hidden
 
 
 def _run_commands(workspace: Workspace, request: Request, evidence: Path) -> Observation:

@@ -12,7 +12,7 @@ def policy_parts(task: Task, commit: str) -> dict[str, str]:
         "commit": commit,
         "rules": (task.rules, sorted(task.editable_tests)),
         "commands": (task.verification, task.install, task.setup, task.services, task.image, task.limits),
-        "hidden tests": (task.hidden_tests, task.acceptance_commands),
+        "hidden tests": (task.hidden_tests, task.acceptance_commands, *task.inline_tests),
         "rubric": task.rubric,
         # These say which of the tests that already fail are to be fixed.
         "judge": (JUDGE_VERSION, bool(task.prompt), task.solution),

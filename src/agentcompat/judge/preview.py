@@ -43,6 +43,7 @@ class _VisibleJudge(Judge):
             whole.task,
             verification=verification,
             hidden_tests={},
+            inline_tests=(),
             acceptance_commands=(),
             rubric=None,
             solution=None,

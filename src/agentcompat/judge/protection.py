@@ -62,7 +62,8 @@ class Protection:
         """Until a runner has seen the patch, new tests are guessed from their names."""
         exempt = (*self._task.editable_tests, *self._task.verification.unprotected)
         paths = [path for path in change.paths if not matches(path, exempt)]
-        covered = {path for path in paths if path in self._task.hidden_tests or self.covers(path)}
+        replaced = self._task.hidden_tests.keys() - self._task.inline_tests
+        covered = {path for path in paths if path in replaced or self.covers(path)}
         new = [path for path in paths if path not in covered and path not in change.before]
         tests = self._new_tests(change, new, covered, collected_after)
         everything = change.before.files(sorted(covered | tests))

@@ -66,6 +66,7 @@ class StartCache:
         task = self.tree.task
         key = digest(
             (self.tree.surroundings, tree or self._start_tree, request.tree.hidden, request.commands),
+            self.tree.task.inline_tests if request.tree.hidden else (),
             task.verification.model_dump(exclude={"known_failures", "protected", "unprotected"}),
             (task.services, JUDGE_VERSION, __version__),
         )

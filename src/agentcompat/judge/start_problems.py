@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterator
 
 from agentcompat.common.text import listed
 from agentcompat.config.task import Task
-from agentcompat.ecosystems import names
+from agentcompat.ecosystems import ecosystem_of, names
+from agentcompat.ecosystems.embedded import can_hold_tests
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.startup import missing_product
+from agentcompat.judge.identity import own_name
 from agentcompat.judge.observations import Observation
 
 _NOT_EXECUTABLE = (126, 127)
@@ -25,10 +27,19 @@ def is_to_fix_all(task: Task, with_hidden: Observation, *, has_solution: bool) -
 
 def misses_hidden_tests(cases: Collection[Case], task: Task) -> bool:
     """Whether a runner for their language named the files that it ran, and no hidden test file is among them."""
+    if any(_misses_inline_tests(cases, task, path) for path in task.inline_tests):
+        return True
     files = {case.file for case in cases if case.file and not case.in_source}
     languages = set(map(names.language, files))
     expected = (path for path in task.hidden_tests if names.language(path) in languages)
     return any(map(names.named_like_a_test, expected)) and files.isdisjoint(task.hidden_tests)
+
+
+def _misses_inline_tests(cases: Collection[Case], task: Task, path: str) -> bool:
+    """A patch can take their file out of the build, and they would not be missed."""
+    source = task.hidden_tests[path].content.decode(errors="replace") if path in task.hidden_tests else ""
+    expected = {test.name for test in ecosystem_of(path).inline_tests(source)}
+    return bool(expected) and expected.isdisjoint(own_name(case) for case in cases if case.file == path)
 
 
 def start_problems(task: Task, seen: Observation) -> Iterator[str]:
@@ -53,6 +64,8 @@ def start_problems(task: Task, seen: Observation) -> Iterator[str]:
 
 
 def hidden_start_problems(task: Task, seen: Observation, *, runs_a_script: bool) -> Iterator[str]:
+    if odd := [path for path in task.inline_tests if not can_hold_tests(path)]:
+        yield f"tests cannot be put inside {listed(odd)}; take it out of `acceptance.inline`"
     runs = list(seen.suites.values())
     for run in runs:
         yield from _unstarted(task, run, hidden=True)

@@ -19,6 +19,8 @@ CheckId = Literal[
     "dependency_drift",
     "audit",
     "weak_tests",
+    "fairness",
+    "leaks",
 ]
 Status = Literal["pass", "fail", "not_run"]
 Fault = Literal["patch", "task", "machine"]

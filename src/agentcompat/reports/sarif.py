@@ -35,6 +35,8 @@ RULES: dict[Rule, tuple[str, str]] = {
         "A task must fail untouched and pass with its solution, every time.",
         "Fix the task or drop it.",
     ),
+    "fairness": ("A prompt should give all that the hidden tests demand.", "Add it to the prompt."),
+    "leaks": ("A prompt should state the problem, not the fix.", "Take it out of the prompt."),
     "weak_tests": ("A task's tests should need all of its solution.", "Add a hidden test for this part."),
     "changed_expectation": (
         "A change to what an existing test expects needs review.",

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from agentcompat.common.files import cache_folder
+from agentcompat.git.change import Change
+from agentcompat.git.start import capture
+from tests.support import fairness
 from tests.support.cluster import DaskCluster
 from tests.support.mining import PYTEST, check, fails_on_run, feature, function
 from tests.support.toolchains import toolchains, warm_go_cache  # noqa: F401
@@ -202,3 +205,34 @@ def test_mining_and_auditing_on_a_cluster(shop, tmp_path):
         assert list(cluster.cache(0).glob("workspaces/*/dropped/*"))
         assert shop.call("audit", "--scheduler", cluster.address, "--repeats", 2).status == 0
     assert shop.sources() == sorted(kept)
+
+
+@pytest.mark.heavy
+@pytest.mark.usefixtures("toolchains")
+def test_inline_tests_are_hidden_and_put_into_the_patchs_own_file(shop):
+    def module(code, *tests):
+        inside = "".join(
+            f"    #[test]\n    fn {name}() {{ assert_eq!(super::{call}, 4); }}\n" for name, call in tests
+        )
+        return f"pub fn same(n: u8) -> u8 {{ n }}\n{code}\n#[cfg(test)]\nmod tests {{\n{inside}}}\n"
+
+    old, twice = ("keeps", "same(4)"), "pub fn twice(n: u8) -> u8 { n %s }"
+    manifest = '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'
+    root = "pub mod sum;\n#[test]\nfn builds() {}\n"
+    shop.configure("cargo test --offline --lib")
+    start = {"Cargo.toml": manifest, "src/lib.rs": root, "src/sum.rs": module("", old)}
+    shop.commit("Start again", {"price.py": None, "tests/test_price.py": None, **start})
+    shop.commit("Double a number", {"src/sum.rs": module(twice % "* 2", old, ("doubles", "twice(2)"))})
+    shop.mine("--since", "2026-03-02")
+    task = shop.tasks()["double-a-number"]
+    assert "`pub fn twice(n: u8) -> u8` in src/sum.rs" in task["prompt"]
+    assert task["acceptance"]["inline"] == ["src/sum.rs"]
+
+    def status(files):
+        change = Change(capture(str(shop.repo), task["commit"]), fairness.files(files))
+        (shop.folder / "p.diff").write_bytes(change.patch())
+        return shop.call("check", "--task", "double-a-number", "--patch", "p.diff").status
+
+    assert status({"src/sum.rs": module(twice % "+ n", old, ("my_own", "twice(2)"))}) == 0
+    assert status({"src/sum.rs": module(twice % "* 4", old, ("doubles", "twice(1)"))}) == 1
+    assert status({"src/lib.rs": root.replace("pub mod sum;", "")}) == 1

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcompat.analysis.result import Result, analyse
+from agentcompat.authoring.audit.fairness import fairness_checks
 from agentcompat.authoring.audit.task import audit_task
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import write_atomically
@@ -23,6 +24,8 @@ from agentcompat.runs.store import Store
 from agentcompat.runs.trials import judged_trial, new_plan
 from agentcompat.sandbox.command import Sandbox
 
+FLAWS = {"fairness": "unfair", "leaks": "leaks", "weak_tests": "weak"}
+"""The checks that fail no task, worst first, each with its word for one."""
 _AUDITS = "audits"  # a store of its own, so that `latest` stays the last run of agents
 
 
@@ -61,23 +64,21 @@ def audit_tasks(
 def standing(trial: Trial) -> str:
     if trial.outcome != "PASS":
         return "bad" if trial.valid else "untested"
-    return (
-        "weak"
-        if any(check.id == "weak_tests" and check.status == "fail" for check in trial.checks)
-        else "sound"
-    )
+    failed = {check.id for check in trial.checks if check.status == "fail"}
+    return next((word for check, word in FLAWS.items() if check in failed), "sound")
 
 
 def _audited(judge: Judge, evidence: Path, repeats: int, weak_tests: bool) -> Verdict | InfraError:
     """One task that cannot be set up must not cost the findings on the others."""
     try:
-        return audit_task(judge, evidence, repeats, weak_tests)
+        verdict = audit_task(judge, evidence, repeats, weak_tests)
     except ConfigError as error:
         return InfraError("setup", str(error))
     except InfraError as error:
         if error.cause != "setup":
             raise
         return error
+    return verdict.model_copy(update={"checks": (*verdict.checks, *fairness_checks(judge.task, judge.start))})
 
 
 def _headline(trials: list[Trial]) -> str:
@@ -85,6 +86,8 @@ def _headline(trials: list[Trial]) -> str:
     words = {
         "sound": "sound",
         "weak": "sound but weakly tested",
+        "leaks": "giving the fix away",
+        "unfair": "unfair",
         "bad": "bad",
         "untested": "could not be tested",
     }

@@ -69,6 +69,10 @@ class Exporter:
         suite = () if rules.tests_must_pass is False else task.verification.test_command
         if not suite and not task.acceptance_commands:
             raise ConfigError("it has no test command, and only tests can give Harbor a reward")
+        if task.inline_tests:
+            raise RefusedError(
+                f"test.sh cannot put hidden tests inside {task.inline_tests[0]}, as the judge does"
+            )
         solution = change_from_patch(judge.start, task.solution or b"")
         installs = bool(task.setup) and survey_dependencies(solution, rules).affects_setup
         solving = solution_files(solution.files(), task.setup if installs else ()) if solution.paths else {}

@@ -21,8 +21,12 @@ class FairnessFindings:
 class Fairness:
     def __init__(self, task: Task, solution: Change, source_commit: str | None = None) -> None:
         # The old tests that a task lets go may be where its hidden tests moved from.
-        gone = dict.fromkeys(path for path in task.editable_tests if path in solution.before)
-        self.edits = Edits(solution, Change(solution.start, gone | dict(task.hidden_tests)))
+        gone = dict.fromkeys(
+            path for path in task.editable_tests if path in solution.before and path not in solution.paths
+        )
+        self.edits = Edits(
+            solution, Change(solution.start, gone | dict(task.hidden_tests)), task.inline_tests
+        )
         self.leaks = Leaks(self.edits)
         self.source_commit = source_commit
 

@@ -1,13 +1,14 @@
 """A task's solution and hidden tests, read as source code."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from agentcompat.authoring.mining import kinds
 from agentcompat.common.files import SYMLINK, File
 from agentcompat.ecosystems import ecosystem_of
+from agentcompat.ecosystems.embedded import tests_of, without_tests
 from agentcompat.ecosystems.names import language
 from agentcompat.ecosystems.outline import Definition, Outline, Span, Token
 from agentcompat.git.change import Change
@@ -89,11 +90,13 @@ class Edit:
 
 
 class Edits:
-    def __init__(self, solution: Change, tests: Change) -> None:
+    def __init__(self, solution: Change, tests: Change, inline: Collection[str]) -> None:
         self.start = solution.start
-        self.tests = list(_edits(tests, tests.paths))
+        self.tests = list(
+            _edits(tests, tests.paths, lambda path, text: tests_of(path, text) if path in inline else text)
+        )
         paths = [path for path in solution.paths if kinds.is_code(path) and not kinds.is_presumed_test(path)]
-        self.code = list(_edits(solution, paths))
+        self.code = list(_edits(solution, paths, without_tests))
         self._in_start: dict[str, bool] = {}
 
     @cached_property
@@ -125,11 +128,12 @@ class Edits:
         return bool(self.start.repository.git(*asked, stdin=line.encode(errors="replace"), statuses=(0, 1)))
 
 
-def _edits(change: Change, paths: Iterable[str]) -> Iterator[Edit]:
-    before = {path: _content(file) for path, file in change.before.files(paths).items()}
+def _edits(change: Change, paths: Iterable[str], part: Callable[[str, bytes], bytes]) -> Iterator[Edit]:
+    """`part` gives what matters of a file."""
+    before = {path: part(path, _content(file)) for path, file in change.before.files(paths).items()}
     known = frozenset(line.strip() for content in before.values() for line in _decoded(content).split("\n"))
     for path, file in change.files(before).items():
-        yield Edit(path, before[path], _content(file), known)
+        yield Edit(path, before[path], part(path, _content(file)), known)
 
 
 def _content(file: File | None) -> bytes:

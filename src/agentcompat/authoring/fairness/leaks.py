@@ -135,7 +135,6 @@ class Leaks:
                     numbers -= set(
                         range(each.span.line, max(each.span.line + 1, (each.body or each.span).line))
                     )
-            numbers -= {line for test in outline.tests for line in range(test.line, test.last_line + 1)}
             lines += [line.strip() for number, line in edit.added.items() if number in numbers]
         return lines
 

@@ -73,8 +73,6 @@ def _of_definitions(
     signatures = {each.signature for each in edit.old_definitions}  # a name may be overloaded
     now = {each.qualified_name: each for each in edit.outline.definitions}
     for definition in now.values():
-        if any(span.holds(definition.span) for span in edit.outline.tests):
-            continue
         owner = now.get(".".join(definition.owners))
         called = definition.owners[-1] if definition.name in _CONSTRUCTORS and owner else definition.name
         if old := earlier.get(definition.qualified_name):

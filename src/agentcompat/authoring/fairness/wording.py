@@ -49,10 +49,7 @@ def _has_a_word(text: str) -> bool:
 
 def _templates(edits: Edits) -> Iterator[tuple[str, str]]:
     for edit in edits.code:
-        own = (
-            each for each in edit.new_strings if not any(test.holds(each.span) for test in edit.outline.tests)
-        )
-        texts = [string.text for string in own]
+        texts = [string.text for string in edit.new_strings]
         if not (texts or names.language(edit.path)):  # a template for a page, say
             texts = list(edit.added.values())
         yield from ((edit.path, text) for text in dict.fromkeys(texts))

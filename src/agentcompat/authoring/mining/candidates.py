@@ -16,6 +16,7 @@ from agentcompat.config.globs import matches, normal_glob
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import names, with_shared_file
+from agentcompat.ecosystems.embedded import can_hold_tests, tests_of, without_tests
 from agentcompat.ecosystems.scripts import text_of
 from agentcompat.git.change import Change, change_from_commit
 from agentcompat.git.program import GitError
@@ -48,7 +49,7 @@ def screen(commit: Commit, globs: Sequence[str]) -> Dropped | None:
     if commit.parent is None:
         return Dropped(Reason.NO_PARENT)
     has_code = any(kinds.is_code(path) and not names.named_like_a_test(path) for path in commit.paths)
-    if not (has_code and any(map(kinds.may_be_for_tests, commit.paths))):
+    if not (has_code and any(kinds.may_be_for_tests(path) or can_hold_tests(path) for path in commit.paths)):
         return Dropped(Reason.NOT_BOTH)
     if globs and not any(matches(path, globs) for path in commit.paths):
         return Dropped(Reason.OUTSIDE_PATH)
@@ -74,9 +75,13 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
         start, whole.files(p for p in whole.paths if p not in tests and _is_asked_for(p, defaults))
     )
     code = [path for path in solution.paths if kinds.is_code(path)]
-    if not code or not any(map(kinds.may_be_for_tests, hidden)):
+    inline = _changed_inline_tests(solution, code)
+    changes_code = any(_product(whole.before, path) != _product(whole.after, path) for path in inline)
+    if not (changes_code or set(code) - inline.keys()) or not (
+        inline or any(map(kinds.may_be_for_tests, hidden))
+    ):
         return Dropped(Reason.NOT_BOTH)
-    if odd := [path for path in tests if not _can_be_written(path)]:
+    if odd := [path for path in (*tests, *inline) if not _can_be_written(path)]:
         return Dropped(Reason.UNREADABLE, f"a task file cannot name {odd[0]!r}")
     edits = _edits(whole, code)
     if len(code) > MOST_CODE_FILES or len(edits) > MOST_CODE_LINES:
@@ -89,12 +94,14 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
     if broken := [check.message for check in checks if check.blocking and check.status == "fail"]:
         return Dropped(Reason.BREAKS_A_RULE, " ".join(broken))
     editable = tuple(path for path in tests if path in start.tree and kinds.may_be_for_tests(path))
+    editable += tuple(inline)
     task = replace(
         defaults,
         name="mined",
         prompt="To be written.",
         commit=start.commit,
-        hidden_tests=hidden,
+        hidden_tests=hidden | inline,
+        inline_tests=tuple(inline),
         acceptance_commands=defaults.verification.test_command,
         editable_tests=added_up(defaults.editable_tests, editable),
     )
@@ -105,12 +112,23 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
         solution=solution,
         editable=editable,
         code_digest=digest(edits or solution.files())[:32],
-        tests_digest=digest(_edits(whole, hidden))[:32],
+        tests_digest=digest(_edits(whole, hidden | inline))[:32],
     )
 
 
-def added_lines(change: Change, path: str) -> list[str]:
-    return _surplus(change.after, change.before, path)
+def _changed_inline_tests(solution: Change, paths: Iterable[str]) -> dict[str, File]:
+    """A new file's tests stay in it, since an agent may give the file another name."""
+    found = {}
+    for path in filter(can_hold_tests, paths):
+        before, after = solution.before.get(path), solution.after.get(path)
+        tests = tests_of(path, after.content) if before and after else b""
+        if before and tests and tests.split() != tests_of(path, before.content).split():
+            found[path] = File(tests)
+    return found
+
+
+def _product(tree: Tree, path: str) -> list[bytes]:
+    return without_tests(path, text_of(tree, path).encode()).split()
 
 
 def _surplus(tree: Tree, other: Tree, path: str) -> list[str]:
@@ -129,7 +147,7 @@ def _edits(change: Change, paths: Iterable[str]) -> list[str]:
         f"{path}{sign}{line}"
         for path in paths
         for sign, lines in (
-            ("+", added_lines(change, path)),
+            ("+", _surplus(change.after, change.before, path)),
             ("-", _surplus(change.before, change.after, path)),
         )
         for line in lines

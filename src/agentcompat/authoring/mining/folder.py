@@ -57,6 +57,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         "instructions": "HEAD",
         "acceptance": {
             "files": sources,
+            **({"inline": candidate.task.inline_tests} if candidate.task.inline_tests else {}),
             "command": proof.commands[0] if len(proof.commands) == 1 else proof.commands,
         },
         "editable_tests": candidate.editable + proof.also_editable,

@@ -61,17 +61,16 @@ def command(
 
 
 def _show(trial: "Trial") -> None:
-    from agentcompat.authoring.audit.suite import standing
+    from agentcompat.authoring.audit.suite import FLAWS, standing
     from agentcompat.reports.terminal_page import Page
 
     page, word = Page(), standing(trial)
     page.say(
-        f"{word:<8} {trial.task}", style="green" if word == "sound" else "yellow" if word == "weak" else "red"
+        f"{word:<8} {trial.task}",
+        style="green" if word == "sound" else "yellow" if word in FLAWS.values() else "red",
     )
     page.quote((trial.message or "").splitlines(), 1)
     for check in sorted(trial.checks, key=lambda check: check.id != "audit"):
         if check.id == "audit" or check.status == "fail":
-            page.say(
-                check.message if check.id in ("audit", "weak_tests") else f"{check.id}: {check.message}", 1
-            )
+            page.say(check.message if check.id in ("audit", *FLAWS) else f"{check.id}: {check.message}", 1)
     page.print()
