@@ -1,4 +1,4 @@
 from tests.support.runners import observe
-from tests.support.toolchains import toolchains
+from tests.support.toolchains import bun, toolchains
 
-__all__ = ["observe", "toolchains"]
+__all__ = ["bun", "observe", "toolchains"]

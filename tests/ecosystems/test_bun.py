@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.components import component
 from tests.support.runners import printed, statuses
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("bun")]
@@ -18,11 +17,6 @@ describe("cart", () => {
 """,
     "b.test.ts": 'test("alone", () => expect(process.env.AGENTCOMPAT_OBSERVE).toBeUndefined());\n',
 }
-
-
-@pytest.fixture
-def bun(_private_machine, monkeypatch):
-    monkeypatch.setenv("PATH", str(component("bun/node_modules/.bin")), prepend=":")
 
 
 @pytest.mark.parametrize("command", ["bun test --bail", "bun --bun run test"])

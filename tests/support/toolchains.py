@@ -19,6 +19,11 @@ def toolchains(_private_machine, monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
 
 
+@pytest.fixture
+def bun(_private_machine, monkeypatch):
+    monkeypatch.setenv("PATH", str(component("bun/node_modules/.bin")), prepend=os.pathsep)
+
+
 def warm_go_cache():
     """A shell line, for `setup` or before `go test`, that spares a fresh home building the standard library."""
     return f"mkdir -p ~/.cache && cp -Rs {component('go/cache')} ~/.cache/go-build && rm -f ~/.cache/go-build/trim.txt"
