@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from agentcompat.activity.transcript import mcp_tool_name
 from agentcompat.agents import login
@@ -15,6 +13,7 @@ from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.events import Event, total
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.records.attempt import Usage
 
 _USAGE_FILE = "copilot-usage.json"
@@ -113,10 +112,10 @@ def _logged_counts(session: Session) -> list[int | None]:
     import sqlite3
 
     sums = "sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens), sum(output_tokens)"
-    with TemporaryDirectory(prefix="agentcompat-") as folder, suppress(sqlite3.Error):
+    with temporary_folder() as folder, suppress(sqlite3.Error):
         for name in ("session-store.db", "session-store.db-wal"):
-            Path(folder, name).write_bytes(b"".join(session.home_lines(f".copilot/{name}")))
-        with closing(sqlite3.connect(Path(folder, "session-store.db"))) as database:
+            (folder / name).write_bytes(b"".join(session.home_lines(f".copilot/{name}")))
+        with closing(sqlite3.connect(folder / "session-store.db")) as database:
             database.set_progress_handler(
                 lambda: True, _MOST_QUERY_STEPS
             )  # the agent could have rewritten it

@@ -1,8 +1,6 @@
 """See that each of an agent's MCP servers answers. Most CLIs would carry on without one, and say nothing."""
 
 import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO
 
 from agentcompat import __version__
@@ -13,6 +11,7 @@ from agentcompat.common.errors import InfraError
 from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
 from agentcompat.common.logs import tail
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.sandbox.command import Allowlist
 
 _HELLO = {
@@ -44,11 +43,11 @@ def _ask_local(server: ResolvedMcpServer, session: Session) -> str | None:
             replies.extend(reply for reply in [Event.parse(line)] if reply["id"].count == 1)
 
     settings = session.settings
-    with TemporaryDirectory(prefix="agentcompat-") as folder:
+    with temporary_folder() as folder:
         finished = session.workspace.run(
             server.argv,
-            stdout=Path(folder, "stdout"),
-            stderr=Path(folder, "stderr"),
+            stdout=folder / "stdout",
+            stderr=folder / "stderr",
             timeout=min(START_SECONDS, settings.timeout),
             env={**session.passed, **settings.env, **server.env},
             programs=server.program.programs,
@@ -58,7 +57,7 @@ def _ask_local(server: ResolvedMcpServer, session: Session) -> str | None:
             secrets=session.secrets.values,
             converse=converse,
         )
-        said = replies[0]["error"]["message"].text if replies else tail(Path(folder, "stderr"), 400)
+        said = replies[0]["error"]["message"].text if replies else tail(folder / "stderr", 400)
     if replies and replies[0]["result"]:
         return None
     if finished.refused_hosts:

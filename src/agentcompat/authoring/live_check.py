@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from tempfile import TemporaryDirectory
 
 from agentcompat.agents.attempt import attempt
 from agentcompat.agents.preflight import reports
@@ -13,6 +12,7 @@ from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError
 from agentcompat.common.files import cache_folder
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.agent import Agent
 from agentcompat.config.contract import Price
 from agentcompat.config.task import Task
@@ -33,11 +33,11 @@ _PROMPT = f"This only tests the connection. Run this shell command, do nothing e
 @contextmanager
 def empty_task(image: str | None) -> Iterator[Task]:
     """For when there is no repository to try an agent in."""
-    with TemporaryDirectory(prefix="agentcompat-") as folder:
+    with temporary_folder() as folder:
         git("init", "--quiet", folder)
         author = ("-c", "user.name=agentcompat", "-c", "user.email=agentcompat@localhost")
         git("-C", folder, *author, "commit", "--quiet", "--allow-empty", "--message=Start")
-        yield Task(name="live", repo=folder, image=image)
+        yield Task(name="live", repo=str(folder), image=image)
 
 
 def try_live(agent: Agent, task: Task, sandbox: Sandbox, prices: Mapping[str, Price]) -> Finding:

@@ -4,13 +4,13 @@ import contextlib
 import dataclasses
 import os
 import re
-import tempfile
 import threading
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import inert
 from agentcompat.config.settings import Limits
 from agentcompat.sandbox import identity
@@ -97,12 +97,12 @@ class Container:
         return programs.with_program(command, self._carried[image.id, program])
 
     def _complaint_of(self, argv: tuple[str, ...], **fields: Any) -> str | None:
-        with tempfile.TemporaryDirectory() as folder:
+        with temporary_folder() as folder:
             command = Command(
                 argv=argv,
                 cwd=Path("/"),
                 stdout=Path(os.devnull),
-                stderr=Path(folder, "stderr"),
+                stderr=folder / "stderr",
                 timeout=programs.INSTALL_SECONDS,
                 **fields,
             )
