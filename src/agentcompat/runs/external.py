@@ -32,7 +32,7 @@ def record_change(
     project: str | None = None,
     notices: tuple[str, ...] = (),
 ) -> Run:
-    """A run of one trial. Where the judge has no fair chance, that trial is an INFRA_ERROR."""
+    """A run of one trial. It is an INFRA_ERROR where the judge could not run."""
     task = judge.task
     plan = new_plan(
         kind,
@@ -54,10 +54,10 @@ def record_change(
     return Run(writer.folder, plan, (trial,))
 
 
-def outsider_name(claimed: str, door: Kind, contract: Contract) -> str:
-    """Never that of an agent which we launch, or `history` would take the two for one."""
-    name = " ".join(inert(claimed).split())[:100] or f"{door}-client"
-    return f"{name} ({door})" if name in contract.agents or name in BUILT_IN_AGENTS else name
+def external_agent_name(claimed: str, kind: Kind, contract: Contract) -> str:
+    """Differs from every agent that we launch, so that `history` keeps their results apart."""
+    name = " ".join(inert(claimed).split())[:100] or f"{kind}-client"
+    return f"{name} ({kind})" if name in contract.agents or name in BUILT_IN_AGENTS else name
 
 
 def _judged(

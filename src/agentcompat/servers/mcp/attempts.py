@@ -20,7 +20,7 @@ from agentcompat.judge.judge import Judge
 from agentcompat.judge.preview import preview
 from agentcompat.records.run import Run
 from agentcompat.records.verdict import Verdict
-from agentcompat.runs.external import outsider_name, record_change
+from agentcompat.runs.external import external_agent_name, record_change
 from agentcompat.runs.store import Store
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.workspace.lending import Loan, sweep_loans
@@ -81,7 +81,9 @@ class Attempts(AbstractContextManager["Attempts"]):
         except BaseException:
             self._places.release()
             raise
-        attempt = OpenAttempt(secrets.token_hex(12), outsider_name(agent, "mcp", self.contract), judge, loan)
+        attempt = OpenAttempt(
+            secrets.token_hex(12), external_agent_name(agent, "mcp", self.contract), judge, loan
+        )
         self._open[attempt.id] = attempt
         return attempt
 

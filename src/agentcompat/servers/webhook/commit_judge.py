@@ -17,7 +17,7 @@ from agentcompat.judge.judge import Judge
 from agentcompat.records.event import ForgeEvent
 from agentcompat.records.run import Run
 from agentcompat.reports import markdown
-from agentcompat.runs.external import outsider_name, record_change
+from agentcompat.runs.external import external_agent_name, record_change
 from agentcompat.runs.store import Store, read_run, trial_files
 from agentcompat.runs.trials import new_run_id
 from agentcompat.sandbox.command import Sandbox
@@ -102,7 +102,7 @@ class CommitJudge:
                 judge,
                 change,
                 kind="webhook",
-                agent=outsider_name(event.actor or "", "webhook", self._contract),
+                agent=external_agent_name(event.actor or "", "webhook", self._contract),
                 run_id=run_id,
                 project=project.name if project else None,
                 notices=(f"Commit {event.sha} of {event.repo}.",),
