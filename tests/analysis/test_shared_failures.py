@@ -55,14 +55,14 @@ def test_a_comment_names_the_task_and_withholds_the_assertion(tmp_path):
     ]
 
 
-def test_a_run_points_at_a_name_that_no_prompt_gave(tmp_path, cli):
+def test_a_run_points_at_a_value_that_no_prompt_gave(tmp_path, cli):
     hidden = "import unittest\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n"
-    hidden += "        import calc\n\n        calc.unheard_of()\n"
+    hidden += "        import calc\n\n        self.assertEqual(calc.NAME, 'unheard_of')\n"
     task = {
         "name": "guess",
         "acceptance": {"files": {"test_it.py": "it.py"}, "command": "python3 -m unittest test_it"},
     }
-    agents = {name: f"echo 'def {name}(): pass' > calc.py" for name in ("one", "two")}
+    agents = {name: f"echo 'NAME = {number}' > calc.py" for number, name in enumerate(("one", "two"))}
     project = Project(tmp_path).contract(agents, tasks=[task], test=None)
     write(project.folder, {"tasks/it.py": hidden})
     done = cli("run", "--json-output", tmp_path / "out.json", cwd=project.folder)

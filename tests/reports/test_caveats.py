@@ -7,7 +7,7 @@ from agentcompat.records.verdict import ChangedExpectation, Check, SetAside, Sui
 from agentcompat.reports.formats import FORMATS
 from agentcompat.reports.terminal import print_result
 from agentcompat.reports.terminal_summary import print_summary
-from tests.support.reports import failing, rendered
+from tests.support.reports import evidenced, failing, rendered
 from tests.support.trials import run_of, trial
 
 PRINTERS = {"terminal": print_result, "summary": print_summary}
@@ -55,6 +55,15 @@ def test_a_change_that_needs_review_shows_each_expectation_before_and_after(show
 def test_a_run_names_the_tasks_that_need_review(shown, name):
     text = shown(name, trial(), trial("CONTRACT_FAIL", task="task-1", tests=CHANGED, needs_review=True))
     assert "Needs review: 1 trial of task-1 failed only" in text
+
+
+def test_the_page_says_what_each_repeat_was_for_and_shows_it_last(shown, tmp_path):
+    made = evidenced(tmp_path, "text")
+    commands = [made.commands[0].model_copy(update={"purpose": each}) for each in ("control", "tests")]
+    page = shown("html", made.model_copy(update={"commands": commands}))
+    assert page.index("<small>tests · exit") < page.index(
+        "<small>the failures again, without the patch · exit"
+    )
 
 
 def test_needing_review_leaves_the_status_as_it_is():

@@ -103,7 +103,7 @@ def _failures(page: Page, groups: Sequence[Sequence[Trial]]) -> None:
     unshown = sum(map(len, groups))
     for group in groups:
         height = page.height
-        with page.within(_BODY_LINES - 1):
+        with page.within(_BODY_LINES if group is groups[-1] else _BODY_LINES - 1):
             show_outcome(page, group[0], trial_text.group_title(group), len(group))
         if page.height == height:
             break

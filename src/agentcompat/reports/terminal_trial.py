@@ -36,7 +36,8 @@ def show_trial(page: Page, trial: Trial, *, numbered: bool, alike: int = 0, outp
     if trial.execution and not trial.has_verdict:
         page.say(f"the agent's output: {trial.execution.stdout}, {trial.execution.stderr}", 1)
         page.quote(trial_text.last_lines(trial.execution.stderr), 1)
-    _checks(page, trial, output)
+    # Where review is all that is needed, the tests' output would only bury the changed expectations.
+    _checks(page, trial, output and not (trial.needs_review and trial_text.expectations(trial)))
     _expectations(page, trial)
     if trial.tests:
         _tests(page, trial.tests)
@@ -101,10 +102,11 @@ def _command(page: Page, command: CommandResult) -> None:
 
 
 def _tests(page: Page, tests: SuiteSummary) -> None:
-    if tests.passed or tests.skipped_at_start:
+    groups = trial_text.suite_groups(tests)
+    if tests.passed or tests.skipped_at_start or groups:
         skipped = f", {tests.skipped_at_start:,} skipped at the start" if tests.skipped_at_start else ""
         page.say(f"tests: {tests.passed:,} passed{skipped}", 1)
-    for label, names in trial_text.suite_groups(tests).items():
+    for label, names in groups.items():
         page.say(f"{len(names):,} {label}: {listed(names)}", 2)
     page.say(f"evidence: {trial_text.EVIDENCE[tests.evidence]}", 1)
 

@@ -24,6 +24,11 @@ _SET_ASIDE = {
     "known_failure": "set aside as known failures",
     "superseded": "set aside as replaced by hidden tests",
 }
+_PURPOSES = {
+    "tests_as_patched": "tests, with the patch's edits to them",
+    "rerun": "the failures again, with the patch",
+    "control": "the failures again, without the patch",
+}
 _TAIL_LINES = 12
 _TAIL_BYTES = 8192
 
@@ -102,6 +107,17 @@ def before_and_after(change: ChangedExpectation) -> str:
     """On one line."""
     before, after = (shortened(" ".join(text.split()), 200) for text in (change.before, change.after))
     return f"before: {before or '(nothing)'}; after: {after or '(removed)'}"
+
+
+def purpose(command: CommandResult) -> str:
+    return _PURPOSES.get(command.purpose, command.purpose)
+
+
+def commands_by_interest(trial: Trial) -> list[CommandResult]:
+    """Those that failed first, and last the repeats that only assign blame."""
+    return sorted(
+        trial.commands, key=lambda each: (each.purpose in ("rerun", "control"), each.exit_code == 0)
+    )
 
 
 def why_not_counted(command: CommandResult, trial: Trial) -> str | None:
