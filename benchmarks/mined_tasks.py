@@ -40,7 +40,7 @@ class Subject:
 
 def _with_npm(packages: str) -> str:
     """Only what the tests need, which is a small part of what the project's own manifest asks for."""
-    return f"npm install --prefix .runner --no-audit {packages} && ln -s .runner/node_modules node_modules"
+    return f"npm install --prefix .runner --no-audit {packages} && mv .runner/node_modules ."
 
 
 _PYTEST = ".venv/bin/python -m pytest -q"
@@ -72,14 +72,14 @@ def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
     call("git", "remote", "remove", "origin", cwd=folder / "repo")
     call("git", "reset", "-q", "--hard", subject.last_commit, cwd=folder / "repo")
     contract = {"repo": "repo", "verification": {"test_command": subject.test_command}}
-    (folder / CONTRACT).write_text(
-        yaml.safe_dump(contract | ({"setup": subject.setup} if subject.setup else {}))
-    )
+    (folder / CONTRACT).write_text(yaml.safe_dump(contract))
+    if subject.setup:  # once, in the checkout, from which every commit borrows it: installing is not mining
+        call("sh", "-c", subject.setup, cwd=folder / "repo")
     began = _processor_seconds()
     with (folder / "mine.log").open("w") as log:
         # No token, so no forge is asked: prompts come from the repository alone.
         unset = ("env", "-u", "GITHUB_TOKEN", "-u", "GH_TOKEN", f"AGENTCOMPAT_CACHE_DIR={folder / 'cache'}")
-        command = (*unset, program, "mine", "--out", "tasks", "--since", subject.since, "--jobs", "1")
+        command = (*unset, program, "mine", "--out", "tasks", "--since", subject.since)
         subprocess.run(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT, check=True)
     result = {
         "seconds": _processor_seconds() - began,

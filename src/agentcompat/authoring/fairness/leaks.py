@@ -27,7 +27,7 @@ _MECHANISM = re.compile(
     r"|counter|stack(?! ?trace)|single[- ]pass|call site|lookup table|(\w+ )(check|rule|call))\b|\.\w{1,4}:\d+"
 )
 _ANNOUNCES_THE_FIX = re.compile(
-    r"(?i)\b(fix(e[sd])?|solved?|resolved?|avoid(ed)?|address(ed)?) "
+    r"(?i)\b(fix(e[sd])?|solved?|resolved?|avoid(ed)?|address(ed)?|achieved|done) "
     r"(this |it |that |these |them |both )?(up )?by \w+ing\b"
     r"|\b(the|a|this|one) (\w+ )?(fix|solution|workaround) (is|was|would|might|could|adds|uses|moves|replaces)\b"
     r"|^(suggested |proposed |possible )?(fix|solution): (?-i:[A-Z])|^to fix (this|it)\b"
@@ -71,7 +71,7 @@ class Leaks:
             head, means = sentence[: found.start()], sentence[found.start() :]
             is_edit = re.match(rf"(?i),? by (\w+ly )?(not )?(add|remov|skip|{_stems()})\w?ing\b", means)
             is_whole = (
-                head.count("`") % 2 == 0 and head.count("(") == head.count(")") and len(head.split()) > 2
+                head.count("`") % 2 == 0 and head.count("(") == head.count(")") and len(head.split()) > 3
             )
             if is_whole and (
                 (is_edit and not re.search(r"(?i)\b(can|may)\b", head))

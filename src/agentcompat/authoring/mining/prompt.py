@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from agentcompat.authoring.fairness.check import Fairness, FairnessFindings
 from agentcompat.authoring.fairness.demand import Demand
-from agentcompat.authoring.fairness.passages import fenced, joined, sentences
+from agentcompat.authoring.fairness.passages import Passage, fenced, joined, sentences
 from agentcompat.authoring.mining.examples import NewTest, examples, failing_tests
 from agentcompat.authoring.mining.statement import Editor, Sources, telling_words
 from agentcompat.common.text import inert
@@ -66,7 +66,7 @@ def with_demands(text: str, fairness: Fairness, editor: Editor) -> str:
     parts = [text.strip()]
     if names := [each for each in wanted if each.kind in ("name", "signature")]:
         parts.append(
-            _bullets("The change will be tested through these names:", list(_described(names, editor)))
+            _bullets("The change will be tested through these names:", list(_described(names, editor, fairness.edits.tests_text)))
         )
     so_far = "\n".join(parts)
     if messages := [each.text for each in wanted if each.kind == "message" and not each.is_given_by(so_far)]:
@@ -81,16 +81,21 @@ def with_demands(text: str, fairness: Fairness, editor: Editor) -> str:
     return inert("\n\n".join(parts)) + "\n"
 
 
-def _described(names: Sequence[Demand], editor: Editor) -> Iterator[str]:
+def _described(names: Sequence[Demand], editor: Editor, tests: str) -> Iterator[str]:
     """A doc comment says what a new function is for, which its name and signature do not."""
     docs = set()
     for demand in names:
-        kept = editor.reported(demand.doc)
+        kept = [each for each in editor.reported(demand.doc) if not _repeats_a_case(each, tests)]
         while len(doc := joined(kept)) > MOST_DOC:
             kept.pop()
         below = "" if doc in docs else "".join(f"\n  {line}".rstrip(" ") for line in doc.splitlines() if line)
         docs.add(doc)
         yield f"`{demand.text}` in {demand.path}{below}"
+
+
+def _repeats_a_case(passage: Passage, tests: str) -> bool:
+    lines = (line.strip() for line in passage.text.split("\n") if "(" in line)
+    return passage.kind == "code" and any(line in tests for line in lines)
 
 
 def objection(fairness: Fairness, text: str) -> str | None:

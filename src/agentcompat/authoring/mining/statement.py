@@ -166,8 +166,10 @@ def _without_repeats(said: Sequence[Passage]) -> Iterator[Passage]:
     """A subject, a merge and a changelog often say the same. The fullest stays."""
     words = [telling_words(each.text) for each in said]
     for index, (passage, own) in enumerate(zip(said, words, strict=True)):
-        fuller = (other for n, other in enumerate(words) if (len(other), -n) > (len(own), -index))
-        is_repeat = any(len(own - other) <= len(own) // 6 for other in fuller) and (index or len(said) == 2)
+        fuller = [other for n, other in enumerate(words) if (len(other), -n) > (len(own), -index)]
+        # The subject stays as the heading of a longer account.
+        fuller = [other for other in fuller if index or len(said) == 2 or len(other) < 2 * len(own)]
+        is_repeat = any(len(own - other) <= len(own) // 6 for other in fuller)
         is_last_label = passage.text.endswith(":") and index == len(said) - 1
         if passage.kind == "code" or not (is_last_label or (is_repeat and not passage.text.endswith(":"))):
             yield passage
