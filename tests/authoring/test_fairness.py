@@ -145,6 +145,7 @@ def lexer(tmp_path_factory):
         ("`is_name('BETWEEN .03')` is true. It should not be.", None),
         ("Add `strip(text, *, hints=True)`. Use `hints=False` to drop hints.", None),
         ("Add a function:\n\n```python\ndef strip(text, *, hints=True):\n```", None),
+        ("Add an option that limits recursion.", None),
         ("The traceback ends in `_match`.", None),
     ],
 )

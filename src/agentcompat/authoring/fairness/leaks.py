@@ -21,6 +21,7 @@ EDIT_VERBS = (
     "invoke iterate loop match memoi[sz]e move normali[sz]e override pair pass precompute record refactor rename "
     "reorder replace reset reuse rewrite route scan set split store swap switch test thread track use walk wrap"
 ).replace(" ", "|")
+ADDS_CODE = r"add(?!s? (?:\S+ ){0,3}(?:support|options?|flags?|settings?|commands?|parameters?|arguments?)\b)"
 _MECHANISM = re.compile(
     r"(?i)\b(look-?(ahead|behind)|reg(ular )?ex(p|pression)?s?|loop|guard|branch|helper|early[- ]return|sentinel"
     r"|(local|instance) variable|try/(except|catch|finally)|else clause|condition(al)?|recursi(on|ve(ly)?)|mutex"
@@ -33,7 +34,9 @@ _ANNOUNCES_THE_FIX = re.compile(
     r"|^(suggested |proposed |possible )?(fix|solution): (?-i:[A-Z])|^to fix (this|it)\b"
 )
 _PREFIX = r"(?:\[[^]]*\] )*(?:[\w()/!,. `-]{1,40}: )?(?:(?:so|also|now|instead|just|simply|we|then|only),? )*"
-_ORDER = re.compile(rf"(?i)^{_PREFIX}(?:add|remove|drop|skip|{EDIT_VERBS})\b(?! (?:of|is|are|was|were)\b)")
+_ORDER = re.compile(
+    rf"(?i)^{_PREFIX}(?:{ADDS_CODE}|remove|drop|skip|{EDIT_VERBS})\b(?! (?:of|is|are|was|were)\b)"
+)
 _MEANS = re.compile(r"(?i),? (?:by (?:\w+ly )?(?:not )?\w+ing|via|using|with an?|through an?) ")
 
 
@@ -112,7 +115,7 @@ class Leaks:
     @cached_property
     def _tested_words(self) -> set[str]:
         """A project about loops or stacks may speak of them."""
-        return {name.text.lower() for edit in self._edits.tests for name in edit.outline.names}
+        return {word.lower() for word in self._edits.tests_words}
 
     @cached_property
     def _old_or_tested(self) -> str:

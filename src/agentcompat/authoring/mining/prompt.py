@@ -66,7 +66,10 @@ def with_demands(text: str, fairness: Fairness, editor: Editor) -> str:
     parts = [text.strip()]
     if names := [each for each in wanted if each.kind in ("name", "signature")]:
         parts.append(
-            _bullets("The change will be tested through these names:", list(_described(names, editor, fairness.edits.tests_text)))
+            _bullets(
+                "The change will be tested through these names:",
+                list(_described(names, editor, fairness.edits.tests_text)),
+            )
         )
     so_far = "\n".join(parts)
     if messages := [each.text for each in wanted if each.kind == "message" and not each.is_given_by(so_far)]:

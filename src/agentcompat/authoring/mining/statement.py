@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from agentcompat.authoring.fairness.edits import WORD
-from agentcompat.authoring.fairness.leaks import EDIT_VERBS, Leaks
+from agentcompat.authoring.fairness.leaks import ADDS_CODE, EDIT_VERBS, Leaks
 from agentcompat.authoring.fairness.passages import Passage, passages, sentences
 from agentcompat.authoring.mining.references import without_boilerplate, without_references
 
@@ -15,7 +15,7 @@ _ENOUGH_WORDS = 12
 _LABEL = r"(?:\[[^]]*\]:? )*(?:[\w()/!,. `-]{1,40}: )?"
 _LEAD_IN = r"(?:(?:so|also|now|instead|just|simply|then|only|we|this(?: \w+)?|it),? )*"
 _EDITS = re.compile(
-    rf"(?i)^{_LABEL}{_LEAD_IN}(?:{EDIT_VERBS}|add(?!s? support)|remove|drop|skip|update|implement|simplify|tighten"
+    rf"(?i)^{_LABEL}{_LEAD_IN}(?:{EDIT_VERBS}|{ADDS_CODE}|remove|drop|skip|update|implement|simplify|tighten"
     r"|nil out|explain|rework|migrate|trim|narrow|widen|restore|keep|make sure|have)"
     r"(?:e?s)?\b(?! (?:of|is|are|was|were)\b)"
 )
