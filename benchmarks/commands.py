@@ -92,7 +92,7 @@ def each_command(folder: Path, scale: int) -> Iterator[tuple[str, float]]:
     predictions = next(fresh).with_suffix(".jsonl")
     yield "export predictions", timed("export", "predictions", runs[0], "--out", predictions, repeats=1)
     yield "import predictions", timed("import", predictions, repeats=1)
-    yield "init", timed("init", "--repo", ".", "--contract", fresh)
+    yield "init", timed("init", "--no-verify", "--repo", ".", "--contract", fresh)
     yield "clean", timed("clean", repeats=1)
 
 

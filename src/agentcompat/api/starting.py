@@ -1,11 +1,12 @@
 """Write a first contract, and give editors the schemas with which to go on."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentcompat.agents.preflight import check_machine, installed_agents
+from agentcompat.authoring.block_yaml import usual_quote
 from agentcompat.authoring.first_contract import Draft, contract_text
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
@@ -14,6 +15,7 @@ from agentcompat.config.document import shown
 from agentcompat.config.load_task import Kind
 from agentcompat.config.references import is_git_url, resolve, resolve_repo
 from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.candidates import candidates_for
 from agentcompat.git.start import Start, capture
 from agentcompat.sandbox.choose import choose_sandbox
 
@@ -32,10 +34,13 @@ def init(
     baseline: str | None = None,
     candidates: Sequence[str] = (),
     sandbox: str = "auto",
+    verify: bool = True,
+    notice: Callable[[str], None] = lambda text: None,
 ) -> Written:
     """Write a contract for the repository's HEAD. An existing file is never replaced.
 
-    The agents default to those installed; of several, the first becomes the baseline.
+    The agents default to those installed; of several, the first becomes the baseline. With `verify`, ways to
+    install and test the project are tried in the sandbox until one is proven, and `notice` hears of each.
     """
     file = resolve(Path.cwd(), str(contract or DEFAULT_CONTRACT))
     if os.path.lexists(file):
@@ -43,20 +48,31 @@ def init(
     folder = file.parent.resolve()
     source = resolve_repo(Path.cwd(), repo) if repo else str(folder if folder.is_dir() else Path.cwd())
     start = capture(source)
-    in_container = choose_sandbox(sandbox).name == "container"
+    confinement = choose_sandbox(sandbox)
+    in_container = confinement.name == "container"
     baseline, candidates, without_login = _agents(baseline, candidates)
     tasks_folder = _tasks_folder(folder)
+    within = _subfolder(start, source)
+    projects = find_projects(start.tree, within, on_host=not in_container)
+    ways = candidates_for(start.tree, projects)
     draft = Draft(
         name=start.source.rstrip("/").rpartition("/")[2].removesuffix(".git").strip() or "project",
         repo=_repo_as_written(start, folder),
-        projects=find_projects(start.tree, _subfolder(start, source), on_host=not in_container),
+        projects=[each[0] for each in ways],
         in_container=in_container,
         baseline=baseline,
         candidates=candidates,
         without_login=without_login,
         tasks_folder=tasks_folder,
         tasks=len(list(folder.glob(f"{tasks_folder}/*/task.yaml"))),
+        quote=usual_quote(start.tree),
     )
+    if verify and projects:
+        from agentcompat.authoring.proving.search import ContractSearch
+
+        search = ContractSearch(draft=draft, file=file, start=start, sandbox=confinement, notice=notice)
+        is_narrowed = all(f"{each.folder}/".startswith(f"{within}/") for each in projects)
+        draft = search.best(ways, within if is_narrowed else "")
     written = Written(file, draft, start.notices)
     text = contract_text(draft)
     folder.mkdir(parents=True, exist_ok=True)

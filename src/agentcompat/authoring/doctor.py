@@ -13,6 +13,9 @@ from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.question import ask
 from agentcompat.agents.registry import adapter_for
 from agentcompat.authoring.mirrors import unreached_mirrors
+from agentcompat.authoring.proving.parts import source_parts
+from agentcompat.authoring.proving.sabotage import sabotage
+from agentcompat.authoring.proving.suite import cases_with
 from agentcompat.common.errors import AgentcompatError
 from agentcompat.common.files import cache_folder
 from agentcompat.common.limits import MIB
@@ -25,6 +28,7 @@ from agentcompat.git.task_start import start_of
 from agentcompat.git.tree import parents
 from agentcompat.judge.examiner import Examiner
 from agentcompat.judge.identity import KnownFailures
+from agentcompat.judge.observations import Observation
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Mount, Sandbox
 from agentcompat.workspace.prepared import PreparedTree, prepare
@@ -106,7 +110,7 @@ def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Findin
     try:
         tree = prepare(task, start_of(task), sandbox)
     except AgentcompatError as error:
-        hints = unreached_mirrors(task) if task.setup else []
+        hints = unreached_mirrors(task) if task.sets_up else []
         yield Finding("fail", f"setup{of}", "\n".join([str(error), *hints]))
         yield Finding("note", f"tests{of}", "not tried without a workspace")
         return
@@ -129,6 +133,29 @@ def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Findin
         )
     if seen.suites or task.acceptance_commands:
         yield Finding("ok", f"protected{of}", _protected(examiner))
+    # A task's hidden tests may be the only ones of its code, and `audit` proves those.
+    if (
+        not task.prompt
+        and seen.suites
+        and (cases_with(seen, "passed") or all(each.succeeded for each in seen.results))
+    ):
+        yield from _proof(tree, seen)
+
+
+def _proof(tree: PreparedTree, seen: Observation) -> Iterator[Finding]:
+    try:
+        results = sabotage(tree, seen, source_parts(tree.start.tree), lambda text: None)
+    except AgentcompatError as error:
+        yield Finding("fail", "proof", str(error))
+        return
+    if noticed := [each.noticed for each in results if each.noticed]:
+        yield Finding("ok", "proof", f"breaking {listed(noticed)} is noticed")
+    cure = "A patch that breaks that code may pass: add its tests to `test_command`, or install it editable."
+    for each in results:
+        if each.trouble:
+            yield Finding("note" if noticed else "fail", "proof", f"{each.trouble} {cure}")
+    if uncovered := [each.part.sources[0] for each in results if not (each.noticed or each.trouble)]:
+        yield Finding("note", "proof", f"no test covers {listed(uncovered)}")
 
 
 def _protected(examiner: Examiner) -> str:
@@ -149,7 +176,7 @@ def _installed(tree: PreparedTree) -> str:
     environment = tree.environment()
     found = [f"{name} {version}" for name, version in environment.tools.items()]
     found += [counted(len(environment.packages), "package")] if environment.packages else []
-    how = "succeeds" if tree.task.setup else "none, so what is installed already is used"
+    how = "succeeds" if tree.task.sets_up else "none, so what is installed already is used"
     return f"{how} ({', '.join(found)})" if found else how
 
 

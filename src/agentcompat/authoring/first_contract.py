@@ -1,15 +1,16 @@
 """The text of the contract that `init` writes."""
 
-import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
-import yaml
-
+from agentcompat.authoring.block_yaml import block_yaml
 from agentcompat.authoring.mirrors import saved_mirrors, variables_to_pass
-from agentcompat.common.text import counted, inert
+from agentcompat.common.text import counted, inert, listed
 from agentcompat.config.agent import BUILT_IN_AGENTS
+from agentcompat.config.install import Install
+from agentcompat.config.settings import Verification
 from agentcompat.ecosystems.project import PLAIN_IMAGE, Project, qualified
 from agentcompat.stats.power import smallest_detectable_drop, trials_needed
 
@@ -17,6 +18,39 @@ LIKELY_TASKS = 20
 """What `trials` is sized for until there are tasks to count."""
 
 _SLOW_SECONDS = 1200
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProofRecord:
+    """What came of trying the contract."""
+
+    trouble: str
+    """Empty where it is proven."""
+    passed: int
+    noticed: tuple[str, ...]
+    """Source files whose breaking was noticed."""
+    unnoticed: tuple[str, ...]
+    """One for each package and language that has no tests, and that no others cover."""
+    idle_tests: tuple[str, ...]
+    known_failures: tuple[str, ...]
+    rejected: tuple[str, ...]
+    """Where nothing was proven: each other candidate, with its trouble."""
+
+    @property
+    def summary(self) -> str:
+        if self.trouble:
+            return f"Unproven: this is only a best guess. {self.trouble}"
+        tests = counted(self.passed, "test passes", "tests pass") if self.passed else "the tests succeed"
+        return f"Proven: {tests}, and breaking {listed(self.noticed, 3)} is noticed."
+
+    @property
+    def caveats(self) -> Iterator[str]:
+        if self.unnoticed:
+            yield f"No test covers {listed(self.unnoticed, 3)}, so a patch that breaks that may pass."
+        if self.idle_tests:
+            yield f"No command runs {listed(self.idle_tests, 3)}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +66,14 @@ class Draft:
     tasks_folder: str
     tasks: int
     """How many that folder holds already."""
+    quote: str = '"'
+    """The one that the repository's own YAML uses, and so its formatter."""
+    timeout: int = 0
+    """Written where it is above the default."""
+    proof: ProofRecord | None = None
+
+    def yaml(self, key: str, value: object) -> Iterator[str]:
+        return block_yaml({key: value} if value else {}, self.quote)
 
     @property
     def installers(self) -> list[str]:
@@ -41,13 +83,14 @@ class Draft:
 def contract_text(draft: Draft) -> str:
     heading = [
         *_comment("What every patch must satisfy. `agentcompat doctor` tries this file out."),
+        *_proof(draft.proof),
         "version: 1",
-        f"project: {{name: {_value(draft.name)}}}",
-        *([f"repo: {_value(draft.repo)}"] if draft.repo else []),
+        *draft.yaml("project", {"name": draft.name}),
+        *draft.yaml("repo", draft.repo),
     ]
     tasks = [
         *_comment(f"`agentcompat mine --out {draft.tasks_folder}` makes tasks from your history."),
-        f"tasks: [{draft.tasks_folder}/*/task.yaml]",
+        *draft.yaml("tasks", [f"{draft.tasks_folder}/*/task.yaml"]),
     ]
     rules = [
         *_comment("The tests must pass. Other rules are off until you set them:"),
@@ -56,8 +99,15 @@ def contract_text(draft: Draft) -> str:
         "#   changed_files: {max: 10}",
         "#   dependency_drift: {additions_forbidden: true}",
     ]
-    sections = (heading, _agents(draft), tasks, _image(draft), _setup(draft), _verification(draft), rules)
+    place = (_image(draft), _environment(draft), _services(draft))
+    sections = (heading, _agents(draft), tasks, *place, _verification(draft), rules)
     return "\n\n".join(filter(None, map("\n".join, sections))) + "\n"
+
+
+def _proof(proof: ProofRecord | None) -> Iterator[str]:
+    if proof:
+        tried = (f"Also tried: {each.partition(chr(10))[0]}" for each in proof.rejected)
+        yield from (line for text in (proof.summary, *proof.caveats, *tried) for line in _comment(text))
 
 
 def _agents(draft: Draft) -> Iterator[str]:
@@ -67,9 +117,8 @@ def _agents(draft: Draft) -> Iterator[str]:
         yield from _comment(f"No agent is installed. `run` needs one of {', '.join(BUILT_IN_AGENTS)}.")
         yield "# candidates: [claude]"
         return
-    if draft.baseline:
-        yield f"baseline: {{agent: {_value(draft.baseline)}}}"
-    yield f"candidates: [{', '.join(map(_value, draft.candidates))}]"
+    yield from draft.yaml("baseline", draft.baseline and {"agent": draft.baseline})
+    yield from draft.yaml("candidates", list(draft.candidates))
     if not draft.baseline:
         return
     tasks, rivals = draft.tasks or LIKELY_TASKS, max(1, len(draft.candidates))
@@ -95,21 +144,39 @@ def _image(draft: Draft) -> Iterator[str]:
     yield f"image: {qualified(first)}"
 
 
-def _setup(draft: Draft) -> Iterator[str]:
-    if not (lines := _once(project.setup for project in draft.projects)):
+def _environment(draft: Draft) -> Iterator[str]:
+    installs = [_entry(each) for project in draft.projects for each in project.install]
+    if installs:
+        yield from _comment("Each commit gets the toolchain and the packages that its own files ask for.")
+        yield from draft.yaml("install", _one_or_more(installs))
+    if lines := _once(project.setup for project in draft.projects):
+        yield from _comment("Runs with the network, in a fresh home, and is cached.")
+        yield from draft.yaml("setup", _one_or_more(lines))
+    if not installs and not lines:
         return
-    has_fallback = any("||" in line and "|| true" not in line for line in lines)
-    older = " What follows || serves older commits." if has_fallback else ""
-    yield from _comment(f"Runs with the network, in a fresh home, and is cached.{older}")
-    yield from _list("setup", lines)
     if variables := variables_to_pass(draft.installers):
-        yield from _comment("Your variables that it may see. Proxy and certificate settings need no mention.")
-        yield f"setup_pass_env: [{', '.join(variables)}]"
+        yield from _comment(
+            "Your variables that installing may see. Proxies and certificates need no mention."
+        )
+        yield from draft.yaml("setup_pass_env", variables)
     for mirror in saved_mirrors(draft.installers):
         if mirror.address is None:
             yield from _comment(
                 f"It cannot read your {mirror.file.name}: export that index as {mirror.variable}."
             )
+
+
+def _entry(install: Install) -> object:
+    written = install.model_dump(mode="json", exclude_defaults=True)
+    return written if len(written) > 1 else install.language
+
+
+def _services(draft: Draft) -> Iterator[str]:
+    if services := _once(project.services for project in draft.projects):
+        yield from _comment(
+            "In place of CI's containers. Each starts afresh for the agent and for each test run."
+        )
+        yield from draft.yaml("services", [each.model_dump(exclude_defaults=True) for each in services])
 
 
 def _verification(draft: Draft) -> Iterator[str]:
@@ -120,42 +187,53 @@ def _verification(draft: Draft) -> Iterator[str]:
         return
     for note in _once(project.notes for project in projects):
         yield from _comment(note)
-    yield from _comment("These run at the repository's root, with no network.")
+    sources = _once([project.source] for project in projects if project.source)
+    origin = f" They follow {', '.join(sources)}." if sources else ""
+    yield from _comment(f"These run at the repository's root, with no network.{origin}")
     yield "verification:"
-    yield from _list("build_command", _once(project.builds for project in projects), "  ")
-    yield from _list("test_command", _once(project.tests for project in projects), "  ")
-    yield from _list("junit", _once(project.junit for project in projects), "  ")
-    if any(project.slow for project in projects):
-        yield f"  timeout: {_SLOW_SECONDS}"
-    env = {name: _value(value) for project in projects for name, value in project.env.items()}
+    yield from (f"  {line}" for line in _commands(draft))
+
+
+def _commands(draft: Draft) -> Iterator[str]:
+    projects = draft.projects
+    yield from draft.yaml("build_command", _one_or_more(_once(project.builds for project in projects)))
+    yield from draft.yaml("test_command", _one_or_more(_once(project.tests for project in projects)))
+    yield from draft.yaml("junit", _one_or_more(_once(project.junit for project in projects)))
+    timeout = max(draft.timeout, *(_SLOW_SECONDS * project.slow for project in projects))
+    if timeout > Verification().timeout:
+        yield f"timeout: {timeout}"
+    if draft.proof and draft.proof.known_failures:
+        yield from _comment(
+            "These failed before any patch, so they count against none. Remove each that you fix."
+        )
+        yield from draft.yaml("known_failures", list(draft.proof.known_failures))
+    env = {name: value for project in projects for name, value in project.env.items()}
     for mirror in saved_mirrors(draft.installers):
         if mirror.address:
-            env[mirror.variable] = f"{_value(mirror.address)}  # for `setup`; from your {mirror.file.name}"
-    if env:
-        yield "  env:"
-        yield from (f"    {name}: {value}" for name, value in env.items())
+            yield from _comment(f"{mirror.variable} is for installing, and is from your {mirror.file.name}.")
+            env[mirror.variable] = mirror.address
+    yield from draft.yaml("env", env)
 
 
-def _once(groups: Iterable[Iterable[str]]) -> list[str]:
+def _once(groups: Iterable[Iterable[Item]]) -> list[Item]:
     return list(dict.fromkeys(item for group in groups for item in group))
 
 
-def _list(key: str, values: Sequence[str], indent: str = "") -> Iterator[str]:
-    if len(values) == 1:
-        yield f"{indent}{key}: {_value(values[0], in_braces=False)}"
-    elif values:
-        yield f"{indent}{key}:"
-        yield from (f"{indent}  - {_value(value, in_braces=False)}" for value in values)
-
-
-def _value(text: str, *, in_braces: bool = True) -> str:
-    """On one line, quoted only where YAML needs that."""
-    style = None if text.isprintable() else '"'
-    listed = yaml.safe_dump(
-        [text], default_flow_style=in_braces, default_style=style, width=sys.maxsize, allow_unicode=True
-    ).rstrip("\n")
-    return listed[1:-1] if in_braces else listed.removeprefix("- ")
+def _one_or_more(values: Sequence[object]) -> object:
+    return values[0] if len(values) == 1 and isinstance(values[0], str) else values
 
 
 def _comment(text: str) -> list[str]:
-    return textwrap.wrap(inert(text), 110, initial_indent="# ", subsequent_indent="# ")
+    """Narrow enough for the usual YAML linters."""
+    return [
+        wrapped
+        for line in text.split("\n")
+        for wrapped in textwrap.wrap(
+            inert(line),
+            78,
+            initial_indent="# ",
+            subsequent_indent="# ",
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+    ]

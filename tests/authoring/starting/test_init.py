@@ -30,14 +30,15 @@ def agents(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
 
 
-def initialised(cli, repo, *options):
-    done = cli("init", *options, cwd=repo)
+def initialised(cli, repo, *options, verify=False):
+    done = cli("init", *options, *([] if verify else ["--no-verify"]), cwd=repo)
     assert done.status == 0, done.text
     return load_contract(repo / "agent-contract.yaml").settings
 
 
 def assert_works_as_it_stands(cli, repo, breakage):
-    initialised(cli, repo)
+    initialised(cli, repo, verify=True)
+    assert "\n# Proven: 1 test passes" in Path("agent-contract.yaml").read_text()
     for command in ("doctor", "check"):
         done = cli(command)
         assert done.status == 0, done.text
@@ -62,6 +63,18 @@ def test_a_javascript_contract_works_as_it_stands(cli, tmp_path, toolchains):  #
     assert_works_as_it_stands(
         cli, make_repo(tmp_path / "repo", files), {"web app/shop.js": "exports.price = 0"}
     )
+
+
+def test_a_contract_that_cannot_be_proven_is_written_with_the_real_error(cli, tmp_path):
+    repo = make_repo(tmp_path, {"Makefile": "test:\n\t@echo no database >&2; exit 1\n"})
+    initialised(cli, repo)
+    assert "roven" not in Path("agent-contract.yaml").read_text()
+    Path("agent-contract.yaml").unlink()
+    done = cli("init")
+    assert "Trying `make test`" in done.err
+    for said in (done.out, Path("agent-contract.yaml").read_text()):
+        assert "Unproven" in said
+        assert "no database" in said
 
 
 def test_nothing_is_overwritten(cli, tmp_path):
@@ -101,7 +114,7 @@ def test_one_agent_needs_no_gate_and_a_tasks_folder_of_the_projects_is_left_alon
     assert written.tasks == ("agent-tasks/*/task.yaml",)
 
 
-def test_on_macos_there_is_an_image_and_a_setup(cli, tmp_path, monkeypatch):
+def test_on_macos_there_is_an_image_and_an_install(cli, tmp_path, monkeypatch):
     repo = make_repo(
         tmp_path, PYTHON | {"pyproject.toml": '[project]\nname = "a"\nrequires-python = ">=3.13"\n'}
     )
@@ -109,7 +122,7 @@ def test_on_macos_there_is_an_image_and_a_setup(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/bin:/bin")
     written = initialised(cli, repo)
     assert written.image.endswith("/python:3.13")
-    assert written.setup[0] == "python3 -m venv .venv"
+    assert written.install[0].language == "python"
 
 
 def test_a_contract_may_lie_outside_the_repository_or_in_one_project_of_it(cli, tmp_path):

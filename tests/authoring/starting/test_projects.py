@@ -3,6 +3,8 @@ import json
 import pytest
 
 from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.project import Folder
+from agentcompat.ecosystems.python.needs import needs_of_tests
 from agentcompat.git.start import capture
 from tests.support.repos import make_repo
 
@@ -10,7 +12,6 @@ TEST = {"tests/test_a.py": "def test_a(): pass\n"}
 UNITTEST = "import unittest\n"
 SHOP = '\ufeff[project]\r\nname = "shop"\r\n'
 GROUPS = SHOP + '[dependency-groups]\ndev = ["ruff"]\ntests = ["pytest>=8", "Freeze_Gun"]\n'
-PIP = ".venv/bin/pip install -q"
 
 
 @pytest.fixture
@@ -25,33 +26,21 @@ def package(fields=None, **scripts):
 
 
 @pytest.mark.parametrize(
-    ("files", "install"),
+    ("files", "needs"),
     [
-        ({"pyproject.toml": GROUPS}, f"{PIP} -e . --group tests pytest || {PIP} -e . pytest freeze-gun"),
-        (
-            {"pyproject.toml": SHOP + '[project.optional-dependencies]\ndev = ["pytest"]'},
-            "-e '.[dev]' pytest",
-        ),
-        ({"setup.py": "setup(extras_require={'testing': ['mock']})"}, "-e '.[testing]' pytest"),
-        ({"setup.py": "", "setup.cfg": "[options.extras_require]\ntest =\n  mock\n"}, "-e '.[test]' pytest"),
-        ({"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  mock\n  old: six\n"}, "-e . pytest mock"),
-        (
-            {"requirements.txt": "", "requirements/dev.txt": "pytest"},
-            "-r requirements.txt -r requirements/dev.txt",
-        ),
-        ({"pyproject.toml": GROUPS, "uv.lock": ""}, "--no-default-groups --group tests --python .venv ||"),
-        ({"pyproject.toml": GROUPS, "pdm.lock": ""}, "pdm install -G tests ||"),
-        (
-            {"pyproject.toml": '[tool.poetry.group.qa.dependencies]\npytest = "*"', "poetry.lock": ""},
-            "poetry install -n --only main,qa ||",
-        ),
-        ({"pyproject.toml": SHOP, "uv.lock": ""}, "uv pip install --no-cache -e . pytest"),
+        ({"pyproject.toml": GROUPS}, ("group", "tests")),
+        ({"pyproject.toml": SHOP + '[project.optional-dependencies]\ndev = ["pytest"]'}, ("extra", "dev")),
+        ({"setup.py": "setup(extras_require={'testing': ['mock']})"}, ("extra", "testing")),
+        ({"setup.py": "", "setup.cfg": "[options.extras_require]\ntest =\n  mock\n"}, ("extra", "test")),
+        ({"setup.py": "", "tox.ini": "[testenv]\ndeps =\n  mock\n  old: six\n"}, ("tool", "test")),
+        ({"requirements.txt": "", "requirements/dev.txt": "pytest"}, ("file", "requirements/dev.txt")),
+        ({"pyproject.toml": '[tool.poetry.group.qa.dependencies]\npytest = "*"'}, ("poetry", "qa")),
     ],
 )
-def test_python_installs_what_the_tests_need(found, files, install):
-    [project] = found(files | TEST)
-    assert install in project.setup[-1]
-    assert project.tests == (".venv/bin/python -m pytest -q",)
+def test_python_finds_what_the_tests_need(tmp_path, files, needs):
+    root = Folder(capture(str(make_repo(tmp_path, files))).tree)
+    found = needs_of_tests(root, root.manifest("pyproject.toml"))
+    assert (found.kind, found.name) == needs
 
 
 @pytest.mark.parametrize(
@@ -65,24 +54,14 @@ def test_python_installs_what_the_tests_need(found, files, install):
     ],
 )
 def test_python_runs_the_projects_own_runner(found, files, test):
-    assert [project.tests for project in found(files)] == [(f".venv/bin/python {test}",)]
-
-
-def test_a_neighbour_in_a_monorepo_is_installed_from_the_tree(found):
-    files = {
-        "core/pyproject.toml": SHOP,
-        "api/pyproject.toml": '[project]\nname = "api"\ndependencies = ["Shop"]',
-    }
-    [project] = found(files | {"api/tests/test_a.py": ""})
-    assert project.setup[-1] == f"cd api && {PIP} -e ../core -e . pytest"
+    assert [project.tests for project in found(files)] == [(f"python {test}",)]
 
 
 def test_a_uv_workspace_has_one_environment(found):
     files = {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["p/*"]'}
     files |= {f"p/{name}/{file}": "" for name in "ab" for file in ("pyproject.toml", "tests/test_a.py")}
     [project] = found(files)
-    assert "--all-packages" in project.setup[2]
-    assert project.tests == tuple(f"cd p/{name} && ../../.venv/bin/python -m pytest -q" for name in "ab")
+    assert project.tests == tuple(f"cd p/{name} && python -m pytest -q" for name in "ab")
 
 
 @pytest.mark.parametrize(
@@ -109,16 +88,29 @@ def test_a_test_script_neither_lints_nor_watches(found, scripts, tests):
 
 
 @pytest.mark.parametrize(
-    ("files", "fields", "installed"),
+    ("root", "member", "commands"),
     [
-        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, {}, "pnpm@8"),
-        ({"yarn.lock": ""}, {}, "yarn@1"),
-        ({"yarn.lock": ""}, {"packageManager": "yarn@4.1.0+sha1.abc; rm"}, "@yarnpkg/cli-dist@4.1.0"),
+        (
+            "nx affected --targets=lint,test:lib",
+            "vitest",
+            ["pnpm --filter './p/*' run build", "pnpm -r run test:lib"],
+        ),
+        ("pnpm -r run test:lib", "vitest", ["pnpm --filter './p/*' run build", "pnpm test"]),
+        ("pnpm -r run test:lib", "playwright test", []),
     ],
 )
-def test_the_package_manager_is_installed_by_setup(found, files, fields, installed):
-    [project] = found(files | {"package.json": package(fields, test="jest")})
-    assert project.setup[0].endswith(f" {installed}")
+def test_a_monorepo_is_tested_by_its_members_own_scripts(found, root, member, commands):
+    files = {"pnpm-workspace.yaml": "", "package.json": package(test=root)}
+    files["p/a/package.json"] = package(
+        {"main": "dist/a.js"}, test_lib=member, test_watch="vitest", build="tsc"
+    )
+    assert [line for project in found(files) for line in (*project.builds, *project.tests)] == commands
+
+
+@pytest.mark.parametrize(("scripts", "test"), [({"test": "bun test src"}, "bun run test"), ({}, "bun test")])
+def test_bun_runs_the_script_or_else_its_own_runner(found, scripts, test):
+    [project] = found({"bun.lock": "", "package.json": package(**scripts), "a.test.ts": 'import "bun:test"'})
+    assert project.tests == (test,)
 
 
 def test_a_workspace_is_installed_and_built_once_and_tested_by_member(found):

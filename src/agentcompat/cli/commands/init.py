@@ -13,18 +13,31 @@ def command(
         list[str] | None, typer.Option(help="An agent to try. Repeatable.", show_default="those installed")
     ] = None,
     sandbox: SandboxOption = SandboxChoice.auto,
+    no_verify: Annotated[
+        bool, typer.Option("--no-verify", help="Run nothing: write the likeliest guess.")
+    ] = False,
 ) -> None:
-    """Write a first contract, from the repository's manifests and the agents that are installed.
+    """Write a first contract, from the way that the project tests itself, and prove it in the sandbox.
 
     Example: agentcompat init --baseline claude --candidate codex
     """
     import shlex
 
     from agentcompat.api.starting import init
+    from agentcompat.cli.progress_lines import Lines
+    from agentcompat.common.text import counted
     from agentcompat.config.document import shown
     from agentcompat.reports.terminal_page import Page
 
-    written = init(contract, repo=repo, baseline=baseline, candidates=candidate or (), sandbox=sandbox.value)
+    written = init(
+        contract,
+        repo=repo,
+        baseline=baseline,
+        candidates=candidate or (),
+        sandbox=sandbox.value,
+        verify=not no_verify,
+        notice=Lines().notice,
+    )
     draft, page = written.draft, Page()
     page.say(f"Wrote {shown(written.file)}", style="bold")
     for project in draft.projects:
@@ -35,6 +48,17 @@ def command(
     page.say(f"agents: {', '.join(agents) or 'none is installed; `run` needs one under `candidates`'}", 1)
     for notice in written.notices:
         page.say(notice, 1, "yellow")
+    if proof := draft.proof:
+        page.gap()
+        known = counted(
+            len(proof.known_failures), "test that already fails is", "tests that already fail are"
+        )
+        remarks = [*([f"{known} in `known_failures`."] if proof.known_failures else []), *proof.caveats]
+        for text in (proof.summary, *remarks, *(f"Also tried: {each}" for each in proof.rejected)):
+            first, *details = text.split("\n")
+            page.say(first, style="yellow" if proof.trouble or text in remarks else "plain")
+            for line in details:
+                page.say(line, 2)
     page.gap()
     page.say("Next:")
     options = f" --contract {shlex.quote(str(contract))}" if contract else ""

@@ -1,11 +1,12 @@
 """Find Go modules.
 
-Tests get a fresh home and no network, so `setup` downloads and compiles ahead. That compiling may fail:
+Tests get a fresh home, so `setup` compiles ahead. That compiling may fail:
 a task can start from a commit that does not build.
 """
 
 from collections.abc import Iterator
 
+from agentcompat.config.install import Install
 from agentcompat.ecosystems.project import Folder, Project
 
 
@@ -17,7 +18,8 @@ def go_projects(root: Folder) -> Iterator[Project]:
             yield Project(
                 folder=folder.path,
                 summary="Go",
-                setup=folder.commands("go mod download", "go test -run NONE ./... || true"),
+                install=(Install(language="go", folder=folder.path),),
+                setup=folder.commands("go test -run NONE ./... || true"),
                 tests=folder.commands("go test ./..."),
                 image="golang:1",
                 installers=("go",),

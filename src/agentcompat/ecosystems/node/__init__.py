@@ -11,6 +11,7 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.procedures import Procedure
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.rig import Rig
@@ -38,6 +39,16 @@ class Node(Ecosystem):
         from agentcompat.ecosystems.node.project import javascript_projects
 
         return javascript_projects(root)
+
+    def learn(self, project: "Project", procedure: "Procedure") -> Iterable["Project"]:
+        from agentcompat.ecosystems.node.project import learnt_from
+
+        return learnt_from(project, procedure)
+
+    def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:
+        from agentcompat.ecosystems.node.project import fallbacks
+
+        return fallbacks(project, folder)
 
     def needs_install(self, path: str, before: "Tree", after: "Tree") -> bool:
         from agentcompat.ecosystems.sections import differs_at

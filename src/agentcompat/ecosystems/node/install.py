@@ -23,22 +23,6 @@ def image_for(folder: Folder) -> str:
     return f"node:{next(iter(wanted_version(folder).exact), 'lts')}"
 
 
-def path_prefix(folder: Folder) -> str:
-    manager, release, _ = package_manager(folder)
-    return release and f"export PATH={_tools(manager, release)}/bin:$PATH && "
-
-
-def setup_lines(folder: Folder) -> tuple[str, ...]:
-    manager, release, install = package_manager(folder)
-    fetch = [f"npm install --global --prefix {_tools(manager, release)} {release}"] if release else []
-    return (*fetch, *folder.commands(path_prefix(folder) + install))
-
-
-def _tools(manager: str, release: str) -> str:
-    """A folder for each release, since two projects may pin different ones."""
-    return f"~/.{manager}-{release.rpartition('@')[2]}"
-
-
 def package_manager(folder: Folder) -> tuple[str, str, str]:
     """Its name, its npm package, and the line that installs with it, which needs no up-to-date lockfile."""
     pinned = re.match(

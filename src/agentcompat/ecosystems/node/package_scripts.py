@@ -8,12 +8,15 @@ from dataclasses import dataclass
 _LINT_SCRIPT = re.compile(r"lint|format|prettier|type(s|script|-?check)\b|check|style|spell|licen[sc]e|audit")
 _LINTER = re.compile(
     r"(npx |pnpm (exec )?|yarn )?(eslint|prettier|xo|standard|semistandard|ts-standard|neostandard|biome|oxlint"
-    r"|oxfmt|tslint|jshint|stylelint|dprint|knip|publint|attw|tsd|tstyche|dtslint|(vue-)?tsc .*--noEmit)(\s|$)"
+    r"|oxfmt|tslint|jshint|stylelint|dprint|knip|publint|attw|tsd|tstyche|dtslint|(vue-)?tsc .*--noEmit|eclint|evalmd"
+    r"|sherif|size-limit|(npm|pnpm|yarn)(@\S+)? audit)(\s|$)"
 )
+_BROWSER_RUNNER = re.compile(r"\b(playwright test|cypress run|karma start|wdio)\b")
+ORCHESTRATOR = re.compile(r"((npx|pnpm( exec)?|yarn|bunx) )?(nx|turbo|lerna) ")
 _NEEDS_A_BROWSER = re.compile(r"playwright|cypress|karma|wdio|browser|e2e")
 _WATCH = re.compile(r" --watch(All)?(=true)?(?=\s|$)|(?<=vitest) (watch|dev|--ui|-w)(?=\s|$)|(?<=mocha) -w\b")
 _ONE_SCRIPT = re.compile(
-    r"(?:(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?)?|node --run) ([\w:.-]+)"
+    r"(?:(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?(?: -s| --silent)?)?|node --run) ([\w:.-]+)"
 )
 _SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) (.+)")
 _AND = re.compile(r"""&&(?=(?:[^"']|"[^"]*"|'[^']*')*$)""")
@@ -21,7 +24,7 @@ _DEEPEST = 6
 
 
 @dataclass(frozen=True)
-class Step:
+class ScriptStep:
     script: str
     line: str
     wanted: bool
@@ -29,19 +32,22 @@ class Step:
     @property
     def once(self) -> str:
         """The line, made to end by itself. A bare `vitest` does that when CI is set."""
-        return _WATCH.sub("", self.line)
+        # What Nx calls affected depends on a branch, and in a workspace that is nothing.
+        return _WATCH.sub("", self.line).replace("nx affected", "nx run-many")
 
 
-def steps_of(scripts: Mapping[str, str], name: str, depth: int = 0) -> Iterator[Step]:
+def steps_of(scripts: Mapping[str, str], name: str, depth: int = 0) -> Iterator[ScriptStep]:
     """The simple commands that running a script comes to, with its `pre` and `post` scripts."""
     wanted = depth == 0 or not (_LINT_SCRIPT.search(name) or _NEEDS_A_BROWSER.search(name))
     for script in (f"pre{name}", name, f"post{name}"):
         for line in filter(None, map(str.strip, _AND.split(scripts.get(script, "")[:2000]))):
             if depth < _DEEPEST and (called := _called(scripts, line)):
                 for inner in (step for each in called for step in steps_of(scripts, each, depth + 1)):
-                    yield Step(inner.script, inner.line, wanted and inner.wanted)
+                    yield ScriptStep(inner.script, inner.line, wanted and inner.wanted)
             else:
-                yield Step(script, line, wanted and not _LINTER.match(line))
+                yield ScriptStep(
+                    script, line, wanted and not (_LINTER.match(line) or _BROWSER_RUNNER.search(line))
+                )
 
 
 def _called(scripts: Mapping[str, str], line: str) -> list[str]:

@@ -1,61 +1,119 @@
-"""JavaScript and TypeScript: npm, pnpm and Yarn."""
+"""Find JavaScript and TypeScript projects, and the commands that test them."""
 
 import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from agentcompat.common.text import listed
 from agentcompat.config.install import Install
-from agentcompat.ecosystems.node.install import image_for, manager_of, path_prefix, setup_lines
-from agentcompat.ecosystems.node.package_scripts import Step, steps_of
+from agentcompat.ecosystems.node.install import image_for, manager_of
+from agentcompat.ecosystems.node.package_scripts import ORCHESTRATOR, ScriptStep, steps_of
+from agentcompat.ecosystems.procedures import Procedure
 from agentcompat.ecosystems.project import Folder, Project, outermost
 
 _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
+_OTHER_TEST_SCRIPT = re.compile(
+    r"(test|spec|cover)(?!.*(watch|dev|debug|ui|bench|update|e2e|browser|type)).*"
+)
 _TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
-_RUNNERS = re.compile(r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|node(?= .*--test\b))\b")
+_RUNNERS = re.compile(
+    r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|bun(?= test\b)|node(?= .*--test\b))\b"
+)
+_IN_MEMBERS = re.compile(
+    r"(npm|pnpm|yarn|bun) (.* )?(-r|--recursive|-F|--filter|-ws?|--workspaces?|workspaces?)\b"
+)
 _ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 
 
 def javascript_projects(root: Folder) -> Iterator[Project]:
     folders = root.folders_with("package.json")
-    workspaces = outermost(
-        each
-        for each in folders
-        if "pnpm-workspace.yaml" in each or each.manifest("package.json")["workspaces"]
-    )
+    workspaces = outermost(filter(_is_workspace, folders))
     for folder in folders:
         if any(workspace.holds(folder) for workspace in workspaces):
             continue
-        members = [each for each in folders if folder in workspaces and folder.holds(each)]
-        if suites := [folder] if _test_script(folder) else list(filter(_test_script, members)):
-            yield _project(folder, suites, members)
+        if suites := _suites(folder):
+            yield _project(folder, suites)
+        elif manager_of(folder) == "bun" and "bun:test" in _test_sample(folder):
+            yield replace(_project(folder, {}), tests=folder.commands("bun test"))
 
 
-def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Project:
-    manager, path = manager_of(folder), path_prefix(folder)
-    steps = {suite: list(steps_of(_scripts(suite), _test_script(suite))) for suite in suites}
-    tests = [
-        line
-        for suite in suites
-        for test in _tests(suite, manager, steps[suite])
-        for line in suite.commands(path + test)
-    ]
+def learnt_from(project: Project, procedure: Procedure) -> Iterator[Project]:
+    """The project's `test` script comes before the one that CI calls, since it outlasts CI's changes."""
+    for step in procedure.steps:
+        folder = Folder(step.folder.tree, project.folder)
+        called = [word for word in step.words[1:3] if word in _scripts(folder) and step.program in _MANAGERS]
+        has_tests = called and ("test" in called[0] or _runs_a_runner(folder, called[0]))
+        if has_tests or (step.program in (*_MANAGERS, "npx") and _RUNNERS.search(" ".join(step.words[1:3]))):
+            yield replace(procedure.applied_to(project, step), source="")
+            if called and step.folder == folder and _runs_a_runner(folder, called[0]):
+                yield procedure.applied_to(_project(folder, {folder: called[0]}), step)
+            return
+
+
+def fallbacks(project: Project, folder: Folder) -> Iterator[Project]:
+    """With a build first; with nothing but the runners; with a command for each member."""
+    builds = _builds(folder)
+    yield replace(project, builds=builds)
+    members = {member: script for member in _members(folder) if (script := _test_script(member))}
+    own = {folder: script} if _runs_a_runner(folder, script := _test_script(folder)) else {}
+    for suites in filter(None, (own, own | members)):
+        if tests := _project(folder, suites, runners_only=True).tests:
+            yield replace(project, tests=tests)
+            yield replace(project, tests=tests, builds=builds)
+
+
+def _is_workspace(folder: Folder) -> bool:
+    return "pnpm-workspace.yaml" in folder or bool(folder.manifest("package.json")["workspaces"])
+
+
+def _members(folder: Folder) -> list[Folder]:
+    return [each for each in folder.folders_with("package.json") if each != folder and _is_workspace(folder)]
+
+
+def _suites(folder: Folder) -> dict[Folder, str]:
+    """Each folder in which to run a script, with its name."""
+    members = {member: script for member in _members(folder) if (script := _test_script(member))}
+    if not (script := _test_script(folder)):
+        return members
+    lines = [step.line for step in steps_of(_scripts(folder), script) if step.wanted]
+    # An orchestrator may replay its cache in place of the tests, and often lints too.
+    if members and any(map(ORCHESTRATOR.match, lines)):
+        return members
+    return {} if not members and _members(folder) and all(map(_IN_MEMBERS.match, lines)) else {folder: script}
+
+
+def _project(folder: Folder, suites: dict[Folder, str], *, runners_only: bool = False) -> Project:
+    manager = manager_of(folder)
+    steps = {
+        suite: [
+            replace(step, wanted=False) if runners_only and not _RUNNERS.search(step.line) else step
+            for step in steps_of(_scripts(suite), script)
+        ]
+        for suite, script in suites.items()
+    }
+    commands = {suite: _tests(suites[suite], manager, steps[suite]) for suite in suites}
+    tests = [line for suite in suites for line in suite.commands(*commands[suite])]
+    if manager == "pnpm" and folder not in suites and not runners_only:
+        for script in set(suites.values()):
+            if all(lines == [_run(manager, script)] for lines in commands.values()):
+                tests = list(folder.commands(f"pnpm -r run {script}"))  # which also finds later members
     every = [step for suite in suites for step in steps[suite]]
     left_out = [step.line for step in every if not step.wanted]
     runners = _RUNNERS.findall(" ".join(step.line for step in every if step.wanted))
-    builds = folder.commands(path + _run(manager, "build")) if _tests_need_build(folder, members) else ()
     note = (
         f"Left out of the `test` script: {listed(dict.fromkeys(left_out), 3)}. To enforce it, add a command."
     )
     return Project(
         folder=folder.path,
+        language="node",
         summary=", ".join(dict.fromkeys(["JavaScript", manager, *runners[:1]])).replace(
             "node", "node --test"
         ),
         install=(Install(language="node", folder=folder.path),),
-        setup=setup_lines(folder),
-        builds=builds,
+        builds=_builds(folder) if _tests_need_build(folder, every) else (),
         tests=tuple(tests),
         env={"CI": "true"},  # runners then neither watch nor write missing snapshots
         image=image_for(folder),
@@ -64,11 +122,26 @@ def _project(folder: Folder, suites: list[Folder], members: list[Folder]) -> Pro
     )
 
 
-def _tests(suite: Folder, manager: str, steps: list[Step]) -> list[str]:
+def _builds(folder: Folder) -> tuple[str, ...]:
+    manager, script = manager_of(folder), _scripts(folder).get("build", "")
+    built = [folder.way_to(member) for member in _members(folder) if "build" in _scripts(member)]
+    if manager == "pnpm" and built and (not script or ORCHESTRATOR.match(script)):
+        places = dict.fromkeys(
+            f"./{posixpath.dirname(path)}/*" if "/" in path else f"./{path}" for path in built
+        )
+        return folder.commands(
+            f"pnpm {' '.join(f'--filter {shlex.quote(each)}' for each in places)} run build"
+        )
+    if script != (once := ScriptStep("build", script, wanted=True).once):
+        return folder.commands(_directly(manager, once))
+    return folder.commands(_run(manager, "build")) if script else ()
+
+
+def _tests(script: str, manager: str, steps: list[ScriptStep]) -> list[str]:
     """The script itself where it will do, since it then follows the project through its history."""
     kept = [step.once for step in steps if step.wanted]
     if [step.line for step in steps] == kept:
-        return [_run(manager, _test_script(suite))]
+        return [_run(manager, script)]
     lines = [_directly(manager, line) for line in kept]
     return lines if all(map(_RUNNERS.search, kept)) else [" && ".join(lines)]
 
@@ -85,11 +158,17 @@ def _test_script(folder: Folder) -> str:
         lines = [step.line for step in steps_of(scripts, name) if step.wanted]
         if name in scripts and any(not line.startswith(("echo ", "exit ")) for line in lines):
             return name
-    return ""
+    others = (name for name in scripts if _OTHER_TEST_SCRIPT.fullmatch(name) and _runs_a_runner(folder, name))
+    return min(others, key=len, default="")
+
+
+def _runs_a_runner(folder: Folder, script: str) -> bool:
+    return any(step.wanted and _RUNNERS.search(step.line) for step in steps_of(_scripts(folder), script))
 
 
 def _run(manager: str, script: str) -> str:
-    return f"{manager} test" if script == "test" else f"{manager} run {script}"
+    is_built_in = script == "test" and manager != "bun"  # `bun test` is Bun's own runner
+    return f"{manager} test" if is_built_in else f"{manager} run {shlex.quote(script)}"
 
 
 def _directly(manager: str, line: str) -> str:
@@ -97,21 +176,27 @@ def _directly(manager: str, line: str) -> str:
     rest = _ASSIGNMENTS.sub("", line, count=1)
     if manager == "yarn":  # it may have no node_modules, and then Node too must go through it
         return line if rest.startswith(("cd ", "yarn ")) else f"{line.removesuffix(rest)}yarn exec -- {rest}"
-    if rest.startswith(("node ", "npm ", "npx ", "pnpm ", "cd ", "rm ", "mkdir ", "cp ", "echo ", "./")):
+    if rest.startswith(
+        ("node ", "npm ", "npx ", "pnpm ", "bun ", "cd ", "rm ", "mkdir ", "cp ", "echo ", "./")
+    ):
         return line
-    return f"{line.removesuffix(rest)}{'npx --no --' if manager == 'npm' else 'pnpm exec'} {rest}"
+    launcher = {"npm": "npx --no --", "bun": "bun run"}.get(manager, "pnpm exec")
+    return f"{line.removesuffix(rest)}{launcher} {rest}"
 
 
-def _tests_need_build(folder: Folder, members: list[Folder]) -> bool:
+def _tests_need_build(folder: Folder, steps: list[ScriptStep]) -> bool:
     """Whether they reach code through an entry point that only the build makes."""
-    scripts = _scripts(folder)
-    if "build" not in scripts or any("build" in step.script for step in steps_of(scripts, "test")):
+    if any("build" in step.script for step in steps if step.wanted):
         return False
-    if any(map(_built_folder, members)):
+    if any(map(_built_folder, _members(folder))):
         return True
     built = _built_folder(folder)
-    tests = folder.text(*[name for name in folder.names() if _TEST_FILE.search(name)][:50])
+    tests = _test_sample(folder)
     return bool(built) and any(f"./{built}{end}" in tests for end in "/'\"")
+
+
+def _test_sample(folder: Folder) -> str:
+    return folder.text(*[name for name in folder.names() if _TEST_FILE.search(name)][:50])
 
 
 def _built_folder(folder: Folder) -> str:

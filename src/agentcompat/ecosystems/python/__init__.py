@@ -42,7 +42,7 @@ class Python(Ecosystem):
     def find_projects(self, root: "Folder", *, on_host: bool) -> Iterable["Project"]:
         from agentcompat.ecosystems.python.project import python_projects
 
-        return python_projects(root, on_host=on_host)
+        return python_projects(root)
 
     entry_points = {
         **dict.fromkeys(("tox.ini", "tox.toml", "pyproject.toml"), "tox"),

@@ -7,20 +7,23 @@ from collections.abc import Iterator, Sequence
 
 from agentcompat.config.install import Install
 from agentcompat.ecosystems.project import Folder, Project, is_aside, outermost
-from agentcompat.ecosystems.python.install import image_for, manager_of, setup_lines
+from agentcompat.ecosystems.python.install import image_for, manager_of
 from agentcompat.ecosystems.python.needs import Needs, needs_of_tests
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 
 
-def python_projects(root: Folder, *, on_host: bool) -> Iterator[Project]:
+def python_projects(root: Folder) -> Iterator[Project]:
     folders = _tested_folders(root)
-    return (_project(home, suites, folders, on_host) for home, suites in _environments(root, folders))
+    return (_project(home, suites, folders) for home, suites in _environments(root, folders))
 
 
 def in_environment(folder: Folder, home: Folder, command: str) -> str:
     """The command, to be run in `folder` with the environment that `home` holds."""
+    root = Folder(home.tree)
+    if len(list(_environments(root, _tested_folders(root)))) == 1:
+        return command  # `install` makes it the active one
     programs = posixpath.normpath(f"{folder.way_to(home)}/.venv/bin")
     return f'PATH="$PWD/{programs}:$PATH" {command}'
 
@@ -44,7 +47,7 @@ def _environments(root: Folder, folders: list[Folder]) -> Iterator[tuple[Folder,
             yield folder, suites
 
 
-def _project(folder: Folder, suites: list[Folder], folders: list[Folder], on_host: bool) -> Project:
+def _project(folder: Folder, suites: list[Folder], folders: list[Folder]) -> Project:
     pyproject = folder.manifest("pyproject.toml")
     needs = needs_of_tests(folder, pyproject)
     runner = _runner(folder, needs, _test_files(folder, []))
@@ -56,7 +59,6 @@ def _project(folder: Folder, suites: list[Folder], folders: list[Folder], on_hos
         folder=folder.path,
         summary=f"Python, {manager}, {runner}",
         install=(install,),
-        setup=setup_lines(folder, runner, on_host),
         tests=tuple(
             line for suite in suites for line in suite.commands(_test(suite, folder, runner, folders))
         ),
@@ -85,11 +87,7 @@ def _runner(folder: Folder, needs: Needs | None, tests: list[str]) -> str:
 
 def _test(suite: Folder, home: Folder, runner: str, folders: list[Folder]) -> str:
     """`home` holds the environment."""
-    programs = posixpath.normpath(f"{suite.way_to(home)}/.venv/bin")
-    python = f"{programs}/python"
-    pyproject = suite.manifest("pyproject.toml")
-    if pyproject["project"]["scripts"] or pyproject["tool"]["poetry"]["scripts"]:
-        python = f'PATH="$PWD/{programs}:$PATH" {python}'  # its tests may call those programs
+    python = in_environment(suite, home, "python")
     tests = _test_files(suite, folders)
     common = posixpath.commonpath([posixpath.dirname(name) for name in tests])
     if runner == "Django":

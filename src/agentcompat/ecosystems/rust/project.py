@@ -1,11 +1,12 @@
 """Find Cargo packages and workspaces.
 
-Tests get a fresh home and no network, so `setup` downloads and compiles ahead. That compiling may fail:
+Tests get a fresh home, so `setup` compiles ahead. That compiling may fail:
 a task can start from a commit that does not build.
 """
 
 from collections.abc import Iterator
 
+from agentcompat.config.install import Install
 from agentcompat.ecosystems.project import Folder, Project, outermost
 
 
@@ -17,7 +18,8 @@ def rust_projects(root: Folder) -> Iterator[Project]:
             yield Project(
                 folder=folder.path,
                 summary="Rust",
-                setup=folder.commands("cargo fetch", f"{test} --no-run || true"),
+                install=(Install(language="rust", folder=folder.path),),
+                setup=folder.commands(f"{test} --no-run || true"),
                 tests=folder.commands(test),
                 image="rust:1",
                 installers=("cargo",),
