@@ -44,5 +44,5 @@ async function runCanary(runner) {
   emit('end');
 }
 
-// AVA 6 calls what a required module exports. Earlier versions only await it.
-module.exports = Object.assign(() => ready, { then: (...given) => ready.then(...given) });
+// AVA calls the default export of a module that it imports. Up to version 6 it may `require` it, and await that.
+module.exports = Object.assign(() => ready, { then: (done, failed) => ready.then(() => done({}), failed) });
