@@ -87,7 +87,15 @@ def test_a_language_with_no_tests_is_named_and_does_not_stand_in_the_way(search)
 
 
 def test_only_product_code_is_broken_and_an_extension_must_be_noticed(tmp_path):
-    aside = ["setup.py", "docs/conf.py", "tests/data.py", "web/vite.config.ts", "web/a.d.ts", "run.sh"]
+    aside = [
+        "setup.py",
+        "conftest.py",
+        "docs/conf.py",
+        "tests/data.py",
+        "web/vite.config.ts",
+        "web/a.d.ts",
+        "run.sh",
+    ]
     files = dict.fromkeys(aside, "long " * 9) | {"web/package.json": "{}", "web/src/a.ts": ""}
     files |= {"pkg/__init__.py": "", "pkg/_large.py": "long", "pkg/_c.c": ""}
     parts = source_parts(capture(str(make_repo(tmp_path, files))).tree)

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from agentcompat.common.files import File
+from agentcompat.config.globs import matches
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of, ecosystems
 from agentcompat.ecosystems.project import SIDE_FOLDERS, TEST_FOLDERS, Folder, is_aside
 from agentcompat.git.tree import EditedTree, Tree
@@ -22,7 +23,6 @@ _NOT_PRODUCT_STEMS = frozenset(
         "bench",
         "benchmark",
         "build",
-        "conftest",
         "manage",
         "noxfile",
         "run_tests",
@@ -77,6 +77,9 @@ def source_parts(tree: Tree, within: str = "") -> list[SourcePart]:
 
 
 def _is_product(path: str) -> bool:
+    ecosystem = ecosystem_of(path)
+    if matches(path, (*ecosystem.support, *ecosystem.settings)):
+        return False
     *folders, name = path.split("/")
     stem, *suffixes = name.split(".")
     # A second suffix marks settings or declarations: vite.config.ts, index.d.ts.

@@ -1,6 +1,5 @@
 """The package manager and the image that suit a Python project."""
 
-
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from agentcompat.common.events import Event
