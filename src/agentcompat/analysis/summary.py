@@ -77,7 +77,7 @@ def total(amounts: Sequence[Amount | None]) -> Amount | None:
 
 def summarise(agent: str | None, role: Role, trials: Sequence[Trial]) -> AgentSummary:
     valid = [trial for trial in trials if trial.rated]
-    outcomes = Counter(trial.outcome for trial in trials if trial.stopped != "decided")
+    outcomes = Counter(trial.outcome for trial in trials if not trial.needless)
     passed = outcomes["PASS"]
     scores = list(scores_by_task(valid).values())
     fewest = min((score.valid for score in scores), default=0)

@@ -11,6 +11,7 @@ import yaml
 
 from agentcompat.common.files import EXECUTABLE, File
 from agentcompat.common.temporary import temporary_folder
+from agentcompat.config.install import Install
 from agentcompat.config.references import is_git_url
 from agentcompat.git.mirror import without_credentials
 
@@ -33,6 +34,11 @@ def repo_from(folder: Path, repo: str | None) -> str | None:
 def hidden_sources(paths: Iterable[str]) -> dict[str, str]:
     """For `acceptance.files`. The suffix keeps the project's own runner and linters from picking them up."""
     return {path: f"hidden/{path}.hidden" for path in paths}
+
+
+def install_entries(installs: Iterable[Install]) -> list[dict[str, object]]:
+    """For `install`."""
+    return [each.model_dump(mode="json", exclude_defaults=True) for each in installs]
 
 
 def task_yaml(keys: Mapping[str, object]) -> str:

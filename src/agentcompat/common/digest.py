@@ -1,6 +1,7 @@
 """One way to name a value by its meaning, for policies and cache keys."""
 
 import dataclasses
+import datetime
 import hashlib
 import json
 from collections.abc import Mapping
@@ -23,6 +24,6 @@ def _plain(value: object) -> object:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, set | frozenset):
         return sorted(value)
-    if isinstance(value, PurePath):
+    if isinstance(value, PurePath | datetime.date):
         return str(value)
     raise TypeError(f"cannot digest a {type(value).__name__}")

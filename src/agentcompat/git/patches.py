@@ -55,8 +55,11 @@ def write_patch(tree: CommitTree, edits: Mapping[str, File | None]) -> tuple[byt
     return patch, renames
 
 
-def apply_patch(tree: CommitTree, patch: bytes) -> dict[str, File | None]:
-    """What the patch leaves at each path that it changes. Nothing of it is written to a working tree."""
+def apply_patch(tree: CommitTree, patch: bytes, *, fuzzy: bool = False) -> dict[str, File | None]:
+    """What the patch leaves at each path that it changes. Nothing of it is written to a working tree.
+
+    With `fuzzy`, the lines around a change need not match.
+    """
     check_size(len(patch), "the patch")
     unpacked = re.findall(rb"\nGIT binary patch\r?\n(?:literal|delta) (\d{1,30})", patch)
     check_size(sum(map(int, unpacked)), "the patch's binary content")
@@ -77,6 +80,7 @@ def apply_patch(tree: CommitTree, patch: bytes) -> dict[str, File | None]:
                 "apply",
                 "--cached",
                 "--whitespace=nowarn",
+                *(["-C0"] if fuzzy else []),
                 cwd=folder,
                 stdin=patch,
             )

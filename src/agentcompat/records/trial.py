@@ -9,7 +9,7 @@ from agentcompat.records.verdict import Findings
 
 Outcome = Literal["PASS", "CONTRACT_FAIL", "AGENT_ERROR", "TIMEOUT", "INFRA_ERROR", "NOT_RUN"]
 Role = Literal["baseline", "candidate"]
-Stop = Literal["cancelled", "budget", "decided", "agent_unavailable"]
+Stop = Literal["cancelled", "budget", "decided", "agent_unavailable", "no_prediction"]
 
 
 class Slot(NamedTuple):
@@ -42,11 +42,16 @@ class Trial(Findings, Work):
     reused_from: str | None = None
     """The run that paid for this attempt, where that is another."""
     stopped: Stop | None = None
-    """Why it is NOT_RUN. Only "decided" leaves nothing owing."""
+    """Why it is NOT_RUN."""
 
     @property
     def slot(self) -> Slot:
         return Slot(self.task, self.agent, self.attempt)
+
+    @property
+    def needless(self) -> bool:
+        """It did not run, and the run is complete without it."""
+        return self.stopped in ("decided", "no_prediction")
 
     @property
     def valid(self) -> bool:

@@ -54,7 +54,7 @@ def render(result: Result, path: Path) -> str:
 def _cases(trial: Trial, gate: str) -> Iterator[_Case]:
     if not trial.has_verdict:
         message = f"{trial.outcome}: {ending(trial)}. {trial.message or ''}".strip()
-        if trial.stopped == "decided":
+        if trial.needless:
             yield _Case("attempt", "skipped", message)
         else:  # as in the exit status, a crash is a failed trial only under the regression gate
             yield _Case("attempt", "failure" if trial.valid and gate == "regression" else "error", message)

@@ -39,7 +39,7 @@ def print_result(result: Result, *, every_trial: bool = False) -> None:
             page.titled_table(*table)
         _tasks(page, result, every_trial)
     if not result.compared:
-        _trials(page, [trial for trial in run.trials if trial.stopped != "decided"], every_trial)
+        _trials(page, [trial for trial in run.trials if not trial.needless], every_trial)
     _behaviour(page, run.behaviour, every_trial)
     page.gap()
     if result.compared:

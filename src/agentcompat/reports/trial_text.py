@@ -52,6 +52,8 @@ def ending(trial: Trial) -> str:
     """Such as "had no fair chance (auth)"."""
     if trial.stopped == "decided":
         return "was not needed, as the comparison was decided"
+    if trial.stopped == "no_prediction":
+        return "had no prediction"
     if trial.needs_review:
         return "needs review"
     if trial.unjudged:
@@ -148,7 +150,7 @@ def failures_by_kind(trials: Sequence[Trial]) -> list[list[Trial]]:
     """Trials that ended alike on one task. Each way of failing comes once before any comes twice."""
     alike = defaultdict(list)
     for trial in trials:
-        if trial.outcome != "PASS" and trial.stopped != "decided":
+        if trial.outcome != "PASS" and not trial.needless:
             alike[(trial.agent, ending(trial)), trial.task if trial.valid else None].append(trial)
     seen: Counter[object] = Counter()
     ranked = []

@@ -56,11 +56,13 @@ def test_an_instance_that_would_give_wrong_verdicts_is_not_written(cli, calc):
     rows = [
         calc.instance("\n\ndef test_sum():\n    assert add\n", instance_id="passes-anyway"),
         calc.instance(instance_id="never-passes", patch=calc.patch({"README": "Hello\n"})),
+        calc.instance(instance_id="misnamed", FAIL_TO_PASS=["test_sum", "test_nowhere"]),
     ]
     done = cli("import", calc.file(*rows), "--out", "tasks", cwd=calc.folder)
     assert done.status == 1
     assert "passes-anyway: its tests pass without the gold patch" in done.out
     assert "never-passes: tests/test_calc.py::test_sum does not pass with the gold patch" in done.out
+    assert "misnamed: test_nowhere is in FAIL_TO_PASS, but no test of that name ran" in done.out
     assert not (calc.folder / "tasks").exists()
 
 
@@ -106,7 +108,7 @@ def test_a_missing_prediction_is_no_failure_and_repeats_are_attempts(cli, calc, 
         "import", calc.file(*rows), "--baseline", "old", "--json-output", tmp_path / "r", cwd=calc.folder
     )
     expected = [("old", "PASS"), ("old", "NOT_RUN"), ("new", "PASS"), ("new", "CONTRACT_FAIL")]
-    assert (done.status, outcomes(tmp_path / "r")) == (2, expected)
+    assert (done.status, outcomes(tmp_path / "r")) == (1, expected)
     cli("regrade", "latest", "--json-output", tmp_path / "again")
     assert outcomes(tmp_path / "again") == expected
 

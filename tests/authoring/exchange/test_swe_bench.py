@@ -5,10 +5,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentcompat.authoring.exchange.swe_bench import Instance, Prediction, is_listed, read_rows
+from agentcompat.authoring.exchange.swe_bench import Instance, Prediction, is_listed, mended, read_rows
 from agentcompat.common import limits
-from agentcompat.common.errors import ConfigError
+from agentcompat.common.errors import ConfigError, PatchError
+from agentcompat.common.files import File
+from agentcompat.ecosystems.python.logged_names import docstring_names
+from agentcompat.git.patches import apply_patch
+from agentcompat.git.start import capture
 from tests.support.exchange import prediction
+from tests.support.repos import make_repo
 
 ROWS = [prediction("modèle", "+a\r\n\u2028\n", "one"), prediction("modèle", None, "two")]
 LINES = [json.dumps(row, ensure_ascii=False) for row in ROWS]
@@ -92,3 +97,27 @@ def test_any_file_gives_records_or_a_message(tmp_path_factory, content):
 )
 def test_ids_are_matched_as_each_runner_logs_them(ours, theirs, same):
     assert is_listed(ours, [theirs]) is same
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda patch: patch.rstrip() + b"\n",
+        lambda patch: patch.replace(b" one", b" other"),
+        lambda patch: (
+            b"diff --git a/p b/p\nnew file mode 100644\nBinary files /dev/null and b/p differ\n" + patch
+        ),
+    ],
+    ids=["stripped", "other context", "binary stub"],
+)
+def test_a_prediction_applies_where_swe_bench_would_apply_it(tmp_path, spoil):
+    tree = capture(str(make_repo(tmp_path, {"a": "one\ntwo\n\n\nlast\n"}))).tree
+    patch = spoil(b"diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1,4 +1,4 @@\n one\n-two\n+2\n \n \n")
+    with pytest.raises(PatchError):
+        apply_patch(tree, patch)
+    assert apply_patch(tree, mended(patch), fuzzy=True) == {"a": File(b"one\n2\n\n\nlast\n")}
+
+
+def test_a_test_is_found_by_its_docstring():
+    source = b"class Add:\n    def test_sum(self):\n        '''\n        It adds.\n\n        More.'''\n"
+    assert list(docstring_names("a.py", source)) == [("It adds.", "Add.test_sum")]

@@ -2,18 +2,17 @@
 
 import os
 import re
-import tempfile
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from agentcompat.authoring.exchange.swe_bench import Instance, is_listed, patch_bytes
-from agentcompat.authoring.rehearsal import Rehearsal
-from agentcompat.authoring.task_folder import hidden_sources, task_yaml, write_folder
+from agentcompat.authoring.exchange.confirmation import RefusedError, confirmed
+from agentcompat.authoring.exchange.swe_bench import Instance, patch_bytes
+from agentcompat.authoring.task_folder import hidden_sources, install_entries, task_yaml, write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, File
-from agentcompat.common.text import counted, listed
+from agentcompat.common.text import listed
 from agentcompat.config.references import is_git_url
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
@@ -23,9 +22,9 @@ from agentcompat.ecosystems.project import qualified
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.start import Start, capture
-from agentcompat.judge.dependencies.formats import is_dependency_file
 from agentcompat.sandbox.command import Sandbox
-from agentcompat.workspace.prepared import prepare
+
+__all__ = ["Converted", "Importer", "RefusedError"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,6 @@ class Converted:
     status: Literal["written", "kept", "refused", "error"]
     """`kept`: its folder was there already. `refused`: it ran, and gave the wrong verdict."""
     detail: str = ""
-
-
-class RefusedError(Exception):
-    """A converted task would give wrong verdicts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,9 +55,7 @@ class Importer:
             repo, start = self._start(instance)
             task = self._task(instance, repo, start)
             gold = _applied(start, instance.patch, "patch")
-            task, detail = (
-                _confirmed(task, instance, gold, self.sandbox) if self.verify else (task, "not run")
-            )
+            task, detail = confirmed(task, instance, gold, self.sandbox) if self.verify else (task, "not run")
         except RefusedError as refusal:
             return Converted(name, "refused", str(refusal))
         except (ConfigError, InfraError, PatchError) as error:
@@ -127,6 +120,7 @@ class Importer:
             "prompt": task.prompt,
             "repo": repo if self.repo or task.repo != defaults.repo else None,
             "commit": task.commit,
+            "install": install_entries(task.install) if task.install != defaults.install else None,
             "setup": task.setup if task.setup != defaults.setup else None,
             "image": task.image if task.image != defaults.image else None,
             "verification": verification,
@@ -158,33 +152,6 @@ def _with_own_commands(task: Task, start: Start, sandbox: Sandbox) -> tuple[Task
     settings = {"build_command": project.builds, "junit": project.junit, "env": project.env}
     verification = task.verification.overridden_by(task.verification.model_validate(settings))
     image = task.image or (None if on_host else qualified(project.image))
-    return replace(
-        task, setup=task.setup or project.setup, verification=verification, image=image
-    ), project.tests
-
-
-def _confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) -> tuple[Task, str]:
-    """The gold patch must pass and the start commit fail. What else fails with the gold patch is set aside."""
-    if not gold.paths:
-        raise ConfigError("it has no `patch` to try; import it untried with --no-verify")
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
-        rehearsal = Rehearsal(prepare(task, gold.start, sandbox), Path(evidence))
-        take = rehearsal.take(task, gold)
-        if take.failed_checks:  # the gold patch may need its own edits to tests or their helpers
-            edited = tuple(path for path in take.plan.put_back if not is_dependency_file(path))
-            task = replace(task, editable_tests=added_up(task.editable_tests, edited))
-            take = rehearsal.take(task, gold)
-        for failure in take.failures:
-            if is_listed(failure.id, instance.fail_to_pass):
-                said = failure.message.strip().rpartition("\n")[2][:200]
-                raise RefusedError(f"{failure.id} does not pass with the gold patch ({said}); see to `setup`")
-        failing = tuple(sorted(failure.id for failure in take.failures))
-        known = {"known_failures": added_up(task.verification.known_failures, failing)}
-        task = replace(task, verification=task.verification.model_copy(update=known))
-        if (take := rehearsal.take(task, gold)).failed_checks:
-            raise RefusedError(f"the gold patch fails: {take.complaint}")
-        if not rehearsal.hidden_take(task, Change(gold.start, {})).failed_checks:
-            raise RefusedError("its tests pass without the gold patch, so any patch would pass")
-    expected = [test for test in failing if is_listed(test, instance.pass_to_pass)]
-    detail = f"{counted(len(failing), 'known failure')}" if failing else ""
-    return task, detail + (f", of which PASS_TO_PASS lists {listed(expected, 3)}" if expected else "")
+    if not task.sets_up:
+        task = replace(task, install=project.install, setup=project.setup)
+    return replace(task, verification=verification, image=image), project.tests

@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from agentcompat.authoring.exchange.swe_bench import Prediction, patch_bytes
+from agentcompat.authoring.exchange.swe_bench import Prediction, mended, patch_bytes
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import write_atomically
 from agentcompat.common.text import counted, listed
 from agentcompat.config.contract import Contract
-from agentcompat.git.change import Change, change_from_patch
+from agentcompat.git.change import Change
+from agentcompat.git.patches import apply_patch
 from agentcompat.records.attempt import Attempt, Environment
 from agentcompat.records.run import Run, Selection
 from agentcompat.records.trial import Slot, Trial
@@ -82,7 +83,7 @@ def import_jobs(matrix: Matrix, predictions: dict[Slot, Prediction], ledger: Led
     plan, jobs = matrix.plan, []
     for slot in slots(plan):
         if slot not in predictions:
-            ledger.add(not_run(plan, slot, "agent_unavailable", "The file has no prediction for this trial."))
+            ledger.add(not_run(plan, slot, "no_prediction", "The file has no prediction for this trial."))
             continue
         judge, patch = matrix.judges[slot.task], patch_bytes(predictions[slot].model_patch)
         file = ledger.writer.evidence(*slot) / "patch.diff"
@@ -90,7 +91,9 @@ def import_jobs(matrix: Matrix, predictions: dict[Slot, Prediction], ledger: Led
             patch=file, model=slot.agent, environment=Environment(sandbox=plan.sandbox, launched=False)
         )
         try:
-            write_atomically(file, change_from_patch(judge.start, patch).patch())
+            write_atomically(
+                file, Change(judge.start, apply_patch(judge.start.tree, mended(patch), fuzzy=True)).patch()
+            )
             jobs.append(Job(slot, None, attempt))
         except PatchError as error:  # the model's failure, which must count in its rate
             write_atomically(file, b"")

@@ -14,6 +14,7 @@ from agentcompat.common.errors import ConfigError, Problem
 from agentcompat.config.model import Filled, Name
 
 _MOST_PROBLEMS = 20
+_MOST_CONTEXT = 10
 _SPACE = re.compile(r"\s*")
 
 
@@ -136,6 +137,19 @@ def read_rows(file: Path) -> Rows:
 
 def patch_bytes(patch: str) -> bytes:
     return patch.encode(errors="surrogateescape")
+
+
+def mended(patch: bytes) -> bytes:
+    """As SWE-bench takes a prediction, which it hands to `patch` when git refuses it."""
+    # A stub says that a binary file differs, and not how.
+    files = re.split(rb"(?m)^(?=diff --git )", patch)
+    patch = b"".join(each for each in files if not re.search(rb"(?m)^Binary files .* differ\r?$", each))
+    # Stripping a patch of white space takes the blank lines that end its last hunk.
+    if hunks := list(re.finditer(rb"(?m)^@@ -\d+,(\d{1,9}) .*\n", patch)):
+        lines = patch[hunks[-1].end() :].split(b"\n")[:-1]
+        lacking = int(hunks[-1][1]) - sum(line[:1] in b" -" for line in lines)
+        patch += b" \n" * (lacking if lacking <= _MOST_CONTEXT else 0)
+    return patch
 
 
 def is_listed(test: str, ids: Sequence[str]) -> bool:

@@ -1,0 +1,205 @@
+"""`install`, with the real uv and npm. Python's packages come from an index on loopback."""
+
+import http.server
+import io
+import json
+import shutil
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from agentcompat.common.errors import InfraError
+from agentcompat.common.files import File, cache_folder
+from agentcompat.config.install import Install
+from agentcompat.config.settings import Verification
+from agentcompat.ecosystems.node.versions import NODE
+from agentcompat.ecosystems.toolchain import dotted
+from agentcompat.sandbox.command import Program
+from tests.support.repos import commit, make_repo, write
+from tests.support.toolchains import toolchains  # noqa: F401
+from tests.support.workspaces import prepared, shell
+
+RELEASED = {"1": "2025-01-10T00:00:00Z", "2": "2025-06-10T00:00:00Z"}
+VERSION = "python -c 'import widget; print(widget.VERSION)'"
+# It stands for a compiler: installing copies `source.txt` into the environment, and leaves a build folder.
+BACKEND = """\
+import pathlib, zipfile
+def build_editable(folder, *_, **__):
+    source = pathlib.Path("source.txt").read_text()
+    pathlib.Path("built.txt").write_text(source)
+    with zipfile.ZipFile(f"{folder}/own-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("own.py", source)
+        wheel.writestr("own-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: own\\nVersion: 1\\n")
+        wheel.writestr("own-1.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\n")
+        wheel.writestr("own-1.dist-info/RECORD", "")
+    return "own-1-py3-none-any.whl"
+"""
+PYPROJECT = """\
+[build-system]
+requires = []
+build-backend = "backend"
+backend-path = ["."]
+[project]
+name = "own"
+version = "1"
+dependencies = ["widget"]
+"""
+
+
+def wheel(name, version):
+    content, info = io.BytesIO(), f"{name}-{version}.dist-info"
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(f"{name}.py", f"VERSION = {version}\n")
+        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr(f"{info}/RECORD", "")
+    return content.getvalue()
+
+
+@pytest.fixture
+def index():
+    """Has versions 1 and 2 of any package but `absent`. Notes its `downloads`, and gives dates if `dated`."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            name = self.path.strip("/").rpartition("/")[2]
+            if name.endswith(".whl"):
+                server.downloads.append(name)
+                body = wheel(*name.split("-")[:2])
+            else:
+                files = [
+                    {"filename": (file := f"{name}-{version}-py3-none-any.whl"), "url": file, "hashes": {}}
+                    | ({"upload-time": date} if server.dated else {})
+                    for version, date in RELEASED.items()
+                    if name != "absent"
+                ]
+                body = json.dumps({"meta": {"api-version": "1.1"}, "name": name, "files": files}).encode()
+            self.send_response(200)
+            self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body if self.command == "GET" else b"")
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.downloads, server.dated = [], True
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def installed(repo, index, *entries, **keys):
+    mirror = Verification(env={"PIP_INDEX_URL": f"http://127.0.0.1:{index.server_port}/simple"})
+    return prepared(repo, install=entries or (Install(language="python"),), verification=mirror, **keys)
+
+
+def output(tree, line):
+    with tree.lease() as workspace:
+        return shell(workspace, line)
+
+
+@pytest.fixture
+def project(tmp_path):
+    files = {"pyproject.toml": PYPROJECT, "backend.py": BACKEND, "source.txt": "WHEN = 'earlier'\n"}
+    return make_repo(tmp_path / "repo", files)
+
+
+def test_commits_share_their_dependencies_and_none_of_their_code(project, index, caplog):
+    commit(project, {"source.txt": "WHEN = 'afterwards'\n"})
+    asking = "python -c 'import own, widget; print(own.WHEN, widget.VERSION)'"
+    assert output(installed(project, index), asking) == "afterwards 2"
+    assert "Installing the dependencies (Python 3." in caplog.text
+    index.downloads.clear()
+    earlier = installed(project, index, ref="HEAD~")
+    assert output(earlier, f"{asking}; ! grep -rl afterwards . ~") == "earlier 2"
+    assert index.downloads == []
+    assert len(list(cache_folder().glob("workspaces/*/slots/*"))) == 1
+    commit(project, {"pyproject.toml": PYPROJECT.replace('"widget"', '"widget<2"')})
+    assert output(installed(project, index), VERSION) == "1"
+
+
+def test_a_patch_is_installed_as_far_as_it_needs(project, index, tmp_path):
+    tree = installed(project, index)
+
+    def patched(files, line):
+        with tree.lease() as workspace:
+            workspace.put({path: File(text.encode()) for path, text in files.items()})
+            last = workspace.run_setup(tmp_path / "evidence")[-1]
+            return shell(workspace, line) if last.succeeded else last.stderr.read_text()
+
+    index.downloads.clear()
+    assert patched({"source.txt": "print('patched')"}, "python -m own") == "patched"
+    assert index.downloads == []
+    swapped = {"pyproject.toml": PYPROJECT.replace("widget", "gadget")}
+    assert patched(swapped, "python -m gadget && ! python -m widget && echo swapped") == "swapped"
+    assert "absent" in patched({"pyproject.toml": PYPROJECT.replace("widget", "absent")}, "true")
+    assert "pyproject.toml" in patched({"pyproject.toml": "[broken"}, "true")
+
+
+def test_an_old_commit_gets_the_packages_of_its_day_and_pins_keep_them(tmp_path, index, monkeypatch, caplog):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2025-04-15T12:00:00Z")
+    repo = make_repo(tmp_path / "repo", {"requirements.txt": "widget\n"})
+    tree = installed(repo, index)
+    assert output(tree, VERSION) == "1"
+    [record] = tree.installed()
+    assert (str(record.date), record.pins) == ("2025-05-01", ("pip==1", "widget==1"))
+    index.dated = False
+    assert output(installed(repo, index, record), VERSION) == "1"
+    assert "Today's packages" not in caplog.text
+    assert output(installed(repo, index, Install(language="python", packages="gadget")), VERSION) == "2"
+    assert "Today's packages were installed" in caplog.text
+
+
+def test_a_failed_install_gives_the_installers_own_words(tmp_path, index):
+    with pytest.raises(InfraError, match=r"(?s)`install` exited .* no versions of absent"):
+        installed(make_repo(tmp_path / "repo", {"requirements.txt": "absent\n"}), index)
+
+
+def test_an_agent_has_what_setup_made_on_its_path_and_keeps_its_own_interpreter(tmp_path):
+    setup = "python -m venv --without-pip env && mkdir -p ~/.tools/bin && ln -s /bin/false ~/.tools/bin/bash"
+    tree = prepared(make_repo(tmp_path / "repo", {"a": ""}), setup=(setup,))
+    asking = "command -v python bash; /bin/bash -lc 'command -v python'; echo $VIRTUAL_ENV"
+    write(tmp_path, {"bin/agent": f"#!/usr/bin/env bash\n{asking}\n"})
+    programs = Program(tmp_path / "bin/agent"), Program(Path(shutil.which("bash")))
+    with tree.lease() as workspace:
+        streams = {"stdout": tmp_path / "said", "stderr": tmp_path / "complained"}
+        workspace.run([str(programs[0].path)], programs=programs, timeout=60, **streams)
+        environment = workspace.inside_root / "env"
+        expected = [environment / "bin/python", workspace.inside_home / ".tools/bin/bash"]
+        assert (tmp_path / "said").read_text().split() == list(
+            map(str, [*expected, expected[0], environment])
+        )
+        assert not shell(workspace, "command -v python").startswith(str(environment))
+
+
+def test_a_toolchain_that_the_project_does_not_ask_for_is_not_used_in_silence(tmp_path, caplog):
+    prepared(
+        make_repo(tmp_path / "repo", {"a.py": "", "pyproject.toml": '[project]\nrequires-python = "<3"\n'})
+    )
+    assert "pyproject.toml asks for python <3, but the tests get 3." in caplog.text
+
+
+@pytest.mark.heavy
+@pytest.mark.usefixtures("toolchains")
+@pytest.mark.parametrize("manager", ["", "pnpm@10.28.0"])
+def test_node_gets_the_packages_of_the_day_and_each_commit_runs_its_own_scripts(
+    tmp_path, monkeypatch, manager
+):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2018-04-15T12:00:00Z")
+    package = {
+        "packageManager": manager,
+        "dependencies": {"is-number": "*"},
+        "scripts": {"prepare": "cp in out"},
+    }
+    repo = make_repo(tmp_path / "repo", {"package.json": json.dumps(package), "in": "earlier"})
+    commit(repo, {"in": "later"})
+    install = Install(language="node", version=dotted(NODE.default().version))
+    for ref, word in (("HEAD", "later"), ("HEAD~", "earlier")):
+        line = "cat out; node -p 'require(\"is-number/package.json\").version'"
+        assert output(prepared(repo, ref=ref, install=(install,)), line) == f"{word}6.0.0"
