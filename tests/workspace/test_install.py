@@ -58,6 +58,11 @@ def wheel(name, version):
     return content.getvalue()
 
 
+@pytest.fixture(autouse=True)
+def _no_python_is_downloaded(monkeypatch):
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
+
+
 @pytest.fixture
 def index():
     """Has versions 1 and 2 of any package but `absent`. Notes its `downloads`, and gives dates if `dated`."""
@@ -203,3 +208,16 @@ def test_node_gets_the_packages_of_the_day_and_each_commit_runs_its_own_scripts(
     for ref, word in (("HEAD", "later"), ("HEAD~", "earlier")):
         line = "cat out; node -p 'require(\"is-number/package.json\").version'"
         assert output(prepared(repo, ref=ref, install=(install,)), line) == f"{word}6.0.0"
+
+
+@pytest.mark.heavy
+@pytest.mark.usefixtures("toolchains")
+def test_the_build_that_commits_of_a_crate_share_holds_none_of_its_code(tmp_path):
+    manifest = '[package]\nname = "own"\nversion = "0.1.0"\nedition = "2021"\n'
+    source = '#[test]\nfn says() {{ println!("the {} words") }}\n'.format
+    repo = make_repo(tmp_path / "repo", {"Cargo.toml": manifest, "src/lib.rs": source("earlier")})
+    commit(repo, {"src/lib.rs": source("later")})
+    prepared(repo, install=(Install(language="rust"),))
+    earlier = prepared(repo, ref="HEAD~", install=(Install(language="rust"),))
+    line = "test -d target && ! grep -rl 'later words' . && cargo test --offline --lib -- --nocapture"
+    assert "the earlier words" in output(earlier, line)

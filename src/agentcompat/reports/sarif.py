@@ -58,7 +58,7 @@ def render(result: Result, path: Path) -> str:
     notes = [
         _note("error", f"{title(trial, numbered=False)} {ending(trial)}.")
         for trial in result.run.trials
-        if not trial.has_verdict and trial.stopped != "decided"
+        if not trial.has_verdict and not trial.needless
     ][:MOST_RESULTS]
     if len(found) > MOST_RESULTS:
         notes.append(_note("warning", f"Only {MOST_RESULTS:,} of {len(found):,} results are listed."))

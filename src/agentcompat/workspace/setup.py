@@ -105,7 +105,7 @@ class SetupRun:
 
 
 def failed_plan(evidence: Path, error: Exception) -> CommandResult:
-    """For a patch that asks for a toolchain which is not there, or breaks the file that would say."""
+    """For a patch that breaks a file from which the install is worked out."""
     evidence.mkdir(parents=True, exist_ok=True)
     stdout, stderr = evidence / "setup-1.stdout", evidence / "setup-1.stderr"
     stdout.touch()

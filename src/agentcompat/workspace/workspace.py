@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from agentcompat.common.cache import remove
-from agentcompat.common.errors import ConfigError, InfraError, PatchError
+from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
@@ -160,7 +160,7 @@ class Workspace:
         patched, on_host = EditedTree(tree, self._put), self._shell.sandbox.name != "container"
         try:
             plans = plans_for(self.task, self._start, mirrors, on_host=on_host, tree=patched)
-        except (ConfigError, InfraError) as error:
+        except ConfigError as error:
             return [failed_plan(evidence, error)]
         is_same = dependencies_digest(plans, patched) == dependencies_digest(self._shell.plans, tree)
         self._remove(self._snapshot.by_project)  # or a module that no longer builds would still be there

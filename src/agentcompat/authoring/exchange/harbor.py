@@ -14,8 +14,9 @@ from pathlib import Path
 import rtoml
 
 from agentcompat.agents.instructions import variant_files
+from agentcompat.authoring.exchange.confirmation import RefusedError
 from agentcompat.authoring.exchange.harbor_scripts import WORKDIR, add_files, solution_files, verifier_files
-from agentcompat.authoring.exchange.instances import Converted, RefusedError
+from agentcompat.authoring.exchange.instances import Converted
 from agentcompat.authoring.task_folder import write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import File, Files
@@ -23,6 +24,7 @@ from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.install_plan import activation
 from agentcompat.ecosystems.project import PLAIN_IMAGE
 from agentcompat.git.change import change_from_patch
 from agentcompat.git.start import Start
@@ -33,6 +35,7 @@ from agentcompat.judge.protection import Protection
 from agentcompat.runs.store import folder_name
 from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.checkout import check_out
+from agentcompat.workspace.installing import as_shell_lines, plans_for
 from agentcompat.workspace.prepared import PreparedTree
 from agentcompat.workspace.shell import SETUP_SECONDS
 from agentcompat.workspace.withholding import answers_of, plan_for
@@ -74,8 +77,10 @@ class Exporter:
                 f"test.sh cannot put hidden tests inside {task.inline_tests[0]}, as the judge does"
             )
         solution = change_from_patch(judge.start, task.solution or b"")
-        installs = bool(task.setup) and survey_dependencies(solution, rules).affects_setup
-        solving = solution_files(solution.files(), task.setup if installs else ()) if solution.paths else {}
+        installs = task.sets_up and survey_dependencies(solution, rules).affects_setup
+        plans = plans_for(task, judge.start, {}, on_host=False, tree=solution.after) if installs else ()
+        setup = (*as_shell_lines(plans), *task.setup) if installs else ()
+        solving = solution_files(solution.files(), setup) if solution.paths else {}
         tests = {**_protected(judge, observed=self.verify), **task.hidden_tests}
 
         def scripts(*commands: str) -> dict[str, File]:
@@ -135,8 +140,8 @@ def _left_behind(task: Task) -> Iterator[str]:
     rules = task.rules.model_dump(exclude_defaults=True, exclude={"tests_must_pass", "build_must_pass"})
     if lost := [name for name, value in {**rules, "rubric": task.rubric}.items() if value]:
         yield f"Harbor will not enforce {', '.join(lost)}"
-    if not task.setup:
-        yield "with no `setup`, see that the Dockerfile installs what the tests need"
+    if not task.sets_up:
+        yield "with no `install` or `setup`, see that the Dockerfile installs what the tests need"
     if task.services:
         yield "its services start for the tests only"
 
@@ -146,11 +151,18 @@ def _environment(task: Task, start: Start) -> dict[str, File]:
     exports = "".join(
         f"export {name}={shlex.quote(value)}; " for name, value in task.verification.env.items()
     )
+    plans = plans_for(task, start, {}, on_host=False)
+    path, env = activation(plans, WORKDIR, "/root")
+    active = {**env, "PATH": ":".join([*path, "$PATH"])} if plans else {}
     lines = [
         f"FROM {image}",
         f"WORKDIR {WORKDIR}",
         "ADD repository.tar ./",
-        *(f"RUN {json.dumps(['/bin/sh', '-c', exports + line], ensure_ascii=False)}" for line in task.setup),
+        *(f"ENV {name}={json.dumps(value, ensure_ascii=False)}" for name, value in active.items()),
+        *(
+            f"RUN {json.dumps(['/bin/sh', '-c', exports + line], ensure_ascii=False)}"
+            for line in (*as_shell_lines(plans), *task.setup)
+        ),
     ]
     agents, repository = "".join(f"{line}\n" for line in lines).encode(), _repository(task, start)
     return {

@@ -24,8 +24,6 @@ from agentcompat.git.mirror import without_credentials
 from agentcompat.git.start import Start, capture
 from agentcompat.sandbox.command import Sandbox
 
-__all__ = ["Converted", "Importer", "RefusedError"]
-
 
 @dataclass(frozen=True)
 class Converted:

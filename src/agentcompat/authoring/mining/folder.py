@@ -12,6 +12,7 @@ from agentcompat.authoring.task_folder import (
     TASK,
     free_folder,
     hidden_sources,
+    install_entries,
     repo_from,
     task_yaml,
     write_folder,
@@ -54,6 +55,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         "prompt": prompt.text,
         "repo": repo_from(folder, repo),
         "commit": commit.parent,
+        "install": install_entries(proof.install),
         "instructions": "HEAD",
         "acceptance": {
             "files": sources,

@@ -26,6 +26,7 @@ from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import Files
 from agentcompat.common.text import listed
+from agentcompat.config.install import Install
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.narrowing import narrowed
@@ -51,6 +52,8 @@ class Proof:
     also_editable: tuple[str, ...]
     """Files of the solution that the judge turned out to take for tests."""
     fail_before: tuple[str, ...]
+    install: tuple[Install, ...] = ()
+    """With the versions that worked."""
 
 
 def prove(task: Task, solution: Files, start: Start, sandbox: Sandbox) -> Proof | Dropped:
@@ -77,7 +80,7 @@ def prove(task: Task, solution: Files, start: Start, sandbox: Sandbox) -> Proof 
     assert outcome is not None  # only a narrowed command can be at fault itself
     if isinstance(outcome, Dropped) and "timed out" not in outcome.detail:
         write_sealed(memo, (outcome.reason.name, outcome.detail))
-    return outcome
+    return replace(outcome, install=tree.installed()) if isinstance(outcome, Proof) else outcome
 
 
 def _dependencies(task: Task, start: Start) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agentcompat.ecosystems.install_plan import InstallPlan, InstallRequest, linking, plain_steps
+from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallPlan, InstallRequest, linking, plain_steps
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import ANY_VERSION, Language, WantedVersion, dotted, version_in
 
@@ -17,6 +17,12 @@ GO = Language(
 )
 _FETCHES_TOOLCHAINS = (1, 21)
 _TOOLS = "~/.tools/go"
+_NOT_OUR_OWN = "{{if or .Standard (and .Module .Module.Version (not .Module.Replace))}}{{.ImportPath}}{{end}}"
+# It only saves time, so it may fail. Listing has a cache of its own, since it notes what the project's files hold.
+_COMPILING_DEPENDENCIES = (
+    f"GOCACHE=~/{DOWNLOADS}/go go list -e -deps -test -f '{_NOT_OUR_OWN}' ./..."
+    " | grep -v ' ' | xargs -r go build || true"
+)
 
 
 def wanted_version(folder: Folder) -> WantedVersion:
@@ -40,7 +46,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     return InstallPlan(
         install=request.install,
         summary=f"Go {dotted(toolchain.version)}" if toolchain else "Go",
-        dependencies=plain_steps(*links, "go mod download"),
+        dependencies=plain_steps(*links, "go mod download", _COMPILING_DEPENDENCIES),
         inputs=tuple(inputs),
         toolchain=toolchain,
         path=(_TOOLS,),

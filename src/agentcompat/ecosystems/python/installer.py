@@ -66,7 +66,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
         summary=f"Python {dotted(toolchain.version)}" if toolchain else "Python",
         dependencies=(*_getting_uv(request, pyproject), environment, dependencies),
         inputs=(*inputs, *((folder / each.name).path for each in needs if each.kind == "file")),
-        kept=(".venv",),
+        kept=(".venv", "uv.lock"),
         project=(project,) if project else (),
         toolchain=toolchain,
         path=(f"{venv}/bin", f"{_TOOLS}/bin", *([own_uv_folder()] if request.on_host else [])),

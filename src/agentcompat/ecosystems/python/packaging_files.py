@@ -27,4 +27,4 @@ def needs_install(path: str, before: Tree, after: Tree) -> bool:
         return any(
             posixpath.join(folder, file) in after for folder in (*parents(path), "") for file in builds
         )
-    return name == "setup.py"
+    return name in ("setup.py", ".python-version")

@@ -13,6 +13,13 @@ from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import dotted, version_in
 from agentcompat.git.tree import parents
 
+# It only saves time, so it may fail. What was built from a folder, as the project's own crates are, is removed.
+_COMPILING_DEPENDENCIES = (
+    "cargo test --offline --workspace --no-run; "
+    "own=$(cargo tree --offline --workspace --prefix none | sed -n 's,^\\([^ ]*\\) .*(/.*,-p \\1,p' | sort -u)"
+    " && cargo clean --offline $own && rm -rf target/*/incremental || rm -rf target"
+)
+
 
 def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     if "Cargo.toml" not in request.folder:
@@ -23,7 +30,8 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     return InstallPlan(
         install=request.install,
         summary=f"Rust {channel}".strip(),
-        dependencies=plain_steps("cargo fetch"),
+        dependencies=plain_steps("cargo fetch", _COMPILING_DEPENDENCIES),
+        kept=("target", "Cargo.lock"),
         inputs=tuple(inputs),
         env=env,
     )
