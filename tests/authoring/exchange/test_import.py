@@ -35,7 +35,7 @@ def test_instances_become_tasks_by_which_predictions_are_judged(cli, calc, tmp_p
     done = cli("import", calc.file(*rows), "--json-output", tmp_path / "result.json")
     expected = [("org/gold", "PASS"), *((model, "CONTRACT_FAIL") for model in ("wrong", "empty", "garbled"))]
     assert (done.status, outcomes(tmp_path / "result.json")) == (1, expected)
-    assert "does not apply" in done.out
+    assert "does not apply" in cli("report").out
     assert "acme__other-2" in done.out
 
     assert "several patches" in cli("export", "predictions", "--out", tmp_path / "all.jsonl").err

@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import tarfile
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +19,7 @@ from agentcompat.authoring.exchange.instances import Converted
 from agentcompat.authoring.task_folder import write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import File, Files
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
@@ -114,8 +114,8 @@ def _protected(judge: Judge, *, observed: bool) -> Files:
 
 def _unrewarded(tree: PreparedTree, files: dict[str, File], *, solve: bool, installs: bool = False) -> str:
     """Empty for a reward of 1, else the end of what the scripts printed."""
-    with tree.lease() as workspace, tempfile.TemporaryDirectory(prefix="agentcompat-") as logs:
-        folder, stdout, stderr = workspace.scratch / "harbor", Path(logs, "stdout"), Path(logs, "stderr")
+    with tree.lease() as workspace, temporary_folder() as logs:
+        folder, stdout, stderr = workspace.scratch / "harbor", logs / "stdout", logs / "stderr"
         write_folder(folder, files)
         for script in ["solution/solve.sh"] * solve + ["tests/test.sh"]:
             finished = workspace.run(
@@ -185,11 +185,11 @@ def _repository(task: Task, start: Start) -> File:
         return None if entry.name in instructions else entry
 
     with (
-        tempfile.TemporaryDirectory(prefix="agentcompat-") as root,
+        temporary_folder() as root,
         tarfile.open(fileobj=stream, mode="w") as archive,
     ):
-        check_out(start.tree, plan, cached, Path(root))
-        for path in sorted(Path(root).iterdir()):
+        check_out(start.tree, plan, cached, root)
+        for path in sorted(root.iterdir()):
             archive.add(path, path.name, filter=as_roots)
         add_files(archive, instructions)
     return File(stream.getvalue())

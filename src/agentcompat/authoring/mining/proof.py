@@ -4,12 +4,10 @@ The whole suite runs twice, at the start commit and with the solution. All else 
 """
 
 import re
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from agentcompat import __version__
 from agentcompat.authoring.mining.reasons import Dropped, Reason
@@ -25,6 +23,7 @@ from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import Files
+from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import listed
 from agentcompat.config.install import Install
 from agentcompat.config.rules import added_up
@@ -92,8 +91,8 @@ def _dependencies(task: Task, start: Start) -> str:
 
 
 def _attempt(tree: PreparedTree, solution: Change) -> Proof | Dropped | None:
-    with tempfile.TemporaryDirectory(prefix="agentcompat-") as evidence:
-        return _Attempt(tree.task, solution, Rehearsal(tree, Path(evidence))).outcome()
+    with temporary_folder() as evidence:
+        return _Attempt(tree.task, solution, Rehearsal(tree, evidence)).outcome()
 
 
 def _hidden_runs(take: Examination) -> Observation:
