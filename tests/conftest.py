@@ -41,6 +41,7 @@ def _private_machine(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(private / "home"))
     monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(private / "cache"))
+    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
 
 

@@ -58,11 +58,6 @@ def wheel(name, version):
     return content.getvalue()
 
 
-@pytest.fixture(autouse=True)
-def _no_python_is_downloaded(monkeypatch):
-    monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
-
-
 @pytest.fixture
 def index():
     """Has versions 1 and 2 of any package but `absent`. Notes its `downloads`, and gives dates if `dated`."""

@@ -111,7 +111,8 @@ def _telling_tasks(contract: Contract) -> list[Task]:
     for task in (*([defaults] if is_used and has_tests else []), *contract.tasks):
         commands = task.verification
         kinds.setdefault(
-            (task.repo, task.image, task.setup, commands.build_command, commands.test_command), task
+            (task.repo, task.image, task.install, task.setup, commands.build_command, commands.test_command),
+            task,
         )
     return list(kinds.values())
 

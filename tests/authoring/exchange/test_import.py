@@ -93,8 +93,8 @@ def test_with_no_contract_the_repository_is_fetched_and_its_commands_are_worked_
     assert done.status == 0, done.text
     task = task_of(tmp_path / "elsewhere")
     assert task["repo"] == "https://github.com/acme/calc.git"
-    assert task["setup"][-1] == ".venv/bin/pip install -q pytest"
-    assert task["acceptance"]["command"] == [".venv/bin/python -m pytest -q tests/test_calc.py"]
+    assert task["install"] == [{"language": "python", "packages": ["pytest"]}]
+    assert task["acceptance"]["command"] == ["python -m pytest -q tests/test_calc.py"]
     assert cli("validate", "tasks/acme__calc-1/task.yaml").status == 0
 
 

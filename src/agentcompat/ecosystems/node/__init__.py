@@ -55,6 +55,8 @@ class Node(Ecosystem):
 
         if posixpath.basename(path) == "package.json":
             return differs_at(path, before.get(path), after.get(path), _INSTALLED_FROM)
+        if posixpath.basename(path) in (".nvmrc", ".node-version"):
+            return True
         return path.endswith((".gyp", ".c", ".cc", ".cpp", ".h")) and "binding.gyp" in after
 
     test_command = (

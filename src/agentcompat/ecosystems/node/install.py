@@ -1,9 +1,10 @@
-"""Install a JavaScript project with npm, pnpm or Yarn."""
+"""The package manager and the image that suit a JavaScript project."""
 
+import datetime
 import re
 
 from agentcompat.ecosystems.install_plan import DOWNLOADS
-from agentcompat.ecosystems.node.versions import wanted_version
+from agentcompat.ecosystems.node.versions import contemporary_node, wanted_version
 from agentcompat.ecosystems.project import Folder
 
 _LOCKFILES = {
@@ -20,7 +21,10 @@ def manager_of(folder: Folder) -> str:
 
 
 def image_for(folder: Folder) -> str:
-    return f"node:{next(iter(wanted_version(folder).exact), 'lts')}"
+    wanted = wanted_version(folder)
+    long_term = range(contemporary_node(datetime.date.today())[0], 0, -2)
+    fitting = [*wanted.exact[:1], *(major for major in long_term if wanted.admits((major, 99, 99)))]
+    return f"node:{fitting[0] if wanted.text and fitting else 'lts'}"
 
 
 def package_manager(folder: Folder) -> tuple[str, str, str]:

@@ -1,12 +1,11 @@
 """The package manager and the image that suit a Python project."""
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
-from agentcompat.common.events import Event
 from agentcompat.ecosystems.project import Folder
+from agentcompat.ecosystems.python.interpreter import wanted_version
+from agentcompat.ecosystems.toolchain import dotted
 
 _LOCKFILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm"}
-_VERSIONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8")
+_VERSIONS = [(3, minor) for minor in (12, 13, 14, 11, 10, 9, 8)]
 
 
 def manager_of(folder: Folder) -> str:
@@ -16,13 +15,8 @@ def manager_of(folder: Folder) -> str:
 
 
 def image_for(folder: Folder) -> str:
-    required = _required_python(folder.manifest("pyproject.toml"))
-    return f"python:{next((each for each in _VERSIONS if f'{each}.99' in required), '3')}"
-
-
-def _required_python(pyproject: Event) -> SpecifierSet:
-    poetrys = pyproject["tool"]["poetry"]["dependencies"]["python"].text.replace("^", ">=")
-    try:
-        return SpecifierSet(pyproject["project"]["requires-python"].text or poetrys)
-    except InvalidSpecifier:
-        return SpecifierSet()
+    wanted = wanted_version(folder)
+    fitting = (
+        each for each in (wanted.exact[:2], *_VERSIONS) if len(each) == 2 and wanted.admits((*each, 99))
+    )
+    return f"python:{dotted(next(fitting, (3,)))}"
