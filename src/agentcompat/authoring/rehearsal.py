@@ -1,5 +1,6 @@
 """The judge with no second chances, for finding out whether a task is sound."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,13 @@ from agentcompat.judge.collect import Collector
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.examiner import Examination, Examiner
 from agentcompat.judge.plan import Plan, needs_setup
+from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace.prepared import PreparedTree
+
+
+def patience(task: Task, usual: Iterable[CommandResult]) -> float:
+    """A timeout for code that we broke on purpose. It may never end, and should not take long to show it."""
+    return min(task.verification.timeout, 20 + 5 * max((each.seconds for each in usual), default=0))
 
 
 class Rehearsal:

@@ -3,7 +3,7 @@ import json
 import pytest
 import yaml
 
-from agentcompat.authoring.audit.hunks import code_hunks
+from agentcompat.authoring.audit import task as audit_task
 from agentcompat.common.files import File
 from agentcompat.git.change import Change
 from agentcompat.git.start import capture
@@ -39,7 +39,7 @@ def test_weak_tests_are_reported_and_do_not_fail_the_audit(shop):
     ]
     done = shop.call("audit", "--repeats", 2, *outputs)
     assert done.status == 0
-    assert "of 2 hunks of code, the task still passes without 1: fee.py:1." in done.out
+    assert "of 6 mutations of the solution, the task still passes with 3: fee.py:2 `+` changed" in done.out
     result = json.loads((shop.folder / "json").read_text())
     assert (result["verdict"], result["headline"]) == ("PASS", "1 task: 1 sound but weakly tested.")
     assert all("weak" in (shop.folder / name).read_text() for name in outputs[1::2])
@@ -92,18 +92,15 @@ def test_there_must_be_a_task_with_tests(shop):
     assert shop.call("audit").status == 1
 
 
-def test_hunks_are_dropped_one_at_a_time_and_only_where_they_hold_code(shop):
-    def module(first, second, third):
-        return "".join(
-            line + "\n" + "".join(f"{name}{n} = 0\n" for n in range(8))
-            for name, line in zip("abc", (first, second, third), strict=True)
-        )
-
-    shop.commit("Start", {"a.py": module("x = 1", "def f(a): ...", "z = 1"), "a.go": "package a\n"})
-    solution = {
-        "a.py": module("x = 2", "def f(a: int): 'Doc'", "z = 2\ny = 3"),
-        "a.go": "// Why\npackage a\n",
-    }
-    hunks = code_hunks(change(shop, solution))
-    assert [(hunk.path, hunk.line) for hunk in hunks] == [("a.py", 1), ("a.py", 19)]
-    assert hunks[1].without.content.decode() == module("x = 2", "def f(a: int): 'Doc'", "z = 1")
+def test_a_missed_boundary_survives_though_an_old_test_fails_and_a_mutant_hangs(shop, monkeypatch):
+    monkeypatch.setattr(
+        audit_task, "patience", lambda task, usual: 2 + 5 * max(each.seconds for each in usual)
+    )
+    shop.commit("Break", {"tests/test_old.py": check("old", "price")})
+    solution = "def tax(amount):\n    while amount < 1:\n        amount += True\n    return amount\n"
+    add_task(shop, "tax", {"tax.py": solution}, check("tax").replace("== 1", ">= 1"))
+    done = shop.call("audit", "--repeats", 2)
+    survivors = "tax.py:2 `<` changed to `<=`; tax.py:2 `1` changed to `2`."
+    assert f"of 6 mutations of the solution, the task still passes with 2: {survivors}" in " ".join(
+        done.out.split()
+    )

@@ -2,14 +2,14 @@
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from agentcompat.authoring.audit.hunks import code_hunks
-from agentcompat.authoring.rehearsal import Rehearsal
+from agentcompat.authoring.audit.strength import strength
+from agentcompat.authoring.rehearsal import Rehearsal, patience
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.temporary import temporary_folder
-from agentcompat.common.text import counted, listed
+from agentcompat.common.text import listed
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.judge.judge import Judge
 from agentcompat.records.verdict import Check, Verdict
@@ -18,7 +18,6 @@ from agentcompat.sandbox.command import ServiceError
 
 # Quick tests are repeated more often than was asked, since that finds rarer flakes at little cost.
 MOST_REPEATS, REPEAT_SECONDS = 10, 4
-MOST_HUNKS = 20
 
 
 def audit_task(judge: Judge, evidence: Path, repeats: int, weak_tests: bool) -> Verdict:
@@ -73,7 +72,7 @@ class _Audit:
             if solution
             else " It has no `solution`, so nothing shows that it can be passed."
         )
-        weak = [self._weak_tests(solution)] if solution and weak_tests else []
+        weak = [self._weak_tests(solution, verdict)] if solution and weak_tests else []
         return _with(verdict, Check(id="audit", status="pass", message=message), *weak)
 
     def _disagreement(self, untouched: Change, fails_hidden: bool, solution: Change | None) -> list[str]:
@@ -103,32 +102,25 @@ class _Audit:
                 return f"In run {number}, {found}"
         return ""
 
-    def _weak_tests(self, solution: Change) -> Check:
-        hunks = code_hunks(solution)
-        tried, needless = hunks[:MOST_HUNKS], []
-        for hunk in tried:
-            rest = Change(solution.start, solution.files() | {hunk.path: hunk.without})
-            # Most hunks are needed by a hidden test, which is much quicker to learn than the whole verdict.
-            if rest.paths and not self._hidden_complaint(rest) and self._judged(rest).passed:
-                needless.append(hunk)
-        among = (
-            counted(len(hunks), "hunk")
-            if tried == hunks
-            else f"the first {len(tried)} of {len(hunks):,} hunks"
-        )
-        if not needless:
-            return Check(
-                id="weak_tests", status="pass", blocking=False, message=f"Each is needed, of {among} of code."
-            )
-        places = ", ".join(f"{hunk.path}:{hunk.line}" for hunk in needless)
-        return Check(
-            id="weak_tests",
-            status="fail",
-            blocking=False,
-            message=f"Weak tests: of {among} of code, the task still passes without {len(needless)}: {places}.",
-            paths=tuple(dict.fromkeys(hunk.path for hunk in needless)),
-            lines={hunk.path: hunk.line for hunk in reversed(needless)},
-        )
+    def _weak_tests(self, solution: Change, verdict: Verdict) -> Check:
+        task, rehearsal = self._judge.task, self._rehearsal
+        timeout = patience(task, verdict.commands)
+        # Most mutants fail a hidden test, which is much quicker to learn than the whole suite's result.
+        takes = [rehearsal.hidden_take] * bool(task.acceptance_commands) + [rehearsal.take]
+
+        def faults(change: Change) -> Iterator[set[str]]:
+            for take in takes:
+                seen = take(task, change, fresh=False, timeout=timeout)
+                yield {each.id for each in seen.failures} | {check.id for check in seen.failed_checks}
+
+        usual = list(faults(solution))  # a rehearsal does not excuse old failures, as the judge does
+
+        def passes(mutant: Change) -> bool:
+            if any(found - known for found, known in zip(faults(mutant), usual, strict=True)):
+                return False
+            return not (task.rubric or any(usual)) or self._judged(mutant).passed
+
+        return strength(solution, passes)
 
     def _judged(self, change: Change) -> Verdict:
         return self._judge.judge(change, evidence=next(self._folders), by_agent=False)

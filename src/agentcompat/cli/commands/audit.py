@@ -22,7 +22,7 @@ def command(
     repo: RepoOption = None,
     task: Annotated[list[str] | None, typer.Option(help="Only this task, by name or path.")] = None,
     repeats: Annotated[int, typer.Option(min=2, help="How many runs must agree, at the least.")] = 3,
-    weak_tests: Annotated[bool, typer.Option(help="Try each solution without each of its hunks.")] = True,
+    weak_tests: Annotated[bool, typer.Option(help="Try small mutations of each solution.")] = True,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     scheduler: SchedulerOption = None,
