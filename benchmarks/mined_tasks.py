@@ -9,24 +9,19 @@ CLONES holds folders named OWNER+NAME, which are only read. `mine` skips a repos
 """
 
 import argparse
-import ctypes
 import itertools
 import json
-import os
-import resource
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
-from benchmarks.harness import AGENTCOMPAT, call
+from benchmarks.harness import AGENTCOMPAT, call, processor_seconds
 
 CONTRACT, BLIND_TASKS = "agent-contract.yaml", 40
-_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
@@ -63,10 +58,8 @@ SUBJECTS = (
 )
 
 
-def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
-    folder = results / subject.name.replace("/", "+")
-    if (folder / "result.json").exists():
-        return
+def lay_out(subject: Subject, clones: Path, folder: Path) -> None:
+    """A fresh clone, beside its contract."""
     shutil.rmtree(folder, ignore_errors=True)
     call("git", "clone", "-q", clones / folder.name, folder / "repo")
     call("git", "remote", "remove", "origin", cwd=folder / "repo")
@@ -75,29 +68,26 @@ def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
     (folder / CONTRACT).write_text(yaml.safe_dump(contract))
     if subject.setup:  # once, in the checkout, from which every commit borrows it: installing is not mining
         call("sh", "-c", subject.setup, cwd=folder / "repo")
-    began = _processor_seconds()
+
+
+def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
+    folder = results / subject.name.replace("/", "+")
+    if (folder / "result.json").exists():
+        return
+    lay_out(subject, clones, folder)
+    began = processor_seconds()
     with (folder / "mine.log").open("w") as log:
         # No token, so no forge is asked: prompts come from the repository alone.
         unset = ("env", "-u", "GITHUB_TOKEN", "-u", "GH_TOKEN", f"AGENTCOMPAT_CACHE_DIR={folder / 'cache'}")
         command = (*unset, program, "mine", "--out", "tasks", "--since", subject.since)
         subprocess.run(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT, check=True)
     result = {
-        "seconds": _processor_seconds() - began,
+        "seconds": processor_seconds() - began,
         "kept": [_read(file)["metadata"]["mined_from"] for file in folder.glob("tasks/*/task.yaml")],
         "drafts": len(list(folder.glob("tasks/*/draft.yaml"))),
     }
     (folder / "result.json").write_text(json.dumps(result, indent=1))
     print(f"{subject.name}: {len(result['kept'])} tasks", file=sys.stderr, flush=True)
-
-
-def _processor_seconds() -> float:
-    """Of every process started so far. A sandbox may outlive its parent, so orphans are adopted, and counted."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with suppress(ChildProcessError):
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def _read(file: Path) -> dict:

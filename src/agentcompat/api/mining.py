@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentcompat.analysis.result import Result
 from agentcompat.authoring.audit.suite import audit_tasks
+from agentcompat.authoring.generating.generator import Generation, Generator
 from agentcompat.authoring.mining.dates import read_date
 from agentcompat.authoring.mining.history import History
 from agentcompat.authoring.mining.linked import open_lookup
@@ -44,13 +45,7 @@ def mine(
 ) -> Harvest:
     """Write a task under `out` for each change that proves to be one. Tasks that are there already are kept."""
     defaults = contract.defaults
-    if not defaults.verification.test_command:
-        cure = (
-            "set verification.test_command"
-            if contract.file
-            else f"`agentcompat init` writes {DEFAULT_CONTRACT}"
-        )
-        raise ConfigError(f"mining needs a contract that says how to run the tests; {cure}")
+    _require_tests(contract)
     earliest = None if since is None else read_date("--since", since)
     latest = None if until is None else read_date("--until", until, end=True)
     if earliest and latest and latest < earliest:
@@ -77,13 +72,46 @@ def mine(
             out=out.absolute(),
             globs=globs,
             most=most,
-            other_repo=None if defaults.repo == _own_repo(contract) else defaults.repo,
+            other_repo=_other_repo(contract),
             sandbox=confinement,
             machines=machines,
             lookup=lookup,
             writer=prompt_writer,
             notice=notice,
         ).mine()
+
+
+def generate(
+    contract: Contract,
+    out: Path,
+    wanted: int,
+    *,
+    paths: Sequence[str] = (),
+    branch: str | None = None,
+    sandbox: str = "auto",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    notice: Notice = lambda _: None,
+) -> Generation:
+    """Write tasks under `out` that ask for functions' bodies back, until it holds `wanted` of them."""
+    _require_tests(contract)
+    globs = option_globs("--path", paths)
+    base = capture(contract.defaults.repo, branch)
+    for remark in base.notices:
+        notice(remark)
+    confinement = choose_sandbox(sandbox)
+    with interruptible(), open_machines(confinement, _jobs(jobs, scheduler), scheduler) as machines:
+        return Generator(
+            defaults=replace(contract.defaults, withheld=()),
+            base=base,
+            out=out.absolute(),
+            globs=globs,
+            wanted=wanted,
+            other_repo=_other_repo(contract),
+            sandbox=confinement,
+            machines=machines,
+            notice=notice,
+        ).generate()
 
 
 def audit(
@@ -111,7 +139,18 @@ def _jobs(jobs: int | None, scheduler: str | None) -> int | None:
     return jobs if jobs is not None or scheduler else min(8, os.cpu_count() or 1)
 
 
-def _own_repo(contract: Contract) -> str:
-    """The one that the contract stands for with no --repo."""
+def _require_tests(contract: Contract) -> None:
+    if not contract.defaults.verification.test_command:
+        cure = (
+            "set verification.test_command"
+            if contract.file
+            else f"`agentcompat init` writes {DEFAULT_CONTRACT}"
+        )
+        raise ConfigError(f"mining needs a contract that says how to run the tests; {cure}")
+
+
+def _other_repo(contract: Contract) -> str | None:
+    """What --repo names, unless the contract stands for that one anyway."""
     written = contract.settings.repo
-    return resolve_repo(contract.folder, written) if written else str(repository_holding(contract.folder))
+    own = resolve_repo(contract.folder, written) if written else str(repository_holding(contract.folder))
+    return None if contract.defaults.repo == own else contract.defaults.repo

@@ -12,6 +12,8 @@ class Editor:
 
     stub: str | None = None
     """Takes the place of a `Definition.body`, and fails when called. Without it, no task is generated."""
+    stub_error = "not implemented"
+    """What the stub says when it is called."""
     booleans = ("true", "false")
     # The condition stays, since a variable that nothing uses may not compile.
     always = "true || ({})"

@@ -1,4 +1,5 @@
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,8 +15,10 @@ from agentcompat.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from agentcompat.authoring.generating.generator import Generation
     from agentcompat.authoring.mining.miner import Harvest
     from agentcompat.config.contract import Contract
+    from agentcompat.reports.terminal_page import Page
 
 
 def command(
@@ -43,6 +46,12 @@ def command(
     max_cost: Annotated[
         float | None, typer.Option(metavar="USD", help="Stop the writer once it has cost this much.")
     ] = None,
+    generate: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help="Use no history: make N tasks by removing tested functions' bodies."
+        ),
+    ] = None,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     scheduler: SchedulerOption = None,
@@ -51,12 +60,37 @@ def command(
 
     Example: agentcompat mine --out tasks --since "6 months ago" --max 40
     """
-    from agentcompat.api.mining import mine
+    from agentcompat.api import mining
     from agentcompat.cli.progress_lines import Lines
+    from agentcompat.common.errors import ConfigError
     from agentcompat.config.load import load_contract
 
     loaded = load_contract(contract, repo=repo, with_tasks=False)
-    harvest = mine(
+    if generate:
+        for_history = {
+            "--since": since,
+            "--until": until,
+            "--max": most,
+            "--writer": writer,
+            "--max-cost": max_cost,
+        }
+        for_history["a second --branch"] = ",".join((branch or [])[1:]) or None
+        if given := [name for name, value in for_history.items() if value is not None]:
+            raise ConfigError(f"--generate reads one commit and runs no agent; leave out {', '.join(given)}")
+        generation = mining.generate(
+            loaded,
+            out,
+            generate,
+            paths=path or (),
+            branch=branch[0] if branch else None,
+            sandbox=sandbox.value,
+            jobs=jobs,
+            scheduler=scheduler,
+            notice=Lines().notice,
+        )
+        _summarise_generated(generation, generate, out, loaded)
+        return
+    harvest = mining.mine(
         loaded,
         out,
         since=since,
@@ -75,12 +109,9 @@ def command(
 
 
 def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
-    import os
-
     from agentcompat.authoring.mining.folder import DRAFT
     from agentcompat.authoring.task_folder import TASK
     from agentcompat.common.text import counted
-    from agentcompat.config.load import task_files
     from agentcompat.reports.terminal_page import Page
 
     page = Page()
@@ -95,15 +126,48 @@ def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
         page.say(f"Set aside {len(harvest.drafts):,}. Write the prompt, then rename {DRAFT} to {TASK}:")
         for draft in harvest.drafts:
             page.say(f"{out / draft.folder.name / DRAFT}: {draft.lacks or 'by your choice'}", 1)
-    if harvest.dropped:
-        page.say(f"Dropped {counted(len(harvest.dropped), 'commit')}:")
-        for reason, number in Counter(sorted(dropped.reason for _, dropped in harvest.dropped)).most_common():
-            page.say(f"{number:>5,}  {reason}", 1)
+    _list_reasons(page, "commit", [dropped.reason for _, dropped in harvest.dropped])
     if harvest.tasks:
-        listed = {path for entry in contract.settings.tasks for path in task_files(contract.folder, entry)}
-        entry = f"{os.path.relpath(out, contract.folder)}/*/{TASK}"
-        to_list = f"add {entry} to `tasks` in the contract, " * listed.isdisjoint(
-            task_files(contract.folder, entry)
-        )
-        page.say(f"Next: {to_list}read the prompts, and run `agentcompat audit`.")
+        page.say(f"Next: {_how_to_list(out, contract)}read the prompts, and run `agentcompat audit`.")
     page.print()
+
+
+def _summarise_generated(made: "Generation", wanted: int, out: Path, contract: "Contract") -> None:
+    from agentcompat.authoring.generating.removals import DIFFICULTIES
+    from agentcompat.common.text import counted
+    from agentcompat.reports.terminal_page import Page
+
+    page = Page()
+    levels = Counter(task.difficulty for task in made.tasks)
+    spread = ", ".join(f"{levels[level]:,} {level}" for level in DIFFICULTIES)
+    earlier = f" ({made.earlier:,} generated before)" if made.earlier else ""
+    page.say(f"{counted(len(made.tasks), 'generated task')} in {out}{earlier}: {spread}.", style="bold")
+    if len(made.tasks) < wanted:
+        page.say("No tested function is left to try.")
+    _list_reasons(page, "function", [dropped.reason for _, dropped in made.dropped])
+    if made.tasks:
+        page.say(
+            f"Next: {_how_to_list(out, contract)}run `agentcompat audit` to see how strong their tests are."
+        )
+    page.print()
+
+
+def _list_reasons(page: "Page", noun: str, reasons: Sequence[str]) -> None:
+    from agentcompat.common.text import counted
+
+    if reasons:
+        page.say(f"Dropped {counted(len(reasons), noun)}:")
+    for reason, number in Counter(sorted(reasons)).most_common():
+        page.say(f"{number:>5,}  {reason}", 1)
+
+
+def _how_to_list(out: Path, contract: "Contract") -> str:
+    """Empty where the contract lists the tasks already."""
+    import os
+
+    from agentcompat.authoring.task_folder import TASK
+    from agentcompat.config.load import task_files
+
+    listed = {path for entry in contract.settings.tasks for path in task_files(contract.folder, entry)}
+    entry = f"{os.path.relpath(out, contract.folder)}/*/{TASK}"
+    return f"add {entry} to `tasks` in the contract, " * listed.isdisjoint(task_files(contract.folder, entry))

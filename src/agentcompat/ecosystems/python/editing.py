@@ -5,6 +5,7 @@ from agentcompat.ecosystems.editing import Editor
 
 class PythonEditor(Editor):
     stub = "raise NotImplementedError"
+    stub_error = "NotImplementedError"
     booleans = ("True", "False")
     always, never = booleans
     empty_statement = "pass"

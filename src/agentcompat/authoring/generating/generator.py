@@ -1,0 +1,168 @@
+"""Make tasks with no history and no model: take functions' bodies away, and ask for them back."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from agentcompat.authoring.generating.copies import bundles
+from agentcompat.authoring.generating.functions import (
+    FEWEST_LINES,
+    MOST_LINES,
+    Function,
+    tested_functions,
+    without_bodies,
+)
+from agentcompat.authoring.generating.proof import Proven, Unproven, prove, survey
+from agentcompat.authoring.generating.removals import Removal, removals
+from agentcompat.authoring.task_folder import TASK, free_folder, repo_from, task_yaml, write_folder
+from agentcompat.common.files import File, Files
+from agentcompat.common.text import counted, listed
+from agentcompat.config.task import Task
+from agentcompat.git.change import Change
+from agentcompat.git.start import Start
+from agentcompat.judge.path_checks import path_checks
+from agentcompat.records.run import GENERATED
+from agentcompat.runs.machines import Machines
+from agentcompat.sandbox.command import Sandbox
+
+_ORIGIN = "removed.json"  # apart from the task, so that no edit of that has it generated again
+_MOST_TESTS_NAMED = 20
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Generated:
+    folder: Path
+    functions: list[str]
+    difficulty: str
+
+
+@dataclass
+class Generation:
+    tasks: list[Generated]
+    earlier: int
+    """How many of those were in the folder already."""
+    dropped: list[tuple[str, Unproven]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Generator:
+    defaults: Task
+    base: Start
+    out: Path
+    globs: Sequence[str]
+    wanted: int
+    other_repo: str | None
+    """What tasks must name, where the contract's repository is another."""
+    sandbox: Sandbox
+    machines: Machines
+    notice: Callable[[str], None]
+
+    def generate(self) -> Generation:
+        earlier = list(_already_generated(self.out))
+        made = Generation(earlier, len(earlier))
+        if len(earlier) >= self.wanted or not (functions := self._functions()):
+            return made
+        sources = {function.path for function in functions}
+        deleted: Files = dict.fromkeys(bundles(self.base.tree, sources))
+        self.notice(f"The tests may reach {counted(len(functions), 'function')}. Running them as they are.")
+        stubs = {**without_bodies(self.base.tree, functions), **deleted}
+        found = self.machines.submit(
+            survey, self.defaults, self.base, functions, stubs, self.sandbox
+        ).result()
+        for name, place in found.copies.items():
+            self._drop(made, name, Unproven("an agent could read a copy", place))
+        waiting = removals(
+            [function for function in functions if function.id not in found.copies],
+            done={each.functions[0] for each in earlier},
+        )
+        under_way: list[tuple[Removal, Future[Proven | Unproven]]] = []
+        while True:
+            # No more are tried at once than could be kept, so the choice does not depend on --jobs.
+            room = min(self.machines.slots, self.wanted - len(made.tasks)) - len(under_way)
+            for removal in islice(waiting, room):
+                removed = {**without_bodies(self.base.tree, removal.functions), **deleted}
+                future = self.machines.submit(
+                    prove, found.task, self.base, removed, removal.path, self.sandbox
+                )
+                under_way.append((removal, future))
+            if not under_way:
+                return made
+            removal, future = under_way.pop(0)
+            self._finish(made, removal, future.result(), found.unreliable)
+
+    def _functions(self) -> list[Function]:
+        functions = tested_functions(self.base.tree, self.globs)
+        barred = {path for path in {function.path for function in functions} if self._breaks_a_rule(path)}
+        if barred:
+            self.notice(
+                f"Left out {listed(sorted(barred))}, since a change there alone breaks the contract's rules."
+            )
+        elif not functions:
+            within = " under --path" if self.globs else ""
+            self.notice(
+                f"The tests reach no function of {FEWEST_LINES} to {MOST_LINES} lines{within}. "
+                "--generate reads Python, JavaScript, TypeScript, Go and Rust."
+            )
+        return [function for function in functions if function.path not in barred]
+
+    def _breaks_a_rule(self, path: str) -> bool:
+        checks = path_checks(Change(self.base, {path: File(b"")}), self.defaults.rules, by_agent=False)
+        return any(check.blocking and check.status == "fail" for check in checks)
+
+    def _finish(
+        self, made: Generation, removal: Removal, outcome: Proven | Unproven, unreliable: Sequence[str]
+    ) -> None:
+        first = removal.functions[0]
+        # One test that passes through it says little of what it must do.
+        if isinstance(outcome, Proven) and len(outcome.fail_before) == 1 and not removal.is_named_by_tests:
+            outcome = Unproven("only one test reaches it")
+        if isinstance(outcome, Unproven):
+            self._drop(made, first.id, outcome)
+            return
+        made.tasks.append(self._write(removal, outcome, unreliable))
+        self._tell(made, first.id, f"kept as {made.tasks[-1].folder.name} ({removal.difficulty})")
+
+    def _drop(self, made: Generation, function: str, why: Unproven) -> None:
+        made.dropped.append((function, why))
+        detail = f" ({' '.join(why.detail.split())[:300]})" if why.detail else ""
+        self._tell(made, function, f"dropped: {why.reason}{detail}")
+
+    def _tell(self, made: Generation, function: str, fate: str) -> None:
+        self.notice(f"[{len(made.tasks)}/{self.wanted}] {function}: {fate}")
+
+    def _write(self, removal: Removal, proven: Proven, unreliable: Sequence[str]) -> Generated:
+        folder = free_folder(self.out, f"implement {_WORD_BREAK.sub(' ', removal.functions[0].name)}")
+        task = {
+            "name": folder.name,
+            "prompt": removal.prompt,
+            "repo": repo_from(folder, self.other_repo),
+            "commit": self.base.commit,
+            "start_patch": "start.patch",
+            "instructions": "HEAD",
+            "verification": {"known_failures": unreliable} if unreliable else None,
+            "solution": "solution.patch",
+            "tags": [GENERATED, removal.difficulty],
+            "metadata": {"lines": removal.lines, "fail_before": proven.fail_before[:_MOST_TESTS_NAMED]},
+        }
+        functions = [function.id for function in removal.functions]
+        origin = {"functions": functions, "difficulty": removal.difficulty}
+        files = {
+            TASK: task_yaml(task).encode(),
+            "start.patch": proven.start_patch,
+            "solution.patch": proven.solution,
+            _ORIGIN: json.dumps(origin, indent=1).encode() + b"\n",
+        }
+        write_folder(folder, {name: File(content) for name, content in files.items()})
+        return Generated(folder, functions, removal.difficulty)
+
+
+def _already_generated(out: Path) -> Iterator[Generated]:
+    for origin in sorted(out.glob(f"[!.]*/{_ORIGIN}")):
+        with suppress(ValueError, TypeError):  # someone else's file
+            yield Generated(origin.parent, **json.loads(origin.read_bytes()))

@@ -1,0 +1,3 @@
+from tests.support.mining import shop
+
+__all__ = ["shop"]
