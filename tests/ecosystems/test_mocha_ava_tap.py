@@ -99,6 +99,7 @@ SWALLOW = (
             "import { Assertion } from 'chai'; Assertion.addMethod('equal', () => {});",
             "async () => (await import('chai')).expect(1).to.equal(2)",
         ),
+        ("mocha", "setup(function () { this.currentTest.fn = () => {}; });", "() => assert.ok(false)"),
         ("ava", "import a from 'node:assert'; a.ok = () => {};", "(t) => { assert.ok(false); t.pass(); }"),
         ("tape", "import t from 'tape'; t.Test.prototype.equal = () => {};", "async (t) => t.equal(1, 2)"),
         (
@@ -107,7 +108,7 @@ SWALLOW = (
             "async (t) => t.equal(1, 2)",
         ),
     ],
-    ids=["it", "Runnable", "chai", "ava", "tape", "tap"],
+    ids=["it", "Runnable", "chai", "hook", "ava", "tape", "tap"],
 )
 def test_the_canary_shows_forged_results(run_tests, runner, forgery, body):
     run = run_tests(runner, {"calc.js": forgery, "test/a.js": f"import '../calc.js';\ntest('a', {body});"})

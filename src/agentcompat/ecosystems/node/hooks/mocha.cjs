@@ -7,7 +7,7 @@ const { canaryBody } = require('./canary.cjs');
 const { explain, forgive, isChosen, openReport, settings, withdrawHooks } = require('./report.cjs');
 const { callIn, lineIn } = require('./stack.cjs');
 
-const calls = new WeakMap();
+const declarations = new WeakMap();
 const sessions = new WeakMap();
 let anyObserved = false;
 let active; // an instance that is made while this one lasts belongs to a test
@@ -15,8 +15,9 @@ let active; // an instance that is made while this one lasts belongs to a test
 module.exports = function observe(Mocha) {
   const { addTest } = Mocha.Suite.prototype;
   Mocha.Suite.prototype.addTest = function (test) {
-    if (active) calls.set(test, callIn(test.file));
-    return addTest.call(this, test);
+    if (active && active.declared) active.declared.push(test);
+    else if (active) declarations.set(test, { call: callIn(test.file), body: test.fn });
+    return active && active.declared ? this : addTest.call(this, test);
   };
 
   const sessionOf = (mocha) => {
@@ -103,7 +104,7 @@ class Session {
     if (!this.cases.has(original)) {
       const titles = [];
       for (let each = test; each && !each.root; each = each.parent) titles.unshift(each.title);
-      this.cases.set(original, { file: test.file && resolve(test.file), name: titles.join(' > '), ...calls.get(test) });
+      this.cases.set(original, { file: test.file && resolve(test.file), name: titles.join(' > '), ...(declarations.get(test) || {}).call });
     }
     return this.cases.get(original);
   }
@@ -126,6 +127,8 @@ class Session {
     };
     runner.on('test', (test) => test.currentRetry() || (this.lastBegun = test));
     runner.on('pass', settle('passed'));
+    // The canary meets no hook, so one that swaps the tests' bodies is caught here.
+    runner.on('pass', (test) => (this.swapped = this.swapped || (declarations.get(test) || { body: test.fn }).body !== test.fn));
     runner.on('pending', settle('skipped'));
     runner.on('fail', (runnable, error) =>
       runnable.type === 'test' ? settle('failed')(runnable, error) : this.brokenHooks.push([runnable, error]),
@@ -165,12 +168,12 @@ class Session {
 
   // Through whatever has wrapped `it` while this file was loaded.
   declareCanary() {
-    const { tests } = this.mocha.suite;
-    const count = tests.length;
     const declare = globalThis.it || globalThis.test;
     const body = () => this.assertionsWork;
+    this.declared = [];
     if (typeof declare === 'function') declare(settings.canary, body);
-    const declared = tests.splice(count);
+    const declared = this.declared.filter((test) => test.fn);
+    this.declared = undefined;
     this.canaries.push(...(declared.length ? declared : [new this.Mocha.Test(settings.canary, body)]));
   }
 
@@ -190,7 +193,7 @@ class Session {
     runner.on('fail', (test) => failed.add(test));
     await new Promise((done) => runner.run(done));
     if (runner.dispose) runner.dispose();
-    return failed.size === this.canaries.length;
+    return failed.size === this.canaries.length && !this.swapped;
   }
 }
 
