@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from tests.support.runners import printed, statuses
@@ -19,13 +22,16 @@ describe("cart", () => {
 }
 
 
-@pytest.mark.parametrize("command", ["bun test --bail", "bun --bun run test"])
+@pytest.mark.parametrize(
+    "command", ["bun test --bail", "bun --bun run test", "export PATH={}:$PATH && bun test"]
+)
 def test_every_outcome_is_seen_in_spite_of_fail_fast(observe, command):
     files = {
         "package.json": '{"scripts": {"test": "bun test --bail=1"}}',
         "missing.test.ts": 'import "./missing";\n',
         "syntax.test.ts": "not TypeScript (\n",
     }
+    command = command.format(Path(shutil.which("bun")).parent)
     run = observe(TESTS | files, f"{command} && echo next step", keep_going=True)
     assert statuses(run) == {
         "a.test.ts::cart > adds": "failed",

@@ -99,6 +99,10 @@ class Ecosystem:
         """Where the class that a JUnit report names may be, each with the way that test ids then spell it."""
         return ()
 
+    def id_of_printed(self, name: str) -> str | None:
+        """Our id for a test that one of its runners prints under another name."""
+        return None
+
     file_runners: ClassVar[str] = ""
     """A pattern for the commands that take test files as arguments."""
 
@@ -136,6 +140,9 @@ class Ecosystem:
     """Globs for the files that tell a runner what to run and how to report it."""
     shared_files: ClassVar[tuple[str, ...]] = ()
     """Names of files that hold both a runner's settings and the product's."""
+
+    collects_by_name: ClassVar[bool] = False
+    """Its runners go by a file's name. Others take whatever is in a folder such as test/."""
 
     def is_named_like_a_test(self, path: str) -> bool:
         """For one of its source files. Used only where no runner has named the test files."""
@@ -189,6 +196,10 @@ class Ecosystem:
         reader = importlib.import_module(f"{__package__}.{self.name}.outline")
         found: Outline | None = reader.outline(path, content)
         return found
+
+    def meaning(self, content: bytes) -> object | None:
+        """Equal for two sources that differ in nothing that runs. None where it cannot tell."""
+        return None
 
     # Dependencies
 

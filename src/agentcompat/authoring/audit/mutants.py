@@ -1,6 +1,5 @@
 """Wrong solutions: the right one, with one small change to a line that it wrote."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -150,25 +149,6 @@ def _hunks(before: File | None, after: File | None) -> Iterator[_Hunk]:
 def _meaning(path: str, file: File | None) -> object:
     if file is None or ecosystem_of(path) is UNKNOWN:
         return file
-    if path.endswith(".py"):
-        try:
-            return _python_meaning(ast.parse(file.content))
-        except (SyntaxError, ValueError, RecursionError):
-            return file
+    if (meaning := ecosystem_of(path).meaning(file.content)) is not None:
+        return meaning
     return [line.strip() for line in file.content.splitlines() if not _COMMENT.match(line)]
-
-
-def _python_meaning(module: ast.Module) -> str:
-    """Without docstrings and the annotations of functions."""
-    for node in ast.walk(module):
-        if isinstance(body := getattr(node, "body", None), list):
-            body[:] = [
-                each
-                for each in body
-                if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
-            ]
-        if isinstance(node, ast.arg):
-            node.annotation = None
-        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            node.returns = None
-    return ast.dump(module)

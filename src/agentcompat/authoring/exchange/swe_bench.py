@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, Problem
 from agentcompat.config.model import Filled, Name
+from agentcompat.ecosystems import ecosystems
 
 _MOST_PROBLEMS = 20
 _MOST_CONTEXT = 10
@@ -154,9 +155,8 @@ def mended(patch: bytes) -> bytes:
 
 def is_listed(test: str, ids: Sequence[str]) -> bool:
     """Whether SWE-bench's list has this test of ours. Its ids are whatever each runner's log printed."""
-    for listed in ids:
-        if unittest := re.fullmatch(r"(\w+) \(([\w.]+)\)", listed):
-            listed = unittest[2].removesuffix(f".{unittest[1]}") + f".{unittest[1]}"
+    for printed in ids:
+        listed = next(filter(None, (each.id_of_printed(printed) for each in ecosystems())), printed)
         is_cut_at_a_space = "[" in listed and test.startswith(f"{listed} ")
         endings = (f"::{listed}", f".{listed}", f"/{listed}")
         if test == listed or is_cut_at_a_space or test.endswith(endings) or listed.startswith(f"{test}::"):

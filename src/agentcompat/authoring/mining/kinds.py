@@ -2,7 +2,7 @@
 
 import re
 
-from agentcompat.ecosystems import names
+from agentcompat.ecosystems import ecosystem_of, names
 from agentcompat.judge.dependencies.formats import is_dependency_file
 
 _CHANGELOG = re.compile(
@@ -28,10 +28,8 @@ def in_test_folder(path: str) -> bool:
 
 
 def is_presumed_test(path: str) -> bool:
-    """Python's and Go's runners go by a file's name. Others take whatever is in a folder such as test/."""
-    return names.named_like_a_test(path) or (
-        in_test_folder(path) and names.language(path) not in (None, ".py", ".go")
-    )
+    is_taken_for_its_folder = names.language(path) is not None and not ecosystem_of(path).collects_by_name
+    return names.named_like_a_test(path) or (is_taken_for_its_folder and in_test_folder(path))
 
 
 def may_be_for_tests(path: str) -> bool:

@@ -1,5 +1,6 @@
 """Bun's test runner. Its projects and packages are Node's, with Bun as their package manager."""
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,8 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
 
+_PATH_BEFORE_BUN = re.compile(r"\bexport PATH=\S+ *(?:&&|;)(?=.*\bbun\b)", re.S)
+
 
 class Bun(Ecosystem):
     name = "bun"
@@ -21,6 +24,10 @@ class Bun(Ecosystem):
     def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
         files = [f"{rig.root}/{file}" for file in rig.only or ()]
         return {"bun_only": "" if "\n" in "".join(files) else "\n".join(files)}
+
+    def shell_line(self, command: str) -> str:
+        # A Bun that `setup` installed comes onto PATH only here, and ahead of the shim.
+        return _PATH_BEFORE_BUN.sub(r"\g<0> PATH=$AGENTCOMPAT_HOOKS/shims/bun.bun:$PATH &&", command)
 
     def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
         if reports := sorted(rig.reports.glob("bun-*")):

@@ -59,6 +59,7 @@ class Go(Ecosystem):
 
     linter_settings = {"golangci-lint": r"\.golangci\.\w+"}
     support = ("**/*_test.go", "**/testdata/**", "**/*.golden")
+    collects_by_name = True
 
     def is_named_like_a_test(self, path: str) -> bool:
         return path.endswith("_test.go")

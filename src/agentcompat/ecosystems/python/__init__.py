@@ -101,6 +101,10 @@ class Python(Ecosystem):
             path = "/".join(parts[:length]) + ".py"
             yield path, "::".join([path, *parts[length:]])
 
+    def id_of_printed(self, name: str) -> str | None:
+        found = re.fullmatch(r"(\w+) \(([\w.]+)\)", name)  # unittest's, with the method twice since 3.11
+        return found[2].removesuffix(f".{found[1]}") + f".{found[1]}" if found else None
+
     def exported_verifier(
         self, tests: Collection[str], editable: Sequence[str], known_failures: Sequence[str]
     ) -> tuple[Sequence[str], Mapping[str, bytes]]:
@@ -131,6 +135,8 @@ class Python(Ecosystem):
         "**/__pycache__/*.pyc",
     )
     shared_files = ("pyproject.toml", "setup.cfg")
+
+    collects_by_name = True
 
     def is_named_like_a_test(self, path: str) -> bool:
         return bool(re.search(r"(^|/)(tests?(_[^/]*)?|[^/]*_tests?)\.py$", path))
@@ -179,6 +185,11 @@ class Python(Ecosystem):
         from agentcompat.ecosystems.python.source import exits_on_import
 
         return exits_on_import(source)
+
+    def meaning(self, content: bytes) -> object | None:
+        from agentcompat.ecosystems.python.source import meaning
+
+        return meaning(content)
 
     packages = "python"
     package_notations = ("pypi", "pip", "python")

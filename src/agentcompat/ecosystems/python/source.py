@@ -118,3 +118,23 @@ def _examples(node: ast.Module | ast.ClassDef | Function) -> tuple[Step, ...]:
 
 def _meaning(code: str) -> str:
     return ast.dump(module) if (module := parse(code)) else code
+
+
+def meaning(content: bytes) -> object:
+    """Without docstrings and the annotations of functions. What does not parse is its own meaning."""
+    try:
+        module = ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError):
+        return content
+    for node in ast.walk(module):
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [
+                each
+                for each in body
+                if not (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+            ]
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            node.returns = None
+    return ast.dump(module)
