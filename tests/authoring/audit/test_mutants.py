@@ -58,7 +58,7 @@ def test_only_the_written_line_is_mutated(path, frame, line, expected):
     ("path", "before", "after", "expected"),
     [
         ("a.py", "x = 1\ny = 2\n", "y = 2\n", {(1, "this edit undone"): "x = 1\ny = 2\n"}),
-        ("a.rb", "x = 1\n", "x = 2\n", {(1, "this edit undone"): "x = 1\n"}),
+        ("a.sh", "x=1\n", "x=2\n", {(1, "this edit undone"): "x=1\n"}),
         ("a.txt", None, "new\n", {(1, "this edit undone"): None}),
         ("a.py", "def f(a): ...\n", "def f(a: int): 'Doc'\n", {}),
         ("a.go", "package a\n", "// Why\npackage a\n", {}),
