@@ -33,6 +33,7 @@ def test_a_failing_pull_request_through_the_real_scripts(shop):
     assert [line.split("::")[1] for line in commands(job)] == [
         "error file=agent-contract.yaml,line=1,title=agentcompat forbidden_paths",
         "error file=ci/steps,line=3,title=agentcompat forbidden_paths",
+        "warning file=agentcompat.py,line=1,title=agentcompat unopened",
     ]
     assert "The change failed forbidden_paths." in job.summary
     assert {"report.html", "result.sarif", "junit.xml", "trials.csv", "run/plan.json"} <= job.artifacts.keys()

@@ -22,6 +22,7 @@ _MOST_WARNINGS = 3
 _BODY_LINES = SCREEN_LINES - 3  # less the footer, and the prompt that follows
 _FAILURE_LINES = 6
 _LONGEST_REMARK = 300
+_LONGEST_REASON = 150
 
 
 def print_summary(result: Result) -> None:
@@ -66,7 +67,8 @@ def show_outcome(page: Page, trial: Trial, subject: str, times: int = 1) -> None
     if trial.outcome == "INFRA_ERROR":  # the message ends with what the user can do about it
         page.say(shortened(reason, _LONGEST_REMARK), 1)
     elif reason:
-        page.clip(reason, 1)
+        sentence, stop, _ = reason.partition(". ")
+        page.say(shortened(sentence + stop.strip(), _LONGEST_REASON), 1)
 
 
 def _agents(page: Page, result: Result) -> None:

@@ -22,14 +22,16 @@ def command(sandbox: SandboxOption = SandboxChoice.auto, *, outputs: Outputs) ->
     from agentcompat.reports.terminal_page import Page
     from agentcompat.reports.terminal_summary import report_command, show_outcome
 
-    print(_INTRODUCTION, flush=True)
+    print(_INTRODUCTION, end="", flush=True)
     with showing_progress() as progress:
         contract, run = run_demo(sandbox.value, progress)
     page, unexpected = Page(), surprises(run)
     if not unexpected:
-        page.say("One did acceptable work. The five others were caught:", style="bold")
+        passed = next(trial.agent for trial in run.trials if trial.outcome == "PASS")
+        page.say(f"Only {passed} did acceptable work. The five others were caught:", style="bold")
     for trial in run.trials:
-        show_outcome(page, trial, trial.agent or "")
+        if unexpected or trial.outcome != "PASS":
+            show_outcome(page, trial, trial.agent or "")
     page.gap()
     page.say("To see the evidence (add --open for a web page):")
     page.say(report_command(run), 1, wrap=False)
