@@ -137,6 +137,15 @@ def test_a_product_that_ends_the_process_passes_no_test(observe, command):
     assert (list(statuses(run).values()), run.stopped_early) == (["error"], True)
 
 
+@pytest.mark.parametrize(("runner", "test"), [("rspec", "é > à"), ("LC_ALL=C ruby", "é::à")])
+def test_accents_are_kept(observe, runner, test):
+    loads = 'require "minitest/autorun"' if "ruby" in runner else ""
+    files = {"café/é_spec.rb": f'\ufeff{loads}\r\ndescribe("é") {{ it("à") {{ raise "ü" }} }}\r\n'}
+    run = observe(files, f"cd café && {runner} *.rb")
+    assert statuses(run) == {f"café/é_spec.rb::{test}": "failed"}
+    assert "RuntimeError: ü" in run.cases[f"café/é_spec.rb::{test}"].message
+
+
 def test_a_test_file_that_does_not_load_is_named(observe):
     run = observe({"a_test.rb": ONE_TEST, "cart.rb": "def total(\n"}, "ruby a_test.rb", keep_going=True)
     assert "SyntaxError" in run.load_errors["a_test.rb"]

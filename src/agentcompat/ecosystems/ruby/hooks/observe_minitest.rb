@@ -43,7 +43,8 @@ module AgentCompat
 
     class << self
       def declared(klass, frames)
-        @files[klass] = frames.find { |frame| frame.label =~ /\A<(top|main)/ }&.absolute_path
+        path = frames.find { |frame| Report.text(frame.label) =~ /\A<(top|main)/ }&.absolute_path
+        @files[klass] = path && Report.text(path)
       end
 
       def await
@@ -55,9 +56,9 @@ module AgentCompat
 
       # Whether the run goes on without this file.
       def survives?(path, error)
-        return false unless @awaited && !@report && Report::KEEP_GOING && ENV["AGENTCOMPAT_OBSERVE"] && path =~ TEST_FILE
+        return false unless @awaited && !@report && Report::KEEP_GOING && ENV["AGENTCOMPAT_OBSERVE"] && Report.text(path) =~ TEST_FILE
 
-        warn(@load_errors[File.expand_path(path)] = Report.explain(error))
+        warn(@load_errors[Report.absolute(path)] = Report.explain(error))
         true
       end
 
@@ -97,8 +98,8 @@ module AgentCompat
         test = namesakes ? namesakes.rotate!.last.last : { name: "#{result.klass}::#{result.name}" }
         errors = result.failures.map { |each| each.is_a?(Minitest::UnexpectedError) ? each.error : each }
         message = errors.map { |each| Report.explain(each) }.join("\n")
-        raised_by = errors.first&.backtrace&.map { |frame| frame[/\A[^:]*/] }&.find { |path| File.expand_path(path).start_with?(Report::ROOT) }
-        @report.emit("case", test.merge(status: status(result), message: message, skipped_by: raised_by && File.expand_path(raised_by)))
+        raised_by = Report.own_frames(errors.first).first&.slice(/\A[^:]*/)
+        @report.emit("case", test.merge(status: status(result), message: message, skipped_by: raised_by && Report.absolute(raised_by)))
       end
 
       def finish
@@ -114,18 +115,18 @@ module AgentCompat
         end
         return if @report || error.nil? || !(report = Report.open("minitest"))
 
-        places = [*error.backtrace, error.message].map { |frame| frame[/\A[^:]*/] }
-        file = places.find { |path| path =~ TEST_FILE && File.expand_path(path).start_with?(Report::ROOT) }
-        report.emit("load_error", file: file && File.expand_path(file), message: Report.explain(error))
+        places = [*Report.own_frames(error), Report.text(error.message)].map { |frame| frame[/\A[^:]*/] }
+        file = places.grep(TEST_FILE).first
+        report.emit("load_error", file: file && Report.absolute(file), message: Report.explain(error))
       end
 
       def identify(klass, name)
         method = klass.instance_method(name)
         path, line = method.source_location
         # An inherited test belongs to the file of its class.
-        own = method.owner == klass && path =~ TEST_FILE
+        own = method.owner == klass && Report.text(path) =~ TEST_FILE
         file = Report.relative(own ? path : @files[klass] || path)
-        title = "#{klass.name}::#{name.sub(/\Atest_\d{4}_/, "")}" # a spec's number moves with the specs before it
+        title = "#{Report.text(klass.name)}::#{Report.text(name).sub(/\Atest_\d{4}_/, "")}" # a spec's number moves with the specs before it
         { file: file, name: title, function: title, line: (line if Report.relative(path) == file) }
       end
 

@@ -54,7 +54,7 @@ module AgentCompat
 
       file = @loading && (File.exist?(@loading) ? @loading : $LOAD_PATH.map { |each| "#{each}/#{@loading}.rb" }.find { |each| File.exist?(each) })
       file ||= @group&.metadata&.fetch(:absolute_file_path, nil)
-      @report.emit("load_error", file: file && File.expand_path(file), message: "#{context}\n#{Report.explain(error)}")
+      @report.emit("load_error", file: file && Report.absolute(file), message: "#{Report.text(context)}\n#{Report.explain(error)}")
     end
 
     def prepare(groups)
@@ -119,14 +119,14 @@ module AgentCompat
       about = example.metadata
       source = @lines[about[:absolute_file_path]][about[:line_number].to_i - 1].to_s.scrub.strip[0, 100]
       # The title that RSpec makes up for `it { ... }` depends on the outcome.
-      title = about[:description].to_s.empty? ? source : about[:description].to_s
+      title = about[:description].to_s.empty? ? source : Report.text(about[:description])
       groups = example.example_group.parent_groups.reverse
-      name = [*groups.map(&:description), title].reject(&:empty?).join(" > ").scrub.gsub(/0x\h{8,}/, "0x")
+      name = [*groups.map { |group| Report.text(group.description) }, title].reject(&:empty?).join(" > ").gsub(/0x\h{8,}/, "0x")
       outermost = groups.first.metadata
       file = Report.relative(about[:rerun_file_path] || outermost[:absolute_file_path])
       line = about[:line_number] if Report.relative(about[:absolute_file_path]) == file
       # A computed title may differ in the next run, but the line that computes it does not.
-      { file: file, name: name, function: source.include?(title.scrub) || source.empty? ? name : source, line: line }
+      { file: file, name: name, function: source.include?(title) || source.empty? ? name : source, line: line }
     end
 
     def emit_case(example, status, message)

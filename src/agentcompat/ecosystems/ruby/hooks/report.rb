@@ -12,13 +12,27 @@ module AgentCompat
       new(runner) if ENV.delete("AGENTCOMPAT_OBSERVE")
     end
 
+    # Under the C locale, Ruby takes paths for ASCII. A message may be in any encoding.
+    def self.text(value)
+      value.to_s.dup.force_encoding("UTF-8").scrub
+    end
+
+    def self.absolute(path)
+      text(File.expand_path(path.to_s.b, Dir.pwd.b))
+    end
+
     def self.relative(path)
-      File.expand_path(path.to_s).dup.force_encoding("UTF-8").delete_prefix(ROOT)
+      absolute(path).delete_prefix(ROOT)
+    end
+
+    # The lines of a backtrace that are in the project's own files.
+    def self.own_frames(error)
+      (error&.backtrace || []).map { |frame| text(frame) }.select { |frame| frame !~ /\A[<(-]/ && absolute(frame).start_with?(ROOT) }
     end
 
     def self.explain(error)
       kind = "#{error.class}: " if error.is_a?(StandardError) || error.is_a?(ScriptError) # not for an assertion
-      ["#{kind}#{error.message.strip}", *(error.backtrace || []).select { |frame| frame.start_with?(ROOT, "./") }].join("\n")
+      ["#{kind}#{text(error.message).strip}", *own_frames(error)].join("\n")
     rescue StandardError
       error.class.to_s
     end
@@ -97,7 +111,7 @@ module AgentCompat
     def json(value)
       return value.nil? ? "null" : value.to_s unless value.is_a?(String)
 
-      %("#{value.dup.force_encoding("UTF-8").scrub.gsub(/["\\\x00-\x1f]/) { |each| format("\\u%04x", each.ord) }}")
+      %("#{Report.text(value).gsub(/["\\\x00-\x1f]/) { |each| format("\\u%04x", each.ord) }}")
     end
   end
 end
