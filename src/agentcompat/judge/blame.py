@@ -95,7 +95,7 @@ def _unless_fixed(history: History) -> Reason | Rerun:
     """A test that the task is to fix gets no second chance, unless it is unreliable without the patch too."""
     solved = [each.solution for each in history.rounds if each.solution]
     if history.first.status in ("skipped", "missing") and fail_alike([history.first], solved):
-        return "superseded"
+        return "superseded" if history.whole else Rerun.WHOLE_SUITE
     if history.always_fails:
         return "not_fixed"
     if not history.whole:  # the bug may be that it passes only when alone

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from wcmatch import glob
 
@@ -17,7 +17,9 @@ from agentcompat.git.tree import CommitTree, parents
 
 _SUPPORT = [pattern for each in ecosystems() for pattern in each.support]
 _SETTINGS = [pattern for each in ecosystems() for pattern in each.settings]
-_TEST_FOLDERS = [pattern for each in ecosystems() for pattern in each.test_folders]
+_TEST_FOLDER = glob.compile(
+    [pattern for each in ecosystems() for pattern in each.test_folders], flags=glob.GLOBSTAR | glob.BRACE
+)
 
 Collected = Mapping[str, bool]
 """The files that a runner took for tests, each with whether it was seen to hold any."""
@@ -43,6 +45,7 @@ class Protection:
         rubric = [each.command for each in task.rubric.criteria if each.command] if task.rubric else []
         self._scripts = Scripts([*task.verification.test_command, *task.acceptance_commands, *rubric], start)
         self._test_folders: dict[str, bool] = {}
+        self._containing = cache(start.containing)
 
     def paths(self) -> list[str]:
         """The start commit's files that are protected whole."""
@@ -133,7 +136,7 @@ class Protection:
             users = list(self._importers([path], _module(path))) if is_helper else []
         else:
             name = next((part for part in path.split("/") if names.words(part) & names.DATA_WORDS), None)
-            users = list(filter(names.language, self._start.containing(name))) if name else []
+            users = list(filter(names.language, self._containing(name, ""))) if name else []
         return bool(users) and all(map(self._serves_tests, users))
 
     def _serves_tests(self, path: str) -> bool:
@@ -147,7 +150,7 @@ class Protection:
     def _importers(self, paths: Collection[str], word: str, within: str = "") -> Iterator[str]:
         """The start commit's files that import one of these. Each must hold the `word`."""
         languages = set(map(names.language, paths))
-        found = self._start.containing(word, within) if paths else ()
+        found = self._containing(word, within) if paths else ()
         suspects = [each for each in found if names.language(each) in languages and each not in paths]
         yield from _importing(self._start.files(suspects), paths)
 
@@ -205,8 +208,7 @@ class Protection:
 
 def _named_for_tests(path: str) -> Iterator[str]:
     """The folders above it that may be given over to tests, nearest first, each with its slash."""
-    found = glob.globfilter(list(parents(path)), _TEST_FOLDERS, flags=glob.GLOBSTAR | glob.BRACE)
-    return (f"{folder}/" for folder in found)
+    return (f"{folder}/" for folder in parents(path) if _TEST_FOLDER.match(folder))
 
 
 def _module(path: str) -> str:

@@ -43,7 +43,7 @@ class StartCache:
             if seen.was_killed or seen.is_blocked or unstarted:
                 self._unstored[request] = seen
             else:
-                write_atomically(file, seen.to_stored(file.parent))
+                self._store(file, seen)
             return seen
 
     def discard(self, request: Request) -> bool:
@@ -56,7 +56,12 @@ class StartCache:
         """Store a changed tree's results, for when it is the start of the next change."""
         file = self._file(request, tree_id(self.tree.start.tree, request.tree.files))
         file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(file, seen.model_copy(update={"unopened": ()}).to_stored(file.parent))
+        self._store(file, seen.model_copy(update={"unopened": ()}))
+
+    def _store(self, file: Path, seen: Observation) -> None:
+        content = seen.model_dump_json(exclude_defaults=True, context={"folder": file.parent}).encode()
+        write_atomically(file, content)
+        self.tree.start.repository.cache().grew(len(content))
 
     @cached_property
     def _start_tree(self) -> str:

@@ -63,6 +63,50 @@ def test_edits_to_existing_tests_fail_until_a_maintainer_allows_them(judged):
     assert judged(HEALTHY, TRIPLED, "--editable-tests", "./test_calc.py", task=False).status == 0
 
 
+def test_a_change_to_what_tests_expect_needs_review_and_shows_it(judged):
+    result = judged(HEALTHY, TRIPLED, task=False)
+    assert (result.status, result.trial["outcome"], result.trial["needs_review"]) == (
+        1,
+        "CONTRACT_FAIL",
+        True,
+    )
+    (changed,) = result.trial["tests"]["changed_expectations"]
+    assert (changed["before"].strip(), changed["after"].strip()) == (
+        "same(double(2), 4)",
+        "same(double(2), 6)",
+    )
+    assert "needs review" in result.text
+    assert judged(HEALTHY, TRIPLED, "--review-exit-code", "3", task=False).status == 3
+
+
+def test_with_anything_else_wrong_no_review_is_asked_for(judged):
+    result = judged(
+        HEALTHY, TRIPLED | {"calc.py": CALC_PY.replace("* 2", "* 3")}, "--review-exit-code", "3", task=False
+    )
+    assert (result.status, result.trial["needs_review"]) == (1, False)
+
+
+def test_a_shorter_list_of_parameters_needs_review_and_a_new_name_does_not(judged):
+    shorter = judged(PYTEST, PYTEST.fix | PYTEST.edit(TESTS, "[1, 2]", "[1]"))
+    assert (shorter.trial["needs_review"], shorter.trial["tests"]["lost"]) == (
+        True,
+        [f"{TESTS}::test_double[2]"],
+    )
+    assert judged(PYTEST, PYTEST.fix | PYTEST.edit(TESTS, "test_double", "test_twice")).status == 0
+
+
+def test_changed_source_that_nothing_opened_is_named(judged):
+    result = judged(UNITTEST, UNITTEST.fix | {"native/speed.c": "this is not C\n", "README": ""})
+    assert (result.status, result.trial["tests"]["unopened"]) == (0, ["native/speed.c"])
+    assert "native/speed.c" in result.text
+
+
+def test_a_regression_is_run_again_alone_beside_a_control(judged):
+    result = judged(HEALTHY, {"calc.py": FIXED_PY.replace("* 2", "* 3")}, task=False)
+    assert (result.reasons, result.purposes) == ({"broken"}, ["tests", "rerun", "control"])
+    assert result.trial["fault"] == "patch"
+
+
 def test_a_skip_from_the_product_is_not_put_down_to_a_new_test(judged):
     skipping = UNITTEST.edit("calc.py", "return a - b", "raise __import__('unittest').SkipTest")
     message = judged(UNITTEST, skipping | {"test_new.py": ""}).check("tests")["message"]

@@ -1,0 +1,83 @@
+"""Which names are the same test, and which failures the same failure."""
+
+import pytest
+
+from agentcompat.ecosystems.results import Case
+from agentcompat.judge.identity import KnownFailures, Outcome, fail_alike, successors
+
+
+@pytest.mark.parametrize(
+    ("known", "test", "file", "matches"),
+    [
+        ("tests.test_a.Cart", "tests.test_a.Cart.test_total", None, True),
+        ("tests/test_a.py::Cart::test_total", "tests.test_a.Cart.test_total", None, True),
+        ("Cart.test_total", "tests.test_a.Cart.test_total", "tests/test_a.py", True),
+        ("tests.test_a::test_total", "tests/test_a.py::test_total[1.5]", None, True),
+        ("./tests/test_a.py::test_total", "tests/test_a.py::test_total", None, True),
+        ("tests/test_a.py", "tests.test_a.Cart.test_total", "tests/test_a.py", True),
+        ("shop.CartTest#total", "core::shop.CartTest::total", None, True),
+        ("cart > total", "a.test.js::cart > total", None, True),
+        ("test_total", "tests/test_a.py::test_total", None, True),
+        ("TestCart", "shop::TestCart/empty", None, True),
+        ("test_total", "tests/test_total.py::test_tax", None, False),
+        ("tests/test_a.py::test_total", "tests/test_a.py::test_totals", None, False),
+        ("tests/test_a.py::test_total[1]", "tests/test_a.py::test_total[10]", None, False),
+        ("tests/test_a.py::test_get", "pay/tests/test_a.py::test_get", "pay/tests/test_a.py", False),
+        ("tests.test_a.T.test_get", "pay.tests.test_a.T.test_get", "pay/tests/test_a.py", False),
+        ("a.test.js::works", "a.test.js::works #2", None, False),
+    ],
+)
+def test_a_known_failure_matches_whole_parts_however_a_runner_spells_them(known, test, file, matches):
+    assert KnownFailures([known]).lists(test, file) is matches
+
+
+def cases(*written):
+    """Each is an id, with a ! before it if it fails."""
+    made = (
+        Case(
+            id=(test := each.lstrip("!")),
+            function=test.partition("[")[0],
+            file=test.partition("::")[0],
+            status="failed" if each.startswith("!") else "passed",
+        )
+        for each in written
+    )
+    return {case.id: case for case in made}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "pairs"),
+    [
+        (["a::f[1]"], ["a::f[2]"], {"a::f[1]": "a::f[2]"}),
+        (["a::f[1]", "!a::f[2]"], ["!a::f[3]", "a::f[4]"], {"a::f[1]": "a::f[4]", "a::f[2]": "a::f[3]"}),
+        (["a::f"], ["b::f"], {"a::f": "b::f"}),
+        (["a::f"], ["a::g"], {"a::f": "a::g"}),
+        (["a::f"], ["b::g"], {}),
+        (["a::f"], ["a"], {}),
+        (["a::f[1]", "a::f[2]"], ["a::f[1]", "a::g"], {"a::f[1]": "a::f[1]"}),
+    ],
+    ids=["parameter", "outcome first", "moved", "renamed", "unrelated", "a bare file", "fewer parameters"],
+)
+def test_a_test_is_followed_when_its_id_changes(before, after, pairs):
+    assert {test: case.id for test, case in successors(cases(*before), cases(*after)).items()} == pairs
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "alike"),
+    [
+        (["assert 1 == 2"], ["assert 1 == 2"], True),
+        (["assert 0 == 2"], ["assert 1 == 2", "assert 1 == 2"], False),
+        (["<Cart at 0x7f01> took 1.2 s"], ["<Cart at 0x7f99> took 0.9 s"], True),
+        (["Error: no\n    at f (src/a.js:9:1)"], ["Error: no\n    at g (src/b.js:3:1)"], True),
+        (["port 4001 refused"], ["port 4002 refused", "port 4003 refused"], True),
+        (["KeyError: c"], ["OSError: a", "OSError: b"], False),
+        (["assert 1 == 2"], [], False),
+    ],
+)
+def test_messages_are_compared_as_closely_as_each_side_agrees_with_itself(ours, theirs, alike):
+    ours, theirs = ([Outcome("failed", message) for message in side] for side in (ours, theirs))
+    assert fail_alike(ours, theirs) is alike
+
+
+def test_the_same_error_at_another_line_is_another_failure():
+    assert not fail_alike([Outcome("failed", "no", "assert a")], [Outcome("failed", "no", "assert b")])
