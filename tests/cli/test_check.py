@@ -141,3 +141,14 @@ def test_validate_summarises_each_file_and_reports_every_bad_one(cli, tmp_path):
     assert bad.status == 2
     assert "bad.yaml:2: promt: unknown key; did you mean 'prompt'?" in bad.err
     assert "absent.yaml: cannot be read" in bad.err
+
+
+def test_a_contract_that_asks_for_nothing_gives_no_verdict(cli, tmp_path):
+    done = cli("check", cwd=make_repo(tmp_path / "empty", {"agent-contract.yaml": "version: 1\n"}))
+    assert done.status == 2
+    assert "no test command and no rule" in done.text
+
+
+def test_a_file_that_the_change_takes_off_the_ignore_list_is_part_of_it(repo, check):
+    write(repo, {".gitignore": "*.log\n!src/kept.log\n", "src/kept.log": "", "src/other.log": ""})
+    assert check()[1]["changed_files"] == [".gitignore", "src/kept.log"]

@@ -96,18 +96,18 @@ def test_nothing_done_to_git_changes_the_patch(tmp_path, trick):
         )
 
 
-def test_the_start_commits_ignore_files_decide(tmp_path):
+def test_a_patch_can_bring_an_ignored_file_in_and_cannot_hide_one(tmp_path):
     tree = prepared(
         make_repo(tmp_path / "repo", {".gitignore": "*.log\n", "sub/.gitignore": "out/*\n!out/keep\n"})
     )
     with tree.lease() as workspace:
-        shell(workspace, "echo secret > .gitignore; mkdir -p sub/out .pytest_cache env/bin .GIT")
+        shell(workspace, "printf 'secret\\n!b.log\\n' >> .gitignore; touch b.log; mkdir -p sub/out .pytest_cache env/bin .GIT")
         shell(
             workspace,
             "touch secret a.log sub/out/x sub/out/keep .pytest_cache/v env/pyvenv.cfg env/bin/x .GIT/x",
         )
         change = workspace.collect()
-    assert change.paths == (".gitignore", "secret", "sub/out/keep")
+    assert change.paths == (".gitignore", "b.log", "secret", "sub/out/keep")
     assert change.ignored == (
         ".GIT/x",
         ".pytest_cache/v",

@@ -1,12 +1,13 @@
-"""What is ignored: the start commit's ignore files decide, so no change can hide behind its own."""
+"""What is ignored. A change may take a path off the start commit's lists, but cannot hide behind its own."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from agentcompat.common.files import SYMLINK
+from agentcompat.git.disk import read_from_disk
 from agentcompat.git.program import fields, git, scratch_repository, terminated
-from agentcompat.git.tree import Tree, parents
+from agentcompat.git.tree import EditedTree, Tree, parents
 
 # Tools' own folders. Most carry a .gitignore of their own, so projects have no reason to list them.
 ALWAYS_IGNORED = (
@@ -28,12 +29,20 @@ def governing(tree: Tree, name: str, paths: Iterable[str]) -> dict[str, bytes]:
     }
 
 
-def ignored_among(tree: Tree, paths: Collection[str]) -> set[str]:
-    """Of paths that the tree lacks. A folder's ends in a slash."""
+def still_ignored(tree: Tree, root: Path, changed: Collection[str], new: Collection[str]) -> set[str]:
+    """Of the `new` paths, by the tree's ignore files and also by those that were `changed` under `root`."""
+    ignored = ignored_among(tree, new)
+    lists = [path for path in changed if path.rpartition("/")[2] == ".gitignore" and path not in ignored]
+    return ignored_among(EditedTree(tree, read_from_disk(root, lists)), ignored) if lists else ignored
+
+
+def ignored_among(tree: Tree | None, paths: Collection[str]) -> set[str]:
+    """Of paths that the tree lacks. A folder's ends in a slash. With no tree, only tools' own folders are."""
     if not paths:
         return set()
     with scratch_repository("sha1") as folder:
-        for path, content in governing(tree, ".gitignore", (path.rstrip("/") for path in paths)).items():
+        lists = governing(tree, ".gitignore", (path.rstrip("/") for path in paths)) if tree else {}
+        for path, content in lists.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
         for path in paths:

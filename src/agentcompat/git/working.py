@@ -113,7 +113,7 @@ def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[s
     personal = Path(survey.settings.get("excludesfile") or home / "git/ignore")
 
     def unignored(paths: set[str]) -> set[str]:
-        paths = paths - ignored_among(tree, paths)
+        paths = paths - ignored_among(None, paths)
         return paths - _ignored_locally(tree.repository, paths, personal)
 
     tops = unignored(set(untracked))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from agentcompat.ecosystems import names
-from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.blame import COUNTED, Reason
 from agentcompat.judge.controls import rule_on
 from agentcompat.judge.identity import Outcome
@@ -261,10 +261,15 @@ class _Decider:
         """Setting failures aside must not leave a pass that rests on nothing."""
         if any(each.reason in COUNTED for each in rulings):
             return
-        passed = [case for case in self._deciding.cases().values() if case.status == "passed"]
+        flaky = {each.id for each in rulings if each.reason == "flaky"}  # they passed when run again
+
+        def passed_in(run: SuiteRun) -> list[Case]:
+            return [case for case in run.cases.values() if case.status == "passed" or case.id in flaky]
+
+        passed = [case for run in self._deciding.suites.values() for case in passed_in(run)]
         for suite in self._acceptance:
             is_itemised = all(each.run.runners for each in self._acceptance) and not self._plan.hidden_scripts
-            if (suite.run.runners and not _passes_any(suite.run)) or (
+            if (suite.run.runners and not passed_in(suite.run)) or (
                 is_itemised and misses_hidden_tests(passed, self._task)
             ):
                 yield _idle(suite, "not_fixed")
@@ -272,8 +277,8 @@ class _Decider:
             old = sum(each.suite is suite and each.reason == "already_failing" for each in rulings)
             has_other_ground = (passed or self._acceptance) and any(each.suite is suite for each in rulings)
             is_expected = suite.start.cases or suite.start.load_errors
-            if is_expected and not _passes_any(suite.run) and not has_other_ground:
-                yield _idle(suite, "broken" if _passes_any(suite.start) and not old else "no_evidence")
+            if is_expected and not passed_in(suite.run) and not has_other_ground:
+                yield _idle(suite, "broken" if passed_in(suite.start) and not old else "no_evidence")
             elif old * 2 > len(suite.run.cases) and not self._acceptance:
                 yield _idle(suite, "no_evidence")
 
@@ -299,10 +304,6 @@ def _faults(rulings: Sequence[Suspect]) -> list[Suspect]:
 def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:
     failing = (case for case in run.cases.values() if case.status in ("failed", "error"))
     return {case.id for case in failing if case.file not in but_in}
-
-
-def _passes_any(run: SuiteRun) -> bool:
-    return any(case.status == "passed" for case in run.cases.values())
 
 
 def _idle(suite: Suite, reason: Reason) -> Suspect:

@@ -111,6 +111,14 @@ BROKEN = {
         ),
         "2 of 3 tests",
     ),
+    "a runner that stops before it finds the hidden tests": (
+        HIDDEN.with_files({"conftest.py": "import pytest\n\n\ndef pytest_collection():\n    pytest.exit('no')\n"}),
+        "reports no test",
+    ),
+    "a suite that outlasts its timeout": (
+        replace(SCRIPTED.run_by("sleep 60"), contract={"verification": {"timeout": 0.5}}),
+        "raise verification.timeout",
+    ),
     "hidden tests that the command leaves out": (
         HIDDEN.run_by("python -m pytest -q tests/test_calc.py"),
         "no command runs the hidden tests",

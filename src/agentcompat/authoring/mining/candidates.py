@@ -19,6 +19,7 @@ from agentcompat.ecosystems import names, with_shared_file
 from agentcompat.ecosystems.embedded import can_hold_tests, tests_of, without_tests
 from agentcompat.ecosystems.scripts import text_of
 from agentcompat.git.change import Change, change_from_commit
+from agentcompat.git.ignoring import ignored_among
 from agentcompat.git.program import GitError
 from agentcompat.git.start import Start
 from agentcompat.git.tree import Tree
@@ -71,8 +72,11 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
     hidden = {
         path: file for path, file in whole.files(tests).items() if file and file.mode in (REGULAR, EXECUTABLE)
     }
+    # No agent's patch can hold a file that was added by force.
+    new = [path for path in whole.paths if path not in whole.before]
+    left_out = {*tests, *ignored_among(whole.after, ignored_among(whole.before, new))}
     solution = Change(
-        start, whole.files(p for p in whole.paths if p not in tests and _is_asked_for(p, defaults))
+        start, whole.files(p for p in whole.paths if p not in left_out and _is_asked_for(p, defaults))
     )
     code = [path for path in solution.paths if kinds.is_code(path)]
     inline = _changed_inline_tests(solution, code)
