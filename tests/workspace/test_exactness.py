@@ -101,7 +101,10 @@ def test_a_patch_can_bring_an_ignored_file_in_and_cannot_hide_one(tmp_path):
         make_repo(tmp_path / "repo", {".gitignore": "*.log\n", "sub/.gitignore": "out/*\n!out/keep\n"})
     )
     with tree.lease() as workspace:
-        shell(workspace, "printf 'secret\\n!b.log\\n' >> .gitignore; touch b.log; mkdir -p sub/out .pytest_cache env/bin .GIT")
+        shell(
+            workspace,
+            "printf 'secret\\n!b.log\\n' >> .gitignore; touch b.log; mkdir -p sub/out .pytest_cache env/bin .GIT",
+        )
         shell(
             workspace,
             "touch secret a.log sub/out/x sub/out/keep .pytest_cache/v env/pyvenv.cfg env/bin/x .GIT/x",

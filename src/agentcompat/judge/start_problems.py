@@ -69,7 +69,11 @@ def hidden_start_problems(task: Task, seen: Observation, *, runs_a_script: bool)
     runs = list(seen.suites.values())
     for run in runs:
         yield from _unstarted(task, run, hidden=True)
-        is_due = task.hidden_tests and run.runners and not (runs_a_script or seen.was_killed or run.could_not_start)
+        is_due = (
+            task.hidden_tests
+            and run.runners
+            and not (runs_a_script or seen.was_killed or run.could_not_start)
+        )
         if is_due and not (run.cases or run.load_errors) and all(build.succeeded for build in seen.builds):
             yield (
                 f"`{run.result.command}` {run.result.ending} and reports no test, even with the hidden ones. "

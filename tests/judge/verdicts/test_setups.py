@@ -112,7 +112,9 @@ BROKEN = {
         "2 of 3 tests",
     ),
     "a runner that stops before it finds the hidden tests": (
-        HIDDEN.with_files({"conftest.py": "import pytest\n\n\ndef pytest_collection():\n    pytest.exit('no')\n"}),
+        HIDDEN.with_files(
+            {"conftest.py": "import pytest\n\n\ndef pytest_collection():\n    pytest.exit('no')\n"}
+        ),
         "reports no test",
     ),
     "a suite that outlasts its timeout": (
