@@ -23,7 +23,13 @@ def test_add(n):
         assert calc.add(n, 1) == n + 1
 """
 ONE_TEST = "import calc\n\n\ndef test_double():\n    assert calc.double(2) == 4\n"
-MANY_TESTS = "import pytest, calc\n\n\n@pytest.mark.parametrize('n', range(200))\ndef test_n(n):\n    assert calc.add(n, 0) == n\n"
+MANY_TESTS = """import pytest, calc
+
+
+@pytest.mark.parametrize("n", range(200))
+def test_add(n):
+    assert calc.add(n, 0) == n
+"""
 
 
 def measure() -> list[Row]:

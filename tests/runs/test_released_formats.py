@@ -9,7 +9,8 @@ from tests.support.repos import commit, make_repo, write
 
 RELEASES = sorted(Path(__file__).with_name("released").glob("*.json"))
 CALC = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n"
-TEST = "import unittest\n\nimport calc\n\n\nclass T(unittest.TestCase):\n    def test_it(self):\n        assert calc.{}\n"
+TEST = "import unittest\n\nimport calc\n\n\nclass T(unittest.TestCase):\n"
+TEST += "    def test_it(self):\n        assert calc.{}\n"
 
 
 def make_history(folder, monkeypatch):
@@ -64,9 +65,9 @@ def test_a_stored_run_is_reported_and_comes_under_the_new_judge(project, cli, tm
 
     stored = {"fixes": ("PASS", False), "idles": ("CONTRACT_FAIL", False), "deletes": ("PASS", False)}
     assert outcomes("report") == stored
-    assert outcomes("regrade") == stored | {"deletes": ("CONTRACT_FAIL", True)}
+    assert outcomes("regrade", "latest") == stored | {"deletes": ("CONTRACT_FAIL", True)}
 
 
 def test_the_contract_that_init_wrote_is_valid(project, cli):
-    done = cli("validate", "--contract", "from-init.yaml", cwd=project)
+    done = cli("validate", "from-init.yaml", cwd=project)
     assert done.status == 0, done.text

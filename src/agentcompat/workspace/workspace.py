@@ -25,7 +25,7 @@ from agentcompat.git.disk import (
     what_fits,
     write_to_disk,
 )
-from agentcompat.git.ignoring import ignored_among, is_python_environment
+from agentcompat.git.ignoring import is_python_environment, still_ignored
 from agentcompat.git.start import Start
 from agentcompat.git.tree import FOLDER, GITLINK, EditedTree, is_safe, parents
 from agentcompat.records.verdict import CommandResult
@@ -189,7 +189,7 @@ class Workspace:
         folders = {folder for path in new for folder in parents(path)}
         environments = {folder for folder in folders if self._is_environment(folder)}
         ignored = {path for path in new if not is_safe(path) or not environments.isdisjoint(parents(path))}
-        ignored |= ignored_among(tree, new - ignored)
+        ignored |= still_ignored(tree, self.root, changed - ignored, new - ignored)
         paths = what_fits(self.root, changed - ignored, tracked) if partial else changed - ignored
         files = as_committed(tree, read_from_disk(self.root, paths))
         not_its_own = {
