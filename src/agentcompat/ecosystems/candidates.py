@@ -1,9 +1,11 @@
 """The ways to install and test a project that are worth trying, the likeliest first."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from agentcompat.config.agent import BUILT_IN_AGENTS
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.procedures import Procedure, ci_procedures, task_procedures
 from agentcompat.ecosystems.project import Folder, Project
@@ -11,13 +13,17 @@ from agentcompat.ecosystems.protocol import Ecosystem
 from agentcompat.git.tree import Tree
 
 _MOST_FROM_CI = 2
+_STEERS_AGENTS = re.compile(
+    rf"(anthropic|openai|google|aws|azure|{'|'.join(BUILT_IN_AGENTS)})_.*|\w+_proxy", re.IGNORECASE
+)
 
 
 def candidates_for(tree: Tree, projects: Sequence[Project]) -> list[list[Project]]:
     """For each project: what CI does, what its task runners do, and what its manifests suggest."""
     from_ci = ci_procedures(Folder(tree))
     return [
-        _distinct(list(_candidates(Folder(tree, each.folder), each, projects, from_ci))) for each in projects
+        _distinct([*map(_kept_from_agents, _candidates(Folder(tree, each.folder), each, projects, from_ci))])
+        for each in projects
     ]
 
 
@@ -42,6 +48,20 @@ def _candidates(
         if project.install and (version := job.versions.get(ecosystem.name)):
             install = tuple(each.model_copy(update={"version": version}) for each in found[0].install)
             yield replace(found[0], install=install)
+    for other in (each for each in ecosystems() if each.last_resort):
+        tasks = (each for each in other.find_projects(folder, on_host=True) if each.folder == project.folder)
+        yield from (replace(first, source="", tests=each.tests) for each in tasks)
+
+
+def _kept_from_agents(project: Project) -> Project:
+    """Agents get a contract's variables too, and would take CI's made-up key or address for their own."""
+    own = {name: value for name, value in project.env.items() if _STEERS_AGENTS.fullmatch(name)}
+    exports = "".join(f"export {name}={shlex.quote(value)} && " for name, value in own.items())
+    return replace(
+        project,
+        env={name: value for name, value in project.env.items() if name not in own},
+        tests=tuple(exports + test for test in project.tests),
+    )
 
 
 def _learnt(ecosystem: Ecosystem, project: Project, procedure: Procedure) -> Iterator[Project]:
@@ -50,7 +70,9 @@ def _learnt(ecosystem: Ecosystem, project: Project, procedure: Procedure) -> Ite
         return
     pattern = re.compile(rf"(?:\S*/)?(?:{ecosystem.test_command})(?![\w.-])")
     if step := next((step for step in procedure.steps if pattern.match(step.line)), None):
-        yield procedure.applied_to(project, step)
+        options = re.findall(rf" (?:{ecosystem.learnt_options})(?= |$)", step.line)
+        tests = tuple(test + "".join(options).rstrip() for test in project.tests)
+        yield replace(procedure.applied_to(project, step), tests=tests)
 
 
 def _own_part(procedure: Procedure, project: Project, projects: Sequence[Project]) -> Procedure:

@@ -44,12 +44,15 @@ class Ecosystem:
     entry_points: ClassVar[Mapping[str, str]] = {}
     """Files that may say how to run the tests, each with the command that then runs them."""
 
+    learnt_options: ClassVar[str] = ""
+    """A pattern for the options that a test command takes over from CI's, since they decide what is tested."""
+
     def steps_started_by(self, step: "JobStep") -> Iterable["JobStep"]:
         """What a step of CI runs in turn, where it calls one of this ecosystem's task runners or scripts."""
         return ()
 
     def learn(self, project: "Project", procedure: "Procedure") -> Iterable["Project"] | None:
-        """The project, as the procedure tests it. With None, it takes only the procedure's variables and services."""
+        """The project, as the procedure tests it. With None, it takes only variables, services and options."""
         return None
 
     def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:

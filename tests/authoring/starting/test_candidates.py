@@ -153,6 +153,7 @@ def test_the_order_is_ci_then_task_runners_then_manifests_then_more_packages_the
         (f"{PYTEST} a", ("tests", "fast"), None),
         (PYTEST, ("tests", "fast"), None),
         (f"{PYTEST} a", (), "3.13"),
+        ("make test", (), None),
     ]
 
 
@@ -167,6 +168,26 @@ def test_cis_database_is_stood_in_for_in_any_language(candidates):
     assert first.env == {"URL": "postgres://a:db@localhost:5433/db", "DB_HOST": "localhost", "DB_NAME": "db"}
     assert first.services[0].command.endswith("createdb -h localhost -p 5433 -U 'a b' -- 'a b'")
     assert "CI also starts rabbitmq" in first.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "test"),
+    [
+        ("go test -race -tags 'a b' ./x -short", "go test ./... -tags 'a b' -short"),
+        ("go test -tags $TAGS -v ./...", "go test ./..."),
+        ("cargo test --verbose --features=fast", "cargo test --offline --features=fast"),
+    ],
+)
+def test_options_that_decide_what_is_compiled_are_kept(candidates, line, test):
+    files = (
+        {"go.mod": "", "a_test.go": ""} if line.startswith("go") else {"Cargo.toml": "", "a.rs": "#[test]"}
+    )
+    assert candidates(files | workflow(line))[0].tests == (test,)
+
+
+def test_cis_made_up_key_reaches_the_tests_and_not_the_agents(candidates):
+    first = candidates(PYTHON | workflow("pytest", env={"OPENAI_API_KEY": "made up"}))[0]
+    assert (first.env, first.tests) == ({}, (f"export OPENAI_API_KEY='made up' && {PYTEST}",))
 
 
 def test_a_composed_database_is_migrated_in_the_command_that_tests_it(candidates):

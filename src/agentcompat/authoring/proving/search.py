@@ -91,7 +91,8 @@ class ContractSearch:
         for candidate in candidates:
             uninstalled = [each.projects[0] for each in tried if each.tree is None]
             if any(
-                (each.install, each.setup) == (candidate.install, candidate.setup) for each in uninstalled
+                (each.install, each.setup, each.env) == (candidate.install, candidate.setup, candidate.env)
+                for each in uninstalled
             ):
                 continue
             self.notice(f"Trying {_described(candidate)}")

@@ -27,6 +27,7 @@ class Go(Ecosystem):
 
         return go_projects(root)
 
+    learnt_options = r"-tags[ =](?:'[^']*'|\w\S*)|-short"
     test_command = "go test|gotestsum"
     shims = ("go",)
     start_errors = (

@@ -34,6 +34,7 @@ class Rust(Ecosystem):
 
         return rust_projects(root)
 
+    learnt_options = r"--all-features|--features[ =](?:'[^']*'|\w\S*)"
     test_command = r"cargo (?:\+\S+ )?(?:test|t|nextest run)"
     shims = ("cargo",)
     start_errors = (
