@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from agentcompat.agents.launch import Executable
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import File, cache_folder
 from agentcompat.config.settings import Verification
@@ -178,6 +179,21 @@ def test_installed_packages_and_downloads_are_there(tmp_path, sandbox):
     assert prepared(repo, sandbox=sandbox).key != tree.key
 
 
+@pytest.mark.parametrize("from_an_index", [False, True])
+def test_later_code_in_a_borrowed_environment_is_out_of_sight(tmp_path, from_an_index):
+    repo = make_repo(
+        tmp_path / "repo", {"shop/__init__.py": "", "pyproject.toml": '[project]\nname = "Shop"\n'}
+    )
+    site = make_environment(repo / ".venv")
+    later = ["shop/__init__.py", "shop/cart/sums.py", "till.py", "__pycache__/till.cpython-311.pyc"]
+    write(site, dict.fromkeys([*later, "other.py"], "the answer"))
+    write(site, {"shop-2.dist-info/RECORD": "".join(f"{path},,\n" for path in later)})
+    if not from_an_index:
+        write(site, {"shop-2.dist-info/direct_url.json": json.dumps({"url": repo.as_uri()})})
+    with prepared(repo).lease() as workspace:
+        assert shell(workspace, "grep -rl 'the answer' .venv | xargs -n1 basename") == "other.py"
+
+
 @pytest.mark.parametrize("package", ["src/shop", "shop"])
 def test_an_installed_copy_of_the_project_is_refused(tmp_path, package):
     repo = make_repo(tmp_path / "repo", {f"{package}/__init__.py": ""})
@@ -190,3 +206,11 @@ def test_an_installed_copy_of_the_project_is_refused(tmp_path, package):
         assert prepared(repo, verification=Verification(test_command=("python -m pytest",))).key
         with pytest.raises(ConfigError, match="pip install -e"):  # the cached tree is no way round it
             prepared(repo, verification=Verification(test_command=("pytest",)))
+
+
+@pytest.mark.parametrize("script", ["tools/agent.py", "bin/agent"])
+def test_an_environment_at_the_root_does_not_bring_the_checkout_along(tmp_path, script):
+    repo = make_repo(tmp_path / "repo", {script: "", "pyvenv.cfg": ""})
+    mounted = Executable(argv=(), programs=(), script=repo / script).paths_to_mount(repo)
+    assert repo / script in mounted
+    assert repo not in mounted

@@ -38,15 +38,20 @@ class Executable:
     def paths_to_mount(self, workspace_root: Path) -> list[Path]:
         """What the sandbox does not mount by itself: a script, and programs that lie inside the checkout."""
         covered = [program.path for program in self.programs if workspace_root in program.path.parents]
-        return [_package(file) for file in (*covered, self.script) if file]
+        return [path for file in (*covered, self.script) if file for path in _package(file)]
 
 
-def _package(file: Path) -> Path:
+def _package(file: Path) -> list[Path]:
     # The outermost, because npm and pnpm keep a package's dependencies beside it.
     for folder in reversed(file.parents):
         if folder.name == "node_modules":
-            return folder
-    return file.parent.parent if (file.parent.parent / "pyvenv.cfg").is_file() else file
+            return [folder]
+    environment = file.parent.parent
+    if file.parent.name != "bin" or not (environment / "pyvenv.cfg").is_file():
+        return [file]
+    # After `python -m venv .`, the rest of the folder is the user's own checkout.
+    is_checkout = (environment / ".git").exists()
+    return [file, environment / "lib", environment / "pyvenv.cfg"] if is_checkout else [environment]
 
 
 _NO_PROGRAM = Executable((), ())

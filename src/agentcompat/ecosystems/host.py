@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.protocol import Ecosystem
+from agentcompat.git.start import Start
 
 
 class SavedSetting(NamedTuple):
@@ -95,6 +96,10 @@ class Host:
 
     def refuse_installed_copy(self, task: Task, installation: Installation) -> None:
         """Raise where the tests would run a copy of the start commit, and never see a patch."""
+
+    def installed_copies(self, start: Start, environments: Sequence[Path]) -> Iterable[Path]:
+        """The project's own code among the machine's packages. It may be later than the commit, so it is hidden."""
+        return ()
 
     def refuse_links_to(self, checkout: Path, environments: Sequence[Path]) -> None:
         """Raise where, with no sandbox, the tests would run the code in the user's checkout."""

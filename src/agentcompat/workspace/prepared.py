@@ -50,7 +50,14 @@ class PreparedTree:
         """For results that follow from this tree. It counts towards the cache's limit, and goes with it."""
         self._pool = pool_in(cached)
         self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
-        self._hidden = hidden_from(task, start)
+        environments = self._borrowed.environment_folders
+        copies = {
+            path
+            for host in hosts().values()
+            if on_host
+            for path in host.installed_copies(start, environments)
+        }
+        self._hidden = (*hidden_from(task, start), *sorted(copies))
         variables = setup_variables(task) if task.sets_up else {}
         self._plans = plans_for(task, start, variables, on_host=on_host)
         machine = digest(
@@ -64,7 +71,7 @@ class PreparedTree:
             ),
             variables,
             self._borrowed.fingerprint(),
-            host_fingerprint(self._borrowed.environment_folders) if on_host else None,
+            host_fingerprint(environments) if on_host else None,
         )
         surroundings = digest(
             machine, task.install, task.setup, share_setup, [each.toolchain for each in self._plans]

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
@@ -10,6 +10,10 @@ from urllib.parse import unquote
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.host import Host, Installation, MirrorSettings, SavedSetting
+from agentcompat.ecosystems.project import Folder
+from agentcompat.ecosystems.python.dependencies.names import python_name
+from agentcompat.git.start import Start
+from agentcompat.git.tree import parents
 
 # With any of these, pytest puts the root first on the path.
 _ROOT_MARKS = ("conftest.py", "tests/__init__.py", "test/__init__.py")
@@ -58,18 +62,37 @@ class PythonHost(Host):
         root, sites = installation.root, _sites_of(installation)
         root_is_first = way == "the root" or any((root / mark).exists() for mark in _ROOT_MARKS)
         for origin in (each for site in sites for each in site.glob("*.dist-info/direct_url.json")):
-            text = origin.read_text(errors="replace")
-            is_this_project = f'"file://{installation.inside_root}"' in unquote(text)
-            if not is_this_project or re.search(r'"editable":\s*true', text):
+            if not _is_copy_of(origin, installation.inside_root):
                 continue
-            modules = re.findall(
-                r"(?m)^(\w[^,]*\.py),", origin.with_name("RECORD").read_text(errors="replace")
-            )
+            modules = _modules(origin.parent)
             if modules and not (root_is_first and any((root / module).exists() for module in modules)):
                 raise ConfigError(
                     f"{origin.parent.stem} is installed as a copy of the start commit, so the tests might never see "
                     "a patch. Install it with `pip install -e .`, or install it again in `build_command`."
                 )
+
+    def installed_copies(self, start: Start, environments: Sequence[Path]) -> Iterator[Path]:
+        origins = (
+            each for site in _site_folders(environments) for each in site.glob("*.dist-info/direct_url.json")
+        )
+        records = [each.parent for each in origins if start.checkout and _is_copy_of(each, start.checkout)]
+        # A release from an index is told by its name. Outside the checkout, an agent itself may need that.
+        if sites := _site_folders(environments, hosts=False):
+            name = _project_name(start)
+            releases = (each for site in sites for each in site.glob("*.dist-info"))
+            records += [
+                each
+                for each in releases
+                if python_name(each.stem.partition("-")[0]) == name
+                and not (each / "direct_url.json").exists()
+            ]
+        for record in records:
+            site, modules = record.parent, _modules(record)
+            for module in modules:
+                packages = [folder for folder in parents(module) if f"{folder}/__init__.py" in modules]
+                yield site / (packages[-1] if packages else module)
+                if not packages:
+                    yield from (site / module).parent.glob(f"__pycache__/{Path(module).stem}.*")
 
     def refuse_links_to(self, checkout: Path, environments: Sequence[Path]) -> None:
         patterns = ("*.pth", "*.egg-link", "*editable*.py")
@@ -112,6 +135,27 @@ class PythonHost(Host):
         ),
         *("Pipfile", "Pipfile.lock", "poetry.lock", "pdm.lock", "uv.lock"),
     )
+
+
+def _is_copy_of(origin: Path, root: Path) -> bool:
+    text = origin.read_text(errors="replace")
+    return f'"file://{root}"' in unquote(text) and not re.search(r'"editable":\s*true', text)
+
+
+def _modules(record: Path) -> set[str]:
+    try:
+        return set(re.findall(r"(?m)^(\w[^,]*\.py),", (record / "RECORD").read_text(errors="replace")))
+    except FileNotFoundError:
+        return set()
+
+
+def _project_name(start: Start) -> str:
+    from agentcompat.ecosystems.python.installer import project_name
+
+    try:
+        return project_name(Folder(start.tree))
+    except ConfigError:  # a task may be to mend the file
+        return ""
 
 
 def _sites_of(installation: Installation) -> list[Path]:

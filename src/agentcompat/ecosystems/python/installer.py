@@ -23,7 +23,7 @@ from agentcompat.ecosystems.python.needs import Needs, listed_packages, lists_of
 from agentcompat.ecosystems.python.uv_program import own_uv_folder, pip_mirrors
 from agentcompat.ecosystems.toolchain import dotted
 
-__all__ = ["plan", "wanted_version"]
+__all__ = ["plan", "project_name", "wanted_version"]
 
 _TOOLS = "~/.tools"
 _RESOLVED = ".venv/resolved.txt"
@@ -102,7 +102,7 @@ def _needs(folder: Folder, pyproject: Event, groups: Sequence[str]) -> list[Need
     return declared or list(filter(None, [needs_of_tests(folder, pyproject)]))
 
 
-def _name(folder: Folder) -> str:
+def project_name(folder: Folder) -> str:
     pyproject = folder.manifest("pyproject.toml")
     return canonicalize_name(pyproject["project"]["name"].text or pyproject["tool"]["poetry"]["name"].text)
 
@@ -114,10 +114,10 @@ def _editable(folder: Folder, pyproject: Event) -> list[str]:
         tool["poetry"]["dependencies"]
     )
     others = [each for each in Folder(folder.tree).folders_with("pyproject.toml") if each.path != folder.path]
-    neighbours = [f"./{folder.way_to(each)}" for each in others if _name(each) in needed]
+    neighbours = [f"./{folder.way_to(each)}" for each in others if project_name(each) in needed]
     if tool["poetry"]["package-mode"].value is False or tool["uv"]["package"].value is False:
         return neighbours
-    is_package = "setup.py" in folder or pyproject["build-system"] or _name(folder)
+    is_package = "setup.py" in folder or pyproject["build-system"] or project_name(folder)
     return [*neighbours, "."] if is_package else neighbours
 
 
