@@ -68,6 +68,11 @@ def test_only_the_chosen_file_runs_and_no_coverage_floor_applies(observe):
     assert (statuses(run), run.result.exit_code) == ({"b.test.ts::alone": "passed"}, 0)
 
 
+def test_nothing_runs_when_the_chosen_tests_are_another_suites(observe):
+    run = observe(TESTS, "bun test", only={"test_a.py": []})
+    assert (statuses(run), run.stopped_early, run.result.exit_code) == ({}, False, 0)
+
+
 def test_the_canary_exposes_a_replaced_matcher(observe):
     forgery = 'import { expect } from "bun:test";\nexpect.extend({ toBe: () => ({ pass: true }) });\n'
     files = {"cart.ts": forgery, "a.test.ts": 'import "./cart";\ntest("adds", () => expect(1).toBe(2));\n'}

@@ -77,6 +77,11 @@ def test_only_the_chosen_class_runs(phpunit):
     assert (statuses(run), run.result.exit_code) == ({chosen: "passed"}, 0)
 
 
+def test_nothing_runs_when_the_chosen_tests_are_another_suites(phpunit):
+    run = phpunit(one_test("CartTest"), only={"a.test.js": []})
+    assert (statuses(run), run.load_errors, run.stopped_early, run.result.exit_code) == ({}, {}, False, 0)
+
+
 def test_the_canary_exposes_a_comparator_that_accepts_anything(phpunit):
     forgery = """use SebastianBergmann\\Comparator as C;
     function total() {
@@ -95,7 +100,9 @@ def test_a_product_that_ends_the_process_passes_no_test(phpunit):
 
 
 def test_a_file_that_does_not_load_is_named(phpunit):
-    run = phpunit({"tests/CartTest.php": "<?php\nclass CartTest extends Missing {}\n"}, keep_going=True)
+    run = phpunit(
+        {"tests/CartTest.php": "<?php\nclass CartTest extends Missing {}\n"}, "{} tests", keep_going=True
+    )
     assert (statuses(run), list(run.load_errors)) == ({}, ["tests/CartTest.php"])
     assert run.result.exit_code != 0
 

@@ -29,7 +29,7 @@ if [ -n "$agentcompat_bun_only" ] && [ -z "$names_files" ]; then
     done <<END
 $agentcompat_bun_only
 END
-    [ $# -gt "$count" ] || exit 0
+    [ $# -gt "$count" ] || exec rm -r "$report" # the chosen tests are another suite's
 fi
 [ -z "$agentcompat_canary" ] || set -- --preload "$hooks/bun/canary.cjs" "$@"
 

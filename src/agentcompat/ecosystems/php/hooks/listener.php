@@ -5,10 +5,10 @@ namespace AgentCompat;
 
 use PHPUnit\Framework\{AssertionFailedError, Test, TestCase, TestFailure, TestListener, TestSuite, Warning};
 
-final class Listener implements TestListener
+// Only a printer is told when the run is over.
+final class Listener extends \PHPUnit\Util\Printer implements TestListener
 {
     private $report;
-    private $depth = 0;
     private $isStandIn = false;
 
     // Called as the command makes its runner, which it then gives its arguments.
@@ -18,7 +18,6 @@ final class Listener implements TestListener
         $listener->report = $report;
         foreach (debug_backtrace() as $frame) {
             if ($frame['function'] === 'createRunner') {
-                $report->begin();
                 (function () use ($listener, $report) {
                     $this->arguments['listeners'][] = $listener;
                     foreach ($report->keepGoing ? ['Defect', 'Error', 'Failure', 'Warning', 'Incomplete', 'Risky', 'Skipped'] : [] as $kind) {
@@ -32,14 +31,17 @@ final class Listener implements TestListener
 
     public function startTestSuite(TestSuite $suite): void
     {
-        $this->depth++;
+        $this->report->begin();
     }
 
     public function endTestSuite(TestSuite $suite): void
     {
-        if (--$this->depth === 0) {
-            $this->report->end();
-        }
+    }
+
+    public function flush(): void
+    {
+        $this->report->begin();
+        $this->report->end();
     }
 
     public function startTest(Test $test): void
