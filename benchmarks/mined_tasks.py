@@ -20,6 +20,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.harness import AGENTCOMPAT, call, processor_seconds
+from tests.support.toolchains import warm_go_cache
 
 CONTRACT, BLIND_TASKS = "agent-contract.yaml", 40
 
@@ -65,6 +66,7 @@ def lay_out(subject: Subject, clones: Path, folder: Path) -> None:
     call("git", "remote", "remove", "origin", cwd=folder / "repo")
     call("git", "reset", "-q", "--hard", subject.last_commit, cwd=folder / "repo")
     contract = {"repo": "repo", "verification": {"test_command": subject.test_command}}
+    contract |= {"setup": warm_go_cache()} if subject.test_command.startswith("go ") else {}
     (folder / CONTRACT).write_text(yaml.safe_dump(contract))
     if subject.setup:  # once, in the checkout, from which every commit borrows it: installing is not mining
         call("sh", "-c", subject.setup, cwd=folder / "repo")
