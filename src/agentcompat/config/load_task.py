@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.files import SYMLINK, File
 from agentcompat.config.document import Document, read_document
 from agentcompat.config.install import merged_installs
 from agentcompat.config.references import References, resolve
 from agentcompat.config.rules import Rules, added_up
 from agentcompat.config.sources import Sources
-from agentcompat.config.task import Task, TaskFile, TaskSection
+from agentcompat.config.task import Acceptance, Task, TaskFile, TaskSection
 
 if TYPE_CHECKING:
     from agentcompat.config.rubric import Rubric
@@ -118,7 +119,7 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
         image=section.image or defaults.image,
         instructions=section.instructions,
         verification=verification,
-        hidden_tests=references.files(["acceptance", "files"], acceptance.files) if acceptance else {},
+        hidden_tests=_hidden_tests(acceptance, references) if acceptance else {},
         inline_tests=acceptance.inline if acceptance else (),
         acceptance_commands=(acceptance.command or verification.test_command) if acceptance else (),
         editable_tests=added_up(defaults.editable_tests, section.editable_tests),
@@ -137,6 +138,11 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
     # Installing the package leaves compiled copies beside the hidden tests that it ships.
     shipped = [path.parent for path in withheld if path.is_relative_to(_PACKAGE)]
     return replace(task, withheld=(*withheld, *shipped))
+
+
+def _hidden_tests(acceptance: Acceptance, references: References) -> dict[str, File]:
+    links = {path: File(target.encode(), SYMLINK) for path, target in acceptance.links.items()}
+    return references.files(["acceptance", "files"], acceptance.files) | links
 
 
 def _rubric(written: str, references: References) -> "Rubric | None":

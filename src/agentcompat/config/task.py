@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class Acceptance(Model):
     files: dict[WorkspacePath, Filled] = Field({}, description="Workspace path: source file or folder.")
+    links: dict[WorkspacePath, Filled] = Field({}, description="Symbolic links: workspace path, then target.")
     inline: Several[WorkspacePath] = Field(
         (), description="Those of `files` that replace only the tests inside a source file, as in Rust."
     )

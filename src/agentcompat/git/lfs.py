@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from agentcompat.common.errors import InfraError
+from agentcompat.common.files import File, Files
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.program import GitError, git
 from agentcompat.git.tree import CommitTree
@@ -30,6 +31,15 @@ def find_content(tree: CommitTree, path: str, sha: str) -> Path | None:
         with (checkout / path).open("rb") as file:
             return checkout / path if hashlib.file_digest(file, "sha256").hexdigest() == sha else None
     return None
+
+
+def with_contents(tree: CommitTree, files: Files) -> dict[str, File | None]:
+    """Each pointer gives way to its content, where that is at hand."""
+    filled = dict(files)
+    for path, file in files.items():
+        if file and (sha := pointed_at(file.content)) and (large := find_content(tree, path, sha)):
+            filled[path] = File(large.read_bytes(), file.mode)
+    return filled
 
 
 def is_checked_out_as_pointer(tree: CommitTree, path: str, sha: str) -> bool:

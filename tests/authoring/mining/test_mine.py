@@ -236,3 +236,18 @@ def test_inline_tests_are_hidden_and_put_into_the_patchs_own_file(shop):
     assert status({"src/sum.rs": module(twice % "+ n", old, ("my_own", "twice(2)"))}) == 0
     assert status({"src/sum.rs": module(twice % "* 4", old, ("doubles", "twice(1)"))}) == 1
     assert status({"src/lib.rs": root.replace("pub mod sum;", "")}) == 1
+
+
+def test_links_and_lfs_files_among_the_test_data_are_mined_and_exported(shop):
+    shop.git("lfs", "install", "--local")
+    shop.commit("Track data", {".gitattributes": "*.dat filter=lfs -text\n", "tests/data/old.dat": "1"})
+    (shop.repo / "tests/linked").symlink_to("data")
+    reads = "    assert open('tests/linked/old.dat').read() + open('tests/data/new.dat').read() == '12'\n"
+    shop.commit(
+        "Add sales tax",
+        feature("tax") | {"tests/test_tax.py": check("tax") + reads, "tests/data/new.dat": "2"},
+    )
+    shop.mine()
+    assert shop.tasks()["add-sales-tax"]["acceptance"]["links"] == {"tests/linked": "data"}
+    exported = shop.call("export", "harbor", "--out", "harbor")
+    assert exported.status == 0, exported.text

@@ -27,6 +27,7 @@ from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.install_plan import activation
 from agentcompat.ecosystems.project import PLAIN_IMAGE
 from agentcompat.git.change import change_from_patch
+from agentcompat.git.lfs import with_contents
 from agentcompat.git.start import Start
 from agentcompat.git.task_start import start_of
 from agentcompat.judge.dependencies.survey import survey_dependencies
@@ -80,8 +81,12 @@ class Exporter:
         installs = task.sets_up and survey_dependencies(solution, rules).affects_setup
         plans = plans_for(task, judge.start, {}, on_host=False, tree=solution.after) if installs else ()
         setup = (*as_shell_lines(plans), *task.setup) if installs else ()
-        solving = solution_files(solution.files(), setup) if solution.paths else {}
-        tests = {**_protected(judge, observed=self.verify), **task.hidden_tests}
+        solving = (
+            solution_files(with_contents(judge.start.tree, solution.files()), setup) if solution.paths else {}
+        )
+        tests = with_contents(
+            judge.start.tree, {**_protected(judge, observed=self.verify), **task.hidden_tests}
+        )
 
         def scripts(*commands: str) -> dict[str, File]:
             return solving | verifier_files(task, tests, list(dict.fromkeys(commands)))

@@ -10,7 +10,7 @@ from agentcompat.authoring.mining.history import Commit
 from agentcompat.authoring.mining.reasons import Dropped, Reason
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import PatchError
-from agentcompat.common.files import EXECUTABLE, REGULAR, File
+from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File
 from agentcompat.common.text import counted
 from agentcompat.config.globs import matches, normal_glob
 from agentcompat.config.rules import added_up
@@ -70,7 +70,9 @@ def split(commit: Commit, start: Start, defaults: Task) -> Candidate | Dropped:
         return Dropped(Reason.UNREADABLE, str(error))
     tests = _tests_among(whole, defaults)
     hidden = {
-        path: file for path, file in whole.files(tests).items() if file and file.mode in (REGULAR, EXECUTABLE)
+        path: file
+        for path, file in whole.files(tests).items()
+        if file and file.mode in (REGULAR, EXECUTABLE, SYMLINK)
     }
     # No agent's patch can hold a file that was added by force.
     new = [path for path in whole.paths if path not in whole.before]

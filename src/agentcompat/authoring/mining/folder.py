@@ -17,7 +17,7 @@ from agentcompat.authoring.task_folder import (
     task_yaml,
     write_folder,
 )
-from agentcompat.common.files import File
+from agentcompat.common.files import SYMLINK, File
 
 DRAFT = "draft.yaml"
 _ORIGIN = "origin.json"  # apart from the task, so that no edit of that has its commit mined again
@@ -49,7 +49,10 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
     """`repo` is given where it is not the contract's."""
     commit, hidden = candidate.commit, candidate.task.hidden_tests
     folder = free_folder(out, prompt.title, f"change-{commit.date}")
-    sources = hidden_sources(hidden)
+    links = {
+        path: file.content.decode(errors="replace") for path, file in hidden.items() if file.mode == SYMLINK
+    }
+    sources = hidden_sources(path for path in hidden if path not in links)
     task = {
         "name": folder.name,
         "prompt": prompt.text,
@@ -59,6 +62,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         "instructions": "HEAD",
         "acceptance": {
             "files": sources,
+            **({"links": links} if links else {}),
             **({"inline": candidate.task.inline_tests} if candidate.task.inline_tests else {}),
             "command": proof.commands[0] if len(proof.commands) == 1 else proof.commands,
         },
@@ -85,7 +89,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
         DRAFT if prompt.lacks else TASK: File(text.encode()),
         "solution.patch": File(candidate.solution.patch()),
         _ORIGIN: File(json.dumps(origin, indent=1).encode() + b"\n"),
-        **{sources[path]: file for path, file in hidden.items()},
+        **{source: hidden[path] for path, source in sources.items()},
     }
     write_folder(folder, files)
     return Mined(folder, commit.sha, list(commit.brought_in or ()), candidate.code_digest, prompt.lacks)
