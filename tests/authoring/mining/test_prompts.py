@@ -116,7 +116,9 @@ NESTED = "t.test('all', t => {\n  t.ok('old')\n  t.test('new', t => {\n    t.ok(
 )  # fmt: skip
 def test_an_example_is_given_only_while_another_case_stays_hidden(tmp_path, path, old, new, failing, example):
     fairness = rounding(tmp_path, {path: new}, {path: old})
-    text = write_prompt(fairness, Sources([], [], ["Round totals to cents"]), SHA, failing).text
+    text = write_prompt(
+        fairness, Sources([], [], ["Round totals to cents"]), SHA, dict.fromkeys(failing, "")
+    ).text
     assert (f"```\n{example}\n```" in text) if example else ("```" not in text)
     assert "'two'" not in text
     assert ("- refunds round downwards" in text) == (new == APART and not failing)
@@ -126,6 +128,7 @@ def test_an_example_is_given_only_while_another_case_stays_hidden(tmp_path, path
     ("message", "code", "hidden", "lacks"),
     [
         ("Fix rounding of totals", "", {"test_a.py": "def test(): assert total(1)"}, "its message says only"),
+        ("fix: allow hex totals", "", {"test_a.py": "def test(): assert total(1)"}, None),
         ("Round totals", "def _cents(n): ...\n", {"test_a.py": "_cents(1)"}, "private function `_cents`"),
         ("Show totals", "", {"test_a.py": "def test(): assert total(1) == 'a\\nb\\nc'"}, "an exact layout"),
         ("Show totals", "", {"a.snap": "a long line\n" * 200}, "a.snap holds expected output"),
@@ -135,8 +138,23 @@ def test_an_example_is_given_only_while_another_case_stays_hidden(tmp_path, path
 )
 def test_what_cannot_be_mended_is_set_aside(tmp_path, message, code, hidden, lacks):
     fairness = fairness_of(tmp_path, {"a.py": CODE % ""}, {"a.py": SOLVED + code}, hidden)
-    prompt = write_prompt(fairness, Sources([], [], [message]), SHA, [])
+    prompt = write_prompt(fairness, Sources([], [], [message]), SHA, {})
     assert (lacks in prompt.lacks) if lacks else prompt.lacks is None
-    assert (
-        lacks or "a short line" in prompt.text or "`def cents(n)` in a.py\n  Rounds half up." in prompt.text
+
+
+def test_what_the_tests_demand_is_added(tmp_path):
+    solution = SOLVED + "def cents(n):\n  'Rounds half up.'\n  fail(f'No cents in {n}')\n"
+    hidden = {"test_a.py": "assert 'No cents in 1' in cents(1)", "a.snap": "a short line\n"}
+    fairness = fairness_of(tmp_path, {"a.py": CODE % ""}, {"a.py": solution}, hidden)
+    text = write_prompt(fairness, Sources([], [], ["Add cents"]), SHA, {}).text
+    assert "`def cents(n)` in a.py\n  Rounds half up." in text
+    assert '- "No cents in {}"' in text and "```\na short line\n```" in text
+
+
+def test_the_example_is_the_case_that_was_seen_to_fail(tmp_path):
+    fairness, said = (
+        rounding(tmp_path, {"test_a.py": STEPS}),
+        {"test_total": "assert 0, where 0 = total('two')"},
     )
+    text = write_prompt(fairness, Sources([], [], ["Round totals to cents"]), SHA, said).text
+    assert "n = 'two'" in text and "'one'" not in text

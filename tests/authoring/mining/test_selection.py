@@ -19,7 +19,7 @@ def tried(monkeypatch):
         solutions.append(sorted(solution))
         if any(file and b"unfinished" in file.content for file in solution.values()):
             return Dropped(Reason.FAILS_AFTER)
-        return Proof(task.acceptance_commands, (), (), ())
+        return Proof(task.acceptance_commands, (), (), {})
 
     monkeypatch.setattr(miner, "prove", prove)
     return solutions

@@ -2,7 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from agentcompat.authoring.fairness.edits import Edit, squeezed
@@ -59,7 +60,7 @@ class NewTest:
         return textwrap.dedent(re.sub(r"\n\s*\n", "\n", code)).rstrip()
 
 
-def failing_tests(edits: Sequence[Edit], fail_before: Sequence[str]) -> list[NewTest]:
+def failing_tests(edits: Sequence[Edit], fail_before: Collection[str]) -> list[NewTest]:
     """All the new ones, where the runner named none of them."""
     tests = [test for edit in edits if edit.parsed for test in _new_tests(edit)]
     ids = "\n".join(fail_before)
@@ -145,13 +146,12 @@ def _in_words(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|_+", " ", re.sub(r"(?i)^test_?", "", name)).lower()
 
 
-def examples(tests: Sequence[NewTest], fail_before: Sequence[str]) -> dict[NewTest, str]:
+def examples(tests: Sequence[NewTest], fail_before: Mapping[str, str]) -> dict[NewTest, str]:
     """Up to half of each test's cases, or else up to half of the tests. The first ones are preferred."""
-    ids = squeezed("".join(fail_before)).replace("_", "")
     chosen: dict[NewTest, str] = {}
     spare, room = len(tests) // 2, MOST_CHARACTERS
     for test in tests:
-        cases = _failing_cases(test, ids)
+        cases = _failing_cases(test, fail_before)
         is_whole = len(cases) < 2
         code = test.excerpt(cases[: max(1, min(MOST_CASES, len(cases) // 2))])
         if len(code) <= room and len(chosen) < MOST_EXAMPLES and (spare or not is_whole):
@@ -160,13 +160,25 @@ def examples(tests: Sequence[NewTest], fail_before: Sequence[str]) -> dict[NewTe
     return chosen
 
 
-def _failing_cases(test: NewTest, ids: str) -> list[Span]:
-    """A runner names a row by its values. Where it names none, any may be one that fails."""
+def _failing_cases(test: NewTest, fail_before: Mapping[str, str]) -> list[Span]:
+    """A runner names a row by its values. Where it names none, any may fail, and one that it quotes surely does."""
     strings = test.edit.outline.strings
     values = {case: {each.text for each in strings if case.holds(each.span)} for case in test.cases}
+    counts = Counter(text for texts in values.values() for text in texts)
 
-    def is_named(case: Span) -> bool:
-        own = values[case].difference(*(theirs for other, theirs in values.items() if other != case))
-        return any(len(text) > 2 and squeezed(text).replace("_", "") in ids for text in own)
+    def mentioned_in(said: Iterable[str]) -> list[Span]:
+        whole = _bare("".join(said))
+        return [
+            case
+            for case, texts in values.items()
+            if any(counts[text] == 1 and len(text) > 2 and _bare(text) in whole for text in texts)
+        ]
 
-    return [case for case in test.cases if is_named(case)] or list(test.cases)
+    return mentioned_in(fail_before) or list(
+        dict.fromkeys((*mentioned_in(fail_before.values()), *test.cases))
+    )
+
+
+def _bare(text: str) -> str:
+    """Runners spell white space in their own ways."""
+    return re.sub(r"\s|_|\\[nt]", "", text)

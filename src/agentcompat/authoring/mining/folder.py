@@ -73,7 +73,7 @@ def write_task(out: Path, candidate: Candidate, proof: Proof, prompt: Prompt, re
             "mined_from": commit.sha,
             "date": commit.date,
             **({"prompt_by": prompt.written_by} if prompt.written_by else {}),
-            "fail_before": proof.fail_before[:_MOST_TESTS_NAMED],
+            "fail_before": list(proof.fail_before)[:_MOST_TESTS_NAMED],
         },
     }
     text = task_yaml(task)

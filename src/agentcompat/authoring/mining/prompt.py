@@ -1,7 +1,7 @@
 """Write a prompt that states the problem, gives what the hidden tests demand, and holds none of the fix."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from agentcompat.authoring.fairness.check import Fairness, FairnessFindings
@@ -14,7 +14,7 @@ from agentcompat.common.text import inert
 MOST_MESSAGES, MOST_TITLES, MOST_OUTPUT, MOST_DOC = 12, 8, 1500, 800
 _FULL_ACCOUNT = 40  # telling words; a text with fewer is thin
 _NAMES_ONLY_THE_PLACE = re.compile(
-    r"(?i)(\S+:? ){0,2}(fix|improve|update|correct|refactor|rework|tweak|adjust|handle|better|change)"
+    r"(?i)(\[\w+\] |\S+: )*+(fix|improve|update|correct|refactor|rework|tweak|adjust|handle|better|change)"
 )
 
 
@@ -28,7 +28,8 @@ class Prompt:
     """The agent, where one wrote it."""
 
 
-def write_prompt(fairness: Fairness, sources: Sources, sha: str, fail_before: Sequence[str]) -> Prompt:
+def write_prompt(fairness: Fairness, sources: Sources, sha: str, fail_before: Mapping[str, str]) -> Prompt:
+    """`fail_before`: what each hidden test says without the solution."""
     editor = Editor(fairness.leaks, sha)
     said = joined(editor.statement(sources))
     headline = editor.headline(sources.messages)

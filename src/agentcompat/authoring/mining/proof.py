@@ -5,7 +5,7 @@ The whole suite runs twice, at the start commit and with the solution. All else 
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -50,7 +50,8 @@ class Proof:
     known_failures: tuple[str, ...]
     also_editable: tuple[str, ...]
     """Files of the solution that the judge turned out to take for tests."""
-    fail_before: tuple[str, ...]
+    fail_before: Mapping[str, str]
+    """The hidden tests that fail without the solution, each with its message."""
     install: tuple[Install, ...] = ()
     """With the versions that worked."""
 
@@ -205,12 +206,12 @@ class _Attempt:
     def _fails_again(self, before: Observation) -> Proof | Dropped:
         """Comes last, so that it sees whether `known_failures` now excuses all that failed."""
         unreliable = passing(before)
-        failing: list[str] = []
+        failing: dict[str, str] = {}
         for _ in self._repeats(1, FEWEST_FAILURES, 1.5 * REPEAT_SECONDS):
             take = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
             seen = _hidden_runs(take)
             unreliable |= passing(seen)
-            failing = [failure.id for failure in take.failures if failure.id not in unreliable]
+            failing = {each.id: each.message for each in take.failures if each.id not in unreliable}
             if not failing and not any(each.kind == "status" for each in take.decision.counted):
                 agrees = passing(seen) == passing(before) and not all_succeeded(seen)
                 return (
@@ -221,7 +222,7 @@ class _Attempt:
             commands=self._task.acceptance_commands,
             known_failures=known[len(self._given.verification.known_failures) :],
             also_editable=editable[len(self._given.editable_tests) :],
-            fail_before=tuple(failing),
+            fail_before=failing,
         )
 
     def _repeats(self, done: int, fewest: int, seconds: float) -> Iterator[int]:
