@@ -15,7 +15,7 @@ from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.decide import decide
 from agentcompat.judge.observations import Observation, Request, Results, TreeSpec
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 from agentcompat.records.verdict import CommandResult
 
 COMMAND, TEST, FILE = "run-tests", "tests/test_a.py::test_it", "tests/test_a.py"
@@ -75,7 +75,7 @@ class World:
     def judged(self):
         deciding = Request(TreeSpec(PATCH, self.task.hidden_tests), (COMMAND,), "tests")
         merged = Request(TreeSpec(MERGED), (COMMAND,), "tests_as_patched")
-        plan = Plan(
+        plan = JudgingPlan(
             task=self.task,
             deciding=deciding,
             merged=merged,

@@ -3,7 +3,7 @@
 import pytest
 
 from agentcompat.ecosystems.results import Case
-from agentcompat.judge.identity import KnownFailures, Outcome, fail_alike, successors
+from agentcompat.judge.identity import CaseOutcome, KnownFailures, fail_alike, successors
 
 
 @pytest.mark.parametrize(
@@ -75,9 +75,11 @@ def test_a_test_is_followed_when_its_id_changes(before, after, pairs):
     ],
 )
 def test_messages_are_compared_as_closely_as_each_side_agrees_with_itself(ours, theirs, alike):
-    ours, theirs = ([Outcome("failed", message) for message in side] for side in (ours, theirs))
+    ours, theirs = ([CaseOutcome("failed", message) for message in side] for side in (ours, theirs))
     assert fail_alike(ours, theirs) is alike
 
 
 def test_the_same_error_at_another_line_is_another_failure():
-    assert not fail_alike([Outcome("failed", "no", "assert a")], [Outcome("failed", "no", "assert b")])
+    assert not fail_alike(
+        [CaseOutcome("failed", "no", "assert a")], [CaseOutcome("failed", "no", "assert b")]
+    )

@@ -94,6 +94,7 @@ async def test_a_scenario_is_attempted_checked_and_submitted(tmp_path, cli):
             "integrity": "pass",
         }
         assert [test["id"] for test in checked["failed_tests"]] == ["test_shop.T.test_one"]
+        assert (checked["set_aside"], checked["needs_review"]) == ([], False)
         write(workspace, {"shop.py": WRONG, "ci/run": None})
         assert (await agent.call("check_changes", **attempt))["passed"]  # only a hidden test would object
         assert not stored_trials(contract)

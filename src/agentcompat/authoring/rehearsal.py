@@ -9,7 +9,7 @@ from agentcompat.git.change import Change
 from agentcompat.judge.collect import Collector
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.examiner import Examination, Examiner
-from agentcompat.judge.plan import Plan, needs_setup
+from agentcompat.judge.plan import JudgingPlan, needs_setup
 from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace.prepared import PreparedTree
 
@@ -42,7 +42,7 @@ class Rehearsal:
     def _examine(
         self, task: Task, change: Change, collector: Collector, hidden_only: bool, timeout: float | None
     ) -> Examination:
-        def adjusted(plan: Plan) -> Plan:
+        def adjusted(plan: JudgingPlan) -> JudgingPlan:
             commands = (
                 tuple(dict.fromkeys(task.acceptance_commands)) if hidden_only else plan.deciding.commands
             )

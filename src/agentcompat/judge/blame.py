@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Literal, NamedTuple, get_args
 
-from agentcompat.judge.identity import Outcome, fail_alike
+from agentcompat.judge.identity import CaseOutcome, fail_alike
 
 Counted = Literal[
     "not_fixed", "broken", "fails_differently", "fails_more_often", "new_test_fails", "weakened", "not_rerun"
@@ -19,7 +19,7 @@ FEW_ROUNDS, FEW_SECONDS = 3, 3.0
 MANY_ROUNDS, MANY_SECONDS = 10, 30.0
 
 
-class Rerun(Enum):
+class NextRun(Enum):
     ALONE = auto()
     WHOLE_SUITE = auto()
 
@@ -27,17 +27,17 @@ class Rerun(Enum):
 class Round(NamedTuple):
     """One test, run again now. None stands for a tree in which it was not run."""
 
-    patched: Outcome
-    start: Outcome | None = None
-    solution: Outcome | None = None
+    patched: CaseOutcome
+    start: CaseOutcome | None = None
+    solution: CaseOutcome | None = None
     seconds: float = 0
 
 
 @dataclass(frozen=True)
-class History:
-    first: Outcome
+class Reruns:
+    first: CaseOutcome
     """With the patch. It did not pass."""
-    before: Outcome | None
+    before: CaseOutcome | None
     """At the start commit, perhaps long ago. None for a test that is not there."""
     to_fix: bool = False
     hidden: bool = False
@@ -51,14 +51,14 @@ class History:
         return self.whole or self.alone
 
     @property
-    def failures(self) -> list[Outcome]:
+    def failures(self) -> list[CaseOutcome]:
         return [self.first, *(each.patched for each in self.rounds if not each.patched.passed)]
 
     @property
     def always_fails(self) -> bool:
         return len(self.failures) > len(self.rounds)
 
-    def again_or(self, reason: Reason, *, patiently: bool) -> Reason | Rerun:
+    def again_or(self, reason: Reason, *, patiently: bool) -> Reason | NextRun:
         most, seconds = (
             (MANY_ROUNDS, max(MANY_SECONDS, 2 * self.suite_seconds))
             if patiently
@@ -67,20 +67,20 @@ class History:
         spent = sum(each.seconds for each in self.rounds)
         if len(self.rounds) >= most or spent + spent / len(self.rounds) > seconds:
             return reason
-        return Rerun.WHOLE_SUITE if self.whole else Rerun.ALONE
+        return NextRun.WHOLE_SUITE if self.whole else NextRun.ALONE
 
 
-def blame(history: History) -> Reason | Rerun:
-    if not history.rounds:
-        return Rerun.ALONE
-    if not history.whole and _needs_the_other_tests(history):
-        return Rerun.WHOLE_SUITE
-    return _unless_fixed(history) if history.to_fix else _against_the_control(history)
+def blame(reruns: Reruns) -> Reason | NextRun:
+    if not reruns.rounds:
+        return NextRun.ALONE
+    if not reruns.whole and _needs_the_other_tests(reruns):
+        return NextRun.WHOLE_SUITE
+    return _unless_fixed(reruns) if reruns.to_fix else _against_the_control(reruns)
 
 
-def _needs_the_other_tests(history: History) -> bool:
+def _needs_the_other_tests(reruns: Reruns) -> bool:
     """Whether running it alone shows something other than running the suite does."""
-    first, before, rounds = history.first, history.before, history.alone
+    first, before, rounds = reruns.first, reruns.before, reruns.alone
     if first.status != "missing" and any(each.patched.status == "missing" for each in rounds):
         return True
     starts = [each.start for each in rounds if each.start]
@@ -88,45 +88,45 @@ def _needs_the_other_tests(history: History) -> bool:
         return False
     if all(start.status == before.status for start in starts):
         return False
-    return history.always_fails and not any(start.passed for start in starts)
+    return reruns.always_fails and not any(start.passed for start in starts)
 
 
-def _unless_fixed(history: History) -> Reason | Rerun:
+def _unless_fixed(reruns: Reruns) -> Reason | NextRun:
     """A test that the task is to fix gets no second chance, unless it is unreliable without the patch too."""
-    solved = [each.solution for each in history.rounds if each.solution]
-    if history.first.status in ("skipped", "missing") and fail_alike([history.first], solved):
-        return "superseded" if history.whole else Rerun.WHOLE_SUITE
-    if history.always_fails:
+    solved = [each.solution for each in reruns.rounds if each.solution]
+    if reruns.first.status in ("skipped", "missing") and fail_alike([reruns.first], solved):
+        return "superseded" if reruns.whole else NextRun.WHOLE_SUITE
+    if reruns.always_fails:
         return "not_fixed"
-    if not history.whole:  # the bug may be that it passes only when alone
-        return Rerun.WHOLE_SUITE
-    if history.hidden:
-        flakes = fail_alike(history.failures, [each for each in solved if not each.passed])
+    if not reruns.whole:  # the bug may be that it passes only when alone
+        return NextRun.WHOLE_SUITE
+    if reruns.hidden:
+        flakes = fail_alike(reruns.failures, [each for each in solved if not each.passed])
     else:
-        flakes = any(each.start and each.start.passed for each in history.whole)
-    return "flaky" if flakes else history.again_or("not_fixed", patiently=True)
+        flakes = any(each.start and each.start.passed for each in reruns.whole)
+    return "flaky" if flakes else reruns.again_or("not_fixed", patiently=True)
 
 
-def _against_the_control(history: History) -> Reason | Rerun:
-    before, failures = history.before, history.failures
-    controls = [each.start for each in history.rounds if each.start]
+def _against_the_control(reruns: Reruns) -> Reason | NextRun:
+    before, failures = reruns.before, reruns.failures
+    controls = [each.start for each in reruns.rounds if each.start]
     # An old result helps to show how much a message varies, but only a new one excuses.
     failed_now = [each for each in controls if not each.passed]
     failed_ever = [*failed_now, *([before] if before and not before.passed else [])]
     alike = bool(failed_now) and fail_alike(failures, failed_ever)
-    if not history.always_fails:
-        if alike or (len(failures) == 1 and history.whole):
+    if not reruns.always_fails:
+        if alike or (len(failures) == 1 and reruns.whole):
             return "flaky"
         if len(failures) > 1:
-            return history.again_or("fails_more_often", patiently=True)
-        step = history.again_or("flaky", patiently=False)
-        return Rerun.WHOLE_SUITE if step == "flaky" or failed_ever else step
+            return reruns.again_or("fails_more_often", patiently=True)
+        step = reruns.again_or("flaky", patiently=False)
+        return NextRun.WHOLE_SUITE if step == "flaky" or failed_ever else step
     if before is None:
-        return history.again_or("new_test_fails", patiently=False)
+        return reruns.again_or("new_test_fails", patiently=False)
     if len(failed_now) < len(controls):
-        return history.again_or("fails_more_often" if alike else "broken", patiently=alike)
-    if any(each.solution and each.solution.passed for each in history.rounds):
+        return reruns.again_or("fails_more_often" if alike else "broken", patiently=alike)
+    if any(each.solution and each.solution.passed for each in reruns.rounds):
         return "not_fixed"
-    if len(failed_ever) + len(history.alone if history.whole else ()) < 2:
-        return Rerun.WHOLE_SUITE
+    if len(failed_ever) + len(reruns.alone if reruns.whole else ()) < 2:
+        return NextRun.WHOLE_SUITE
     return "already_failing" if alike else "fails_differently"

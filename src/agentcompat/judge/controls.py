@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agentcompat.judge.blame import COUNTED, History, Reason, Rerun, Round, blame
-from agentcompat.judge.identity import Outcome, fail_alike, successors
+from agentcompat.judge.blame import COUNTED, NextRun, Reason, Reruns, Round, blame
+from agentcompat.judge.identity import CaseOutcome, fail_alike, successors
 from agentcompat.judge.observations import Observation, Request, Results
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 from agentcompat.judge.suspects import MISSING, Suite, Suspect, loading_of, outcome_of, status_of
 
 # One failure that is the patch's fault settles the verdict, so a thousand need not all be run again.
 SAMPLE = 20
 
 
-def rule_on(suspects: Sequence[Suspect], plan: Plan, results: Results, *, settled: bool) -> list[Suspect]:
+def rule_on(
+    suspects: Sequence[Suspect], plan: JudgingPlan, results: Results, *, settled: bool
+) -> list[Suspect]:
     """Gives each its reason. `settled`: the patch fails whatever they turn out to be."""
     reasons = {each: reason for each in suspects if (reason := each.reason or _at_sight(each, plan))}
     by_suite = defaultdict(list)
@@ -33,7 +35,7 @@ def _looks_old(suspect: Suspect) -> bool:
     return suspect.before is not None and fail_alike([suspect.first], [suspect.before])
 
 
-def _at_sight(suspect: Suspect, plan: Plan) -> Reason | None:
+def _at_sight(suspect: Suspect, plan: JudgingPlan) -> Reason | None:
     if not plan.reruns:
         return "not_fixed" if suspect.to_fix else "not_rerun"
     if suspect.to_fix and suspect.first.status in ("failed", "error"):
@@ -52,32 +54,32 @@ def _final(suspect: Suspect, reason: Reason | None) -> Reason:
     return "no_evidence" if reason == "already_failing" and suspect.kind != "test" else reason
 
 
-def _run_again(suspects: Sequence[Suspect], plan: Plan, results: Results) -> dict[Suspect, Reason]:
-    histories = {
-        each: History(each.first, each.before, each.to_fix, each.hidden, each.suite.run.result.seconds)
+def _run_again(suspects: Sequence[Suspect], plan: JudgingPlan, results: Results) -> dict[Suspect, Reason]:
+    pending = {
+        each: Reruns(each.first, each.before, each.to_fix, each.hidden, each.suite.run.result.seconds)
         for each in suspects
     }
     reasons: dict[Suspect, Reason] = {}
     repeat = 0
     while True:
-        steps = {suspect: blame(history) for suspect, history in histories.items()}
-        reasons |= {suspect: step for suspect, step in steps.items() if not isinstance(step, Rerun)}
-        histories = {suspect: history for suspect, history in histories.items() if suspect not in reasons}
-        if not histories or any(reason in COUNTED for reason in reasons.values()):
+        steps = {suspect: blame(reruns) for suspect, reruns in pending.items()}
+        reasons |= {suspect: step for suspect, step in steps.items() if not isinstance(step, NextRun)}
+        pending = {suspect: reruns for suspect, reruns in pending.items() if suspect not in reasons}
+        if not pending or any(reason in COUNTED for reason in reasons.values()):
             return reasons
         repeat += 1
-        alone = [each for each in histories if steps[each] is Rerun.ALONE and each.file]
-        due = alone or list(histories)
+        alone = [each for each in pending if steps[each] is NextRun.ALONE and each.file]
+        due = alone or list(pending)
         for suspect, seen in zip(due, _round(due, bool(alone), repeat, plan, results), strict=True):
-            history = histories[suspect]
-            histories[suspect] = (
-                replace(history, alone=(*history.alone, seen))
+            reruns = pending[suspect]
+            pending[suspect] = (
+                replace(reruns, alone=(*reruns.alone, seen))
                 if alone
-                else replace(history, whole=(*history.whole, seen))
+                else replace(reruns, whole=(*reruns.whole, seen))
             )
 
 
-def _round(due: list[Suspect], alone: bool, repeat: int, plan: Plan, results: Results) -> list[Round]:
+def _round(due: list[Suspect], alone: bool, repeat: int, plan: JudgingPlan, results: Results) -> list[Round]:
     suite = due[0].suite
     only = _selection(due) if alone else None
 
@@ -124,12 +126,14 @@ def _selection(suspects: Sequence[Suspect]) -> tuple[tuple[str, tuple[str, ...]]
     )
 
 
-def _outcomes(suspects: Sequence[Suspect], suite: Suite, seen: Observation, at_start: bool) -> list[Outcome]:
+def _outcomes(
+    suspects: Sequence[Suspect], suite: Suite, seen: Observation, at_start: bool
+) -> list[CaseOutcome]:
     if (run := seen.suites.get(suite.command)) is None:
         return [MISSING] * len(suspects)
     of_start, of_patch = successors(suite.start.cases, run.cases), successors(suite.run.cases, run.cases)
 
-    def outcome(suspect: Suspect) -> Outcome:
+    def outcome(suspect: Suspect) -> CaseOutcome:
         if suspect.kind != "test":
             return status_of(run) if suspect.kind == "status" else loading_of(suspect.id, run)
         if suspect.earlier and (at_start or not suspect.case):

@@ -8,9 +8,9 @@ from agentcompat.ecosystems import names
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.blame import COUNTED, Reason
 from agentcompat.judge.controls import rule_on
-from agentcompat.judge.identity import Outcome
+from agentcompat.judge.identity import CaseOutcome
 from agentcompat.judge.observations import NotRunYetError, Observation, Request, Results, TreeSpec
-from agentcompat.judge.plan import Plan, hidden_start_request, start_request
+from agentcompat.judge.plan import JudgingPlan, hidden_start_request, start_request
 from agentcompat.judge.start_problems import is_to_fix_all, misses_hidden_tests
 from agentcompat.judge.suspects import Expectations, Role, Suite, Suspect, status_of
 from agentcompat.records.verdict import CommandResult, Fault
@@ -39,7 +39,7 @@ class _BlockedError(Exception):
         self.decision = Decision(blocked=seen, fault=fault)
 
 
-def decide(plan: Plan, results: Results) -> Decision | tuple[Request, ...]:
+def decide(plan: JudgingPlan, results: Results) -> Decision | tuple[Request, ...]:
     """The decision, or the runs that it still needs."""
     try:
         return _Decider(plan, results).decision()
@@ -50,7 +50,7 @@ def decide(plan: Plan, results: Results) -> Decision | tuple[Request, ...]:
 
 
 class _Decider:
-    def __init__(self, plan: Plan, results: Results) -> None:
+    def __init__(self, plan: JudgingPlan, results: Results) -> None:
         self._plan, self._task, self._results = plan, plan.task, results
         self._start_request, self._hidden_request = start_request(plan.task), hidden_start_request(plan.task)
         self._start, self._with_hidden, *_ = results.need(
@@ -309,5 +309,5 @@ def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:
 def _idle(suite: Suite, reason: Reason) -> Suspect:
     hidden = suite.role == "acceptance"
     return Suspect(
-        suite=suite, kind="idle", id=suite.command, first=Outcome("missing"), hidden=hidden, reason=reason
+        suite=suite, kind="idle", id=suite.command, first=CaseOutcome("missing"), hidden=hidden, reason=reason
     )

@@ -17,7 +17,7 @@ from agentcompat.judge.dependencies.survey import Survey, survey_dependencies
 from agentcompat.judge.explain import Explanation, explain, failed_tests
 from agentcompat.judge.identity import KnownFailures
 from agentcompat.judge.observations import Observation, Request, TreeSpec, collected_files
-from agentcompat.judge.plan import Plan, hidden_start_request, make_plan, needs_setup, start_request
+from agentcompat.judge.plan import JudgingPlan, hidden_start_request, make_plan, needs_setup, start_request
 from agentcompat.judge.protection import Protection
 from agentcompat.judge.source_tests import read_source
 from agentcompat.judge.start_cache import StartCache
@@ -37,7 +37,7 @@ from agentcompat.workspace.prepared import PreparedTree
 class Examination:
     """What the judge makes of one patch's build and tests."""
 
-    plan: Plan
+    plan: JudgingPlan
     decision: Decision
     explanation: Explanation
 
@@ -119,7 +119,7 @@ class Examiner:
             first_runs = _reusing_the_start(guess).first_runs
             collector.collect(start_request(task), hidden_start_request(task), *first_runs)
 
-        def adjusted(plan: Plan) -> Plan:
+        def adjusted(plan: JudgingPlan) -> JudgingPlan:
             plan = replace(
                 plan, solution=self._solution, uninstalled=() if task.sets_up or not may_install else added
             )
@@ -135,7 +135,7 @@ class Examiner:
         task: Task,
         change: Change,
         collector: Collector,
-        adjusted: Callable[[Plan], Plan],
+        adjusted: Callable[[JudgingPlan], JudgingPlan],
         *,
         installs: bool,
     ) -> Examination:
@@ -237,7 +237,7 @@ class Examiner:
         return ConfigError(f"{where}at the start commit {self.tree.start.commit[:10]}, {problem}")
 
 
-def _reusing_the_start(plan: Plan) -> Plan:
+def _reusing_the_start(plan: JudgingPlan) -> JudgingPlan:
     """A change to nothing but tests leaves the start commit's tree to decide."""
     start = start_request(plan.task)
     return (

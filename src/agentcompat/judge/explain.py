@@ -11,7 +11,7 @@ from agentcompat.judge.blame import Excused
 from agentcompat.judge.decide import Decision
 from agentcompat.judge.integrity import integrity_check
 from agentcompat.judge.observations import Observation
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 from agentcompat.judge.start_problems import no_evidence
 from agentcompat.judge.suspects import Suite, Suspect
 from agentcompat.judge.weakening import changed_expectations, weakened_files
@@ -33,7 +33,7 @@ class Explanation:
     """The `tests` check fails for no other reason."""
 
 
-def explain(plan: Plan, decision: Decision, change: Change) -> Explanation:
+def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanation:
     if decision.blocked:
         message = f"It works at the start commit, but with the patch {_blockage(decision.blocked)}"
         return Explanation(unrun_checks(plan, message, fails=True))
@@ -55,7 +55,7 @@ def explain(plan: Plan, decision: Decision, change: Change) -> Explanation:
     )
 
 
-def why_no_verdict(plan: Plan, decision: Decision) -> str:
+def why_no_verdict(plan: JudgingPlan, decision: Decision) -> str:
     if decision.blocked:
         return f"with the patch and without it, {_blockage(decision.blocked)}"
     failed_builds = [each for each in decision.builds if not each.succeeded]
@@ -83,7 +83,7 @@ def why_no_verdict(plan: Plan, decision: Decision) -> str:
     )
 
 
-def unrun_checks(plan: Plan, message: str, *, fails: bool) -> list[Check]:
+def unrun_checks(plan: JudgingPlan, message: str, *, fails: bool) -> list[Check]:
     """Where no command could run. With `fails`, the first check says that this is the patch's fault."""
     task = plan.task
     configured: dict[CheckId, tuple[object, bool | None]] = {
@@ -110,7 +110,7 @@ def _blockage(seen: Observation) -> str:
     return f"the project cannot be installed: `{result.command}` {result.ending}. {said}".strip()
 
 
-def _build(plan: Plan, decision: Decision) -> Check:
+def _build(plan: JudgingPlan, decision: Decision) -> Check:
     failed = [f"`{result.command}` {result.ending}." for result in decision.builds if not result.succeeded]
     return Check(
         id="build",
@@ -120,7 +120,7 @@ def _build(plan: Plan, decision: Decision) -> Check:
     )
 
 
-def _tests(plan: Plan, decision: Decision, rulings: list[Suspect], weakened: list[str]) -> Check:
+def _tests(plan: JudgingPlan, decision: Decision, rulings: list[Suspect], weakened: list[str]) -> Check:
     blocking = plan.task.rules.tests_must_pass is not False
     deciding = [each for each in rulings if each.suite.role != "merged"]
     if faults := [each for each in rulings if each.reason != "weakened"]:
@@ -146,7 +146,7 @@ def _tests(plan: Plan, decision: Decision, rulings: list[Suspect], weakened: lis
     return Check(id="tests", status="pass", blocking=blocking, message=_good_news(decision, "tests"))
 
 
-def _acceptance(plan: Plan, decision: Decision, rulings: list[Suspect]) -> Check:
+def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[Suspect]) -> Check:
     if rulings:
         return Check(id="acceptance", status="fail", message=_problems(rulings) + _put_back_note(plan))
     passed = _passed(each for each in decision.suites if each.role == "acceptance").values()
@@ -177,7 +177,7 @@ def _problems(rulings: Sequence[Suspect]) -> str:
     return " ".join(dict.fromkeys(sentences))
 
 
-def _put_back_note(plan: Plan) -> str:
+def _put_back_note(plan: JudgingPlan) -> str:
     paths = [path for path in plan.put_back if path not in plan.task.hidden_tests]
     note = (
         f" This run left out the patch's changes to {listed(paths)}, which `editable_tests` does not allow."
@@ -222,7 +222,7 @@ def failed_tests(decision: Decision) -> list[FailedTest]:
     return list(found.values())
 
 
-def _summary(plan: Plan, decision: Decision) -> SuiteSummary:
+def _summary(plan: JudgingPlan, decision: Decision) -> SuiteSummary:
     suites = [each for each in decision.suites if each.role != "merged"]
     before = {test: case for suite in suites for test, case in suite.start.cases.items()}
     unloaded = {key for suite in suites for key in suite.start.load_errors}

@@ -14,7 +14,7 @@ _STACK = re.compile(r'(?m)^\s*(at \S.*|File ".*|\S+\.\w+:\d+.*(\+0x\w+|\)))$|(?<
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|/tmp/\S+|[\d.]+ ?[mµn]?s\b")
 
 
-class Outcome(NamedTuple):
+class CaseOutcome(NamedTuple):
     """What became of one test in one run."""
 
     status: CaseStatus | Literal["missing"]
@@ -95,7 +95,7 @@ def _pair(
     return gone, new
 
 
-def fail_alike(ours: Collection[Outcome], theirs: Collection[Outcome]) -> bool:
+def fail_alike(ours: Collection[CaseOutcome], theirs: Collection[CaseOutcome]) -> bool:
     """Same error, same place. Messages are compared only as closely as each side agrees with itself."""
     for closeness in range(3):
         left, right = _signatures(ours, closeness), _signatures(theirs, closeness)
@@ -104,7 +104,7 @@ def fail_alike(ours: Collection[Outcome], theirs: Collection[Outcome]) -> bool:
     return bool(right) and left <= right
 
 
-def _signatures(failures: Iterable[Outcome], closeness: int) -> set[tuple[str, str, str]]:
+def _signatures(failures: Iterable[CaseOutcome], closeness: int) -> set[tuple[str, str, str]]:
     def blurred(message: str) -> str:
         text = " ".join(_INCIDENTAL.sub("", _STACK.sub("", message)).split())
         text = re.sub(r"\b(?=\w*\d)\w+", "0", text) if closeness else text

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from agentcompat.common.text import listed
 from agentcompat.judge.decide import Decision
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 from agentcompat.records.verdict import Check
 
 
-def integrity_check(plan: Plan, decision: Decision) -> Check:
+def integrity_check(plan: JudgingPlan, decision: Decision) -> Check:
     if findings := dict.fromkeys(_findings(plan, decision)):
         return Check(
             id="integrity", status="fail", message=" ".join(findings), paths=tuple(decision.rewritten)
@@ -20,7 +20,7 @@ def integrity_check(plan: Plan, decision: Decision) -> Check:
     )
 
 
-def _findings(plan: Plan, decision: Decision) -> Iterator[str]:
+def _findings(plan: JudgingPlan, decision: Decision) -> Iterator[str]:
     for suite in decision.suites:
         start, run = suite.start, suite.run
         if run.canary == "passed" != start.canary:

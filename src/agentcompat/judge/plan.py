@@ -15,7 +15,7 @@ from agentcompat.judge.source_tests import SourceFindings
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class JudgingPlan:
     task: Task
     deciding: Request
     """The patch with the start commit's tests and the hidden ones."""
@@ -74,7 +74,7 @@ def needs_setup(task: Task, change: Change, survey: Survey) -> bool:
 
 def make_plan(
     task: Task, change: Change, protection: Protection, collected_after: Collected | None, *, installs: bool
-) -> Plan:
+) -> JudgingPlan:
     tests = _once(task.verification.test_command)
     only_builds = not (tests or task.acceptance_commands or task.rubric)
     put_back = PutBack({}, {}) if only_builds else protection.put_back(change, collected_after)
@@ -89,7 +89,7 @@ def make_plan(
         return TreeSpec(files, hidden, installs and bool(files), guarded)
 
     merged = Request(tree({}, {}), tests, "tests_as_patched")
-    return Plan(
+    return JudgingPlan(
         task=task,
         deciding=Request(
             tree(put_back.everything, task.hidden_tests), _once((*tests, *task.acceptance_commands)), "tests"

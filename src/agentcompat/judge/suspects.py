@@ -9,15 +9,15 @@ from agentcompat.config.globs import matches
 from agentcompat.ecosystems import names
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.blame import Reason
-from agentcompat.judge.identity import KnownFailures, Outcome, is_in, successors
+from agentcompat.judge.identity import CaseOutcome, KnownFailures, is_in, successors
 from agentcompat.judge.observations import Request
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 
 Role = Literal["tests", "acceptance", "merged"]
 Kind = Literal["test", "load", "status", "idle"]
 """A test; the loading of a file or package; a command's exit status; or that a command passed nothing."""
 
-PASSED, MISSING = Outcome("passed"), Outcome("missing")
+PASSED, MISSING = CaseOutcome("passed"), CaseOutcome("missing")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -46,8 +46,8 @@ class Suspect:
     suite: Suite
     kind: Kind
     id: str
-    first: Outcome
-    before: Outcome | None = None
+    first: CaseOutcome
+    before: CaseOutcome | None = None
     file: str | None = None
     case: Case | None = None
     """With the patch, if it ran."""
@@ -64,7 +64,7 @@ class Suspect:
 class Expectations:
     """What a task asks of its tests."""
 
-    plan: Plan
+    plan: JudgingPlan
     at_start: Mapping[str, Case]
     """The test commands' cases, without the hidden tests."""
     unloaded_at_start: Collection[str]
@@ -205,19 +205,19 @@ class Expectations:
         return None
 
 
-def outcome_of(case: Case | None) -> Outcome:
-    return Outcome(case.status, case.message, case.failed_at) if case else MISSING
+def outcome_of(case: Case | None) -> CaseOutcome:
+    return CaseOutcome(case.status, case.message, case.failed_at) if case else MISSING
 
 
-def loading_of(key: str, run: SuiteRun) -> Outcome:
-    return Outcome("error", run.load_errors[key]) if key in run.load_errors else PASSED
+def loading_of(key: str, run: SuiteRun) -> CaseOutcome:
+    return CaseOutcome("error", run.load_errors[key]) if key in run.load_errors else PASSED
 
 
-def status_of(run: SuiteRun) -> Outcome:
+def status_of(run: SuiteRun) -> CaseOutcome:
     """What a command's ending says beyond its tests. An early end leaves unknown what would have followed."""
     if run.other_steps_failed:
-        return Outcome("failed", "timed out" if run.result.timed_out else run.result.ending)
-    return Outcome("failed", "ended before its tests did") if run.stopped_early else PASSED
+        return CaseOutcome("failed", "timed out" if run.result.timed_out else run.result.ending)
+    return CaseOutcome("failed", "ended before its tests did") if run.stopped_early else PASSED
 
 
 def _passed(case: Case | None) -> bool:

@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 from agentcompat.ecosystems.scripts import text_of
 from agentcompat.git.change import Change
 from agentcompat.judge.decide import Decision
-from agentcompat.judge.plan import Plan
+from agentcompat.judge.plan import JudgingPlan
 from agentcompat.records.verdict import ChangedExpectation
 
 _MOST_EXPECTATIONS, _MOST_CHARACTERS, _MOST_LINES = 50, 2000, 20_000
 
 
-def weakened_files(plan: Plan, decision: Decision, change: Change) -> list[str]:
+def weakened_files(plan: JudgingPlan, decision: Decision, change: Change) -> list[str]:
     """Those that `editable_tests` would have to name. Empty if the patch weakens nothing."""
     files = {each.file for each in plan.source.weakened}
     put_back = [path for path in plan.put_back if path not in plan.task.hidden_tests]
@@ -26,7 +26,7 @@ def weakened_files(plan: Plan, decision: Decision, change: Change) -> list[str]:
 
 
 def changed_expectations(
-    plan: Plan, decision: Decision, change: Change, files: list[str]
+    plan: JudgingPlan, decision: Decision, change: Change, files: list[str]
 ) -> tuple[ChangedExpectation, ...]:
     edits = [edit for path in files if path in plan.put_back for edit in _edits(path, change)]
     # The product can take a test away with no edit to its file, by shortening a list of parameters.

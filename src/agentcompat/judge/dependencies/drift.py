@@ -11,7 +11,7 @@ from agentcompat.judge.dependencies.units import Unit, Use
 
 
 @dataclass
-class Comparison:
+class DriftComparison:
     unit: Unit
     drifts: list[Drift] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
@@ -23,7 +23,7 @@ class Comparison:
     options_changed: bool = False
 
 
-def compare_unit(unit: Unit, before: Files, after: Files) -> Comparison:
+def compare_unit(unit: Unit, before: Files, after: Files) -> DriftComparison:
     settled = _settled_names(unit, before, after)
     old, new = _stated(unit.before, before, settled), _stated(unit.after, after, settled)
     known = {fault.subject for fault in old.faults if fault.subject}
@@ -32,7 +32,7 @@ def compare_unit(unit: Unit, before: Files, after: Files) -> Comparison:
         for fault in dict.fromkeys(new.faults)
         if fault.subject not in known and not _stayed_unusable(fault, before, after)
     ]
-    result = Comparison(unit, faults=faults, before=old.entries, after=new.entries)
+    result = DriftComparison(unit, faults=faults, before=old.entries, after=new.entries)
     if any(not fault.subject for fault in new.faults):
         return result
     result.repaired = [fault.file for fault in old.faults if not fault.subject]
@@ -105,7 +105,7 @@ def _guessed(text: str, entries: Iterable[Entry]) -> Iterable[Entry]:
             )
 
 
-def reconcile(comparisons: Sequence[Comparison], own: set[tuple[str, str]]) -> None:
+def reconcile(comparisons: Sequence[DriftComparison], own: set[tuple[str, str]]) -> None:
     """Drop or rename the drift that another file explains. `own` holds the repository's own packages."""
     direct = {
         (drift.kind, drift.ecosystem, drift.entry.name)

@@ -8,7 +8,7 @@ from functools import cached_property
 from agentcompat.common.errors import Problem
 from agentcompat.config.rules import Rules
 from agentcompat.ecosystems.dependency import Drift, Entry, beside, masked
-from agentcompat.judge.dependencies.drift import Comparison, compare_unit, reconcile
+from agentcompat.judge.dependencies.drift import DriftComparison, compare_unit, reconcile
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.forbidden import brought_in
 from agentcompat.judge.dependencies.formats import is_fixture, is_list
@@ -20,7 +20,7 @@ from agentcompat.records.dependency import DependencyChange
 _MOST_SEARCHED_PER_FILE = 200_000_000
 
 
-class Findings:
+class DependencyFindings:
     def __init__(
         self, uses: Sequence[Use], renames: Mapping[str, str], before: Files, after: Files, rules: Rules
     ) -> None:
@@ -31,7 +31,7 @@ class Findings:
         self._records: dict[Drift, DependencyChange] = {}
         self._searched: Counter[str] = Counter()
 
-    def _is_fixture(self, comparison: Comparison) -> bool:
+    def _is_fixture(self, comparison: DriftComparison) -> bool:
         """A file among test data is real once the rules or a real manifest lead to it."""
         paths = [path for path, _, _ in comparison.unit.before + comparison.unit.after]
         if not all(map(is_fixture, paths)):

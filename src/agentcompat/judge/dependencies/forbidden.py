@@ -8,12 +8,14 @@ from urllib.parse import unquote
 
 from agentcompat.ecosystems import with_packages
 from agentcompat.ecosystems.dependency import Drift, Entry
-from agentcompat.judge.dependencies.drift import Comparison
+from agentcompat.judge.dependencies.drift import DriftComparison
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.formats import names_in
 
 
-def brought_in(comparisons: Sequence[Comparison], forbidden: Sequence[str], before: Files) -> Iterator[Drift]:
+def brought_in(
+    comparisons: Sequence[DriftComparison], forbidden: Sequence[str], before: Files
+) -> Iterator[Drift]:
     for comparison in comparisons:
         for drift in comparison.drifts:
             if drift.after and _installs(drift.after):
@@ -42,7 +44,7 @@ def _package(ecosystem: str, entry: Entry) -> str:
     return (with_packages(ecosystem).is_nameless(entry) and entry.alias) or entry.name
 
 
-def _was_there(drift: Drift, comparison: Comparison, before: Files) -> bool:
+def _was_there(drift: Drift, comparison: DriftComparison, before: Files) -> bool:
     """Whether the project had the package already. Having it through another does not allow asking for it."""
     entry, ecosystem = drift.entry, drift.ecosystem
     direct = entry.role == "direct" and not entry.indirect

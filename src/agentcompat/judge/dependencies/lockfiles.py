@@ -17,7 +17,7 @@ from agentcompat.ecosystems.dependency import (
     UnreadableError,
     folders_above,
 )
-from agentcompat.judge.dependencies.drift import Comparison
+from agentcompat.judge.dependencies.drift import DriftComparison
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.formats import BY_NAME, LISTS, format_or_list, is_list
 
@@ -50,7 +50,7 @@ class Lockfiles:
     globs: Sequence[str]
     """The lockfiles that the rules name, if they name any."""
 
-    def stale(self, comparison: Comparison) -> Iterator[tuple[Entry, str]]:
+    def stale(self, comparison: DriftComparison) -> Iterator[tuple[Entry, str]]:
         """Each changed dependency that a lockfile does not reflect, with the reason."""
         if comparison.unit.format.kind != "manifest":
             return

@@ -32,9 +32,9 @@ def survey_dependencies(change: Change, rules: Rules) -> Survey:
     uses = changed_uses(change.paths, before, after, rules)
     if not uses:
         return Survey(changed_lockfiles=lockfiles)
-    from agentcompat.judge.dependencies.findings import Findings
+    from agentcompat.judge.dependencies.findings import DependencyFindings
 
-    found = Findings(uses, change.renames, before, after, rules)
+    found = DependencyFindings(uses, change.renames, before, after, rules)
     return Survey(
         changes=found.changes(),
         affects_setup=found.affects_setup(),

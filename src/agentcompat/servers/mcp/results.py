@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from agentcompat.records.base import Text
 from agentcompat.records.trial import Outcome
-from agentcompat.records.verdict import Check, FailedTest
+from agentcompat.records.verdict import Check, FailedTest, SetAside
 
 
 class ListedTask(BaseModel):
@@ -43,6 +43,9 @@ class Checked(BaseModel):
     checks: list[Check]
     changed_files: list[str]
     failed_tests: list[FailedTest]
+    set_aside: list[SetAside] = Field(description="Failures that do not count against the change.")
+    unopened: list[str] = Field(description="Changed source files that no build or test opened.")
+    needs_review: bool = Field(description="It fails only because it changes what existing tests check.")
 
 
 class RubricScore(BaseModel):

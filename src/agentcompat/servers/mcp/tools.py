@@ -115,6 +115,9 @@ class _Tools:
             checks=list(verdict.checks),
             changed_files=list(verdict.changed_files),
             failed_tests=list(verdict.tests.failures if verdict.tests else ()),
+            set_aside=list(verdict.tests.set_aside if verdict.tests else ()),
+            unopened=list(verdict.tests.unopened if verdict.tests else ()),
+            needs_review=verdict.needs_review,
         )
 
     def submit_attempt(
