@@ -1,5 +1,6 @@
 """A project's functions, and which of them its tests reach, as far as names tell."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -113,10 +114,12 @@ def _within(span: Span, others: Sequence[Span]) -> bool:
 
 def _definitions(outline: Outline) -> Iterator[tuple[Definition, frozenset[str]]]:
     """The product's functions and values, each with the names that it uses."""
+    starts = [name.span.start for name in outline.names]
     for definition in outline.definitions:
         if definition.kind != "type" and not _within(definition.span, outline.tests):
             span = definition.body or definition.span
-            yield definition, frozenset(name.text for name in outline.names if span.holds(name.span))
+            inside = outline.names[bisect_left(starts, span.start) : bisect_left(starts, span.end)]
+            yield definition, frozenset(name.text for name in inside)
 
 
 def _distances(

@@ -1,5 +1,6 @@
 """Choose what each task takes away, so that the tasks range from easy to hard."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -51,8 +52,12 @@ def removals(functions: Sequence[Function], done: Collection[str] = ()) -> Itera
     A function that an earlier removal took along comes last, so that tasks overlap only where they must.
     """
     waiting = [function for function in functions if function.id not in done]
+    by_file = defaultdict(list)
+    for function in functions:
+        by_file[function.path].append(function)
     options = {
-        function.id: (Removal((function,)), _with_callees(function, functions)) for function in waiting
+        function.id: (Removal((function,)), _with_callees(function, by_file[function.path]))
+        for function in waiting
     }
     taken = set(done)
     for wanted in cycle(DIFFICULTIES):
@@ -67,12 +72,11 @@ def removals(functions: Sequence[Function], done: Collection[str] = ()) -> Itera
         yield removal
 
 
-def _with_callees(first: Function, functions: Sequence[Function]) -> Removal:
+def _with_callees(first: Function, neighbours: Sequence[Function]) -> Removal:
     group = [first]
-    neighbours = [function for function in functions if function.path == first.path]
     for member in group:  # it grows
-        for callee in neighbours:
+        for callee in (each for each in neighbours if each.own_name in member.uses):
             fits = len(group) < MOST_FUNCTIONS and Removal((*group, callee)).lines <= MOST_LINES
-            if fits and callee.own_name in member.uses - {each.own_name for each in group}:
+            if fits and all(callee.own_name != each.own_name for each in group):
                 group.append(callee)
     return Removal(tuple(group))
