@@ -31,7 +31,7 @@ def without_history(base: Start, files: Files) -> Start:
     It is kept in the cache, and has the same name on every machine.
     """
     repository = replace(base.repository, additions=base.repository.cache())
-    write_atomically(repository.objects / "info/alternates", bytes(base.repository.objects) + b"\n")
+    write_atomically(repository.objects / "info/alternates", bytes(repository.common_dir / "objects") + b"\n")
     (repository.objects / "pack").mkdir(exist_ok=True)
     tree, date = base.repository.git("log", "-1", "--format=%T %ct", base.commit, "--").split()
     stream = [

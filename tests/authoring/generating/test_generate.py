@@ -66,6 +66,13 @@ def test_a_tested_function_becomes_a_task_that_only_a_right_body_passes(shop):
     ]
 
 
+def test_a_stub_that_only_a_linter_objects_to_is_no_task(shop):
+    shop.commit("Add money", PROJECT)
+    shop.configure(["! grep -q raise money.py", f"{UNITTEST} -k named_only"])
+    assert "money.py::gross: dropped: its stub does not build" in generate(shop).err
+    assert shop.tasks() == {}
+
+
 @pytest.mark.parametrize(
     ("settings", "options", "status", "said"),
     [

@@ -89,6 +89,15 @@ def test_difficulties_take_turns_and_a_hard_task_takes_related_functions(tmp_pat
     assert functions.tested_functions(tree, ["other/**"]) == []
 
 
+def test_what_tests_reach_without_naming_it_comes_last(tmp_path):
+    def method(name):
+        return f"    def {name}(self):\n        a = 1\n        return a\n"
+
+    source = f"class Used:\n{method('__len__')}{method('named')}class Other:\n{method('__abs__')}"
+    tree = tree_of(tmp_path, {"b.py": source, "test_a.py": "len(Used().named())"})
+    assert [each.name for each in functions.tested_functions(tree)] == ["Used.named", "Used.__len__"]
+
+
 def test_a_bundle_is_known_by_its_strings(tmp_path):
     source = "f('first message');\nf('second message');\nf('third message');\n"
     padding = "x();" * 200

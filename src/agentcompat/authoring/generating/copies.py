@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agentcompat.authoring.generating.functions import Function, is_minified
 from agentcompat.common.errors import InfraError
-from agentcompat.common.limits import OUTPUT_BYTES
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.ecosystems import ecosystem_of
 from agentcompat.ecosystems.editing import editor_of
@@ -80,7 +79,7 @@ def _search(tree: PreparedTree, lines: Iterable[bytes]) -> set[tuple[str, bytes]
             stderr=logs / "errors",
             timeout=_SEARCH_SECONDS,
         )
-        if finished.exit_code not in (0, 1) or (logs / "found").stat().st_size >= OUTPUT_BYTES:
+        if finished.exit_code not in (0, 1) or finished.output_cut:
             said = (logs / "errors").read_text(errors="replace")[
                 -300:
             ].strip() or "there are too many; narrow them with --path"

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
+from pathlib import PurePosixPath
 
 from agentcompat.authoring.mining import kinds
 from agentcompat.common.files import SYMLINK, File
@@ -64,7 +66,7 @@ def tested_functions(tree: Tree, globs: Sequence[str] = ()) -> list[Function]:
         if not _is_test(path) and _NOT_THE_PRODUCT.isdisjoint(path.split("/")[:-1])
         for definition, uses in _definitions(outline)
     ]
-    distances = _distances(mentions, [(definition, uses) for _, definition, uses in defined])
+    distances = _distances(mentions, defined)
     found = [
         Function(
             path=path,
@@ -123,14 +125,20 @@ def _definitions(outline: Outline) -> Iterator[tuple[Definition, frozenset[str]]
 
 
 def _distances(
-    mentions: Mapping[str, int], defined: Sequence[tuple[Definition, frozenset[str]]]
+    mentions: Mapping[str, int], defined: Sequence[tuple[str, Definition, frozenset[str]]]
 ) -> dict[str, int]:
     """For each name that can be reached from the tests."""
-    distances, distance = dict.fromkeys(mentions, 0), 0
-    while reached := {
-        name for definition, uses in defined if definition.name in distances for name in uses
-    }.difference(distances):
-        distance += 1
+    distances = dict.fromkeys(mentions, 0)
+    for distance in count(1):
+        used = {name for _, definition, uses in defined if definition.name in distances for name in uses}
+        # Last come those that are called without being named, as a default export or an operator's method is.
+        reached = used.difference(distances) or {
+            definition.name
+            for path, definition, _ in defined
+            if not distances.keys().isdisjoint((PurePosixPath(path).stem, *definition.owners))
+        }.difference(distances)
+        if not reached:
+            break
         distances |= dict.fromkeys(reached, distance)
     return distances
 

@@ -25,6 +25,8 @@ from agentcompat.common.text import counted, listed
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
+from agentcompat.git.task_start import without_history
+from agentcompat.judge.judge import Judge
 from agentcompat.judge.path_checks import path_checks
 from agentcompat.records.run import GENERATED
 from agentcompat.runs.machines import Machines
@@ -68,12 +70,11 @@ class Generator:
         made = Generation(earlier, len(earlier))
         if len(earlier) >= self.wanted or not (functions := self._functions()):
             return made
-        sources = {function.path for function in functions}
-        deleted: Files = dict.fromkeys(bundles(self.base.tree, sources))
         self.notice(f"The tests may reach {counted(len(functions), 'function')}. Running them as they are.")
-        stubs = {**without_bodies(self.base.tree, functions), **deleted}
+        deleted = dict.fromkeys(bundles(self.base.tree, {function.path for function in functions}))
+        judge = Judge(self.defaults, without_history(self.base, deleted), self.sandbox)
         found = self.machines.submit(
-            survey, self.defaults, self.base, functions, stubs, self.sandbox
+            survey, judge, functions, without_bodies(self.base.tree, functions)
         ).result()
         for name, place in found.copies.items():
             self._drop(made, name, Unproven("an agent could read a copy", place))
@@ -86,15 +87,19 @@ class Generator:
             # No more are tried at once than could be kept, so the choice does not depend on --jobs.
             room = min(self.machines.slots, self.wanted - len(made.tasks)) - len(under_way)
             for removal in islice(waiting, room):
-                removed = {**without_bodies(self.base.tree, removal.functions), **deleted}
                 future = self.machines.submit(
-                    prove, found.task, self.base, removed, removal.path, self.sandbox
+                    prove, judge, found, without_bodies(self.base.tree, removal.functions)
                 )
                 under_way.append((removal, future))
             if not under_way:
                 return made
             removal, future = under_way.pop(0)
-            self._finish(made, removal, future.result(), found.unreliable)
+            outcome, first = _if_well_tested(removal, future.result()), removal.functions[0]
+            if isinstance(outcome, Unproven):
+                self._drop(made, first.id, outcome)
+            else:
+                made.tasks.append(self._write(removal, deleted, outcome, found.unreliable))
+                self._tell(made, first.id, f"kept as {made.tasks[-1].folder.name} ({removal.difficulty})")
 
     def _functions(self) -> list[Function]:
         functions = tested_functions(self.base.tree, self.globs)
@@ -115,19 +120,6 @@ class Generator:
         checks = path_checks(Change(self.base, {path: File(b"")}), self.defaults.rules, by_agent=False)
         return any(check.blocking and check.status == "fail" for check in checks)
 
-    def _finish(
-        self, made: Generation, removal: Removal, outcome: Proven | Unproven, unreliable: Sequence[str]
-    ) -> None:
-        first = removal.functions[0]
-        # One test that passes through it says little of what it must do.
-        if isinstance(outcome, Proven) and len(outcome.fail_before) == 1 and not removal.is_named_by_tests:
-            outcome = Unproven("only one test reaches it")
-        if isinstance(outcome, Unproven):
-            self._drop(made, first.id, outcome)
-            return
-        made.tasks.append(self._write(removal, outcome, unreliable))
-        self._tell(made, first.id, f"kept as {made.tasks[-1].folder.name} ({removal.difficulty})")
-
     def _drop(self, made: Generation, function: str, why: Unproven) -> None:
         made.dropped.append((function, why))
         detail = f" ({' '.join(why.detail.split())[:300]})" if why.detail else ""
@@ -136,7 +128,12 @@ class Generator:
     def _tell(self, made: Generation, function: str, fate: str) -> None:
         self.notice(f"[{len(made.tasks)}/{self.wanted}] {function}: {fate}")
 
-    def _write(self, removal: Removal, proven: Proven, unreliable: Sequence[str]) -> Generated:
+    def _write(
+        self, removal: Removal, deleted: Files, proven: Proven, unreliable: Sequence[str]
+    ) -> Generated:
+        """The solution puts the bodies back, but not the `deleted` bundles."""
+        removed = {**without_bodies(self.base.tree, removal.functions), **deleted}
+        solution = Change(without_history(self.base, removed), self.base.tree.files([removal.path]))
         folder = free_folder(self.out, f"implement {_WORD_BREAK.sub(' ', removal.functions[0].name)}")
         task = {
             "name": folder.name,
@@ -154,12 +151,18 @@ class Generator:
         origin = {"functions": functions, "difficulty": removal.difficulty}
         files = {
             TASK: task_yaml(task).encode(),
-            "start.patch": proven.start_patch,
-            "solution.patch": proven.solution,
+            "start.patch": Change(self.base, removed).patch(),
+            "solution.patch": solution.patch(),
             _ORIGIN: json.dumps(origin, indent=1).encode() + b"\n",
         }
         write_folder(folder, {name: File(content) for name, content in files.items()})
         return Generated(folder, functions, removal.difficulty)
+
+
+def _if_well_tested(removal: Removal, outcome: Proven | Unproven) -> Proven | Unproven:
+    """A single test that merely passes through a function says little of what it must do."""
+    is_thin = isinstance(outcome, Proven) and len(outcome.fail_before) == 1 and not removal.is_named_by_tests
+    return Unproven("only one test reaches it") if is_thin else outcome
 
 
 def _already_generated(out: Path) -> Iterator[Generated]:

@@ -1,15 +1,15 @@
-"""Run a generated task to see that its tests fail on the stubs, and that the judge passes it with the bodies back.
+"""See that a generated task's tests fail on its stubs, and pass with the bodies back.
 
-That takes two runs of the suite. What fails or flakes whatever is removed is found once, for all the tasks.
+Every solution gives back the same tree, so the judge passes that once for all of them. Each task then costs one run of
+the suite, with its stubs as a patch to that tree.
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from agentcompat.authoring.generating.copies import find_copies
 from agentcompat.authoring.generating.functions import Function
-from agentcompat.authoring.mining.seen import all_succeeded, not_passing
+from agentcompat.authoring.mining.seen import not_passing
 from agentcompat.authoring.rehearsal import Rehearsal, patience
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import Files
@@ -18,10 +18,10 @@ from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.editing import editor_of
 from agentcompat.git.change import Change
-from agentcompat.git.start import Start
 from agentcompat.git.task_start import without_history
+from agentcompat.judge.judge import Judge
 from agentcompat.judge.observations import Observation
-from agentcompat.sandbox.command import Sandbox, ServiceError
+from agentcompat.judge.start_problems import start_problems
 from agentcompat.workspace.prepared import PreparedTree, prepare
 
 _SURVEY_REPEATS = 2
@@ -29,19 +29,17 @@ _SURVEY_REPEATS = 2
 
 @dataclass(frozen=True)
 class Survey:
-    """Of the commit with nothing removed."""
+    """Of the tree with no body removed."""
 
     unreliable: tuple[str, ...]
     """Tests that fail or flake."""
-    task: Task
-    """What each proof runs under."""
+    timeout: float
+    installs_with_stubs: bool
     copies: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Proven:
-    start_patch: bytes
-    solution: bytes
     fail_before: tuple[str, ...]
 
 
@@ -51,62 +49,68 @@ class Unproven:
     detail: str = ""
 
 
-def survey(task: Task, base: Start, functions: Sequence[Function], stubs: Files, sandbox: Sandbox) -> Survey:
+def survey(judge: Judge, functions: Sequence[Function], stubs: Files) -> Survey:
     """Runs on any machine. `stubs` has all the functions removed at once."""
-    whole = _prepared(task, without_history(base, {}), base, sandbox)
+    task, untouched = judge.task, Change(judge.start, {})
     with temporary_folder() as evidence:
-        rehearsal = Rehearsal(whole, evidence)
+        rehearsal = Rehearsal(judge.tree, evidence)
         first, _ = rehearsal.examiner.start_runs(rehearsal.collector)
-        takes = [rehearsal.take(task, Change(whole.start, {}), fresh=True) for _ in range(_SURVEY_REPEATS)]
-    if unnamed := next((take for take in takes if take.failed_checks and not take.failures), None):
-        raise ConfigError(
-            f"no task could pass at commit {base.commit[:10]}; `agentcompat doctor` may help. {unnamed.complaint}"
-        )
-    failing = {*not_passing(first), *(failure.id for take in takes for failure in take.failures)}
-    unreliable = tuple(sorted(failing.difference(task.verification.known_failures)))
-    settings = {
-        "known_failures": added_up(task.verification.known_failures, unreliable),
-        "timeout": patience(task, first.results),
-    }
-    searched = whole
-    with suppress(InfraError):  # `setup` may call the functions. Then its outputs are taken for copies too.
-        searched = prepare(task, without_history(base, stubs), sandbox)
-    proving = replace(task, verification=task.verification.model_copy(update=settings))
-    return Survey(unreliable, proving, find_copies(functions, searched))
+        takes = [rehearsal.take(task, untouched, fresh=True) for _ in range(_SURVEY_REPEATS)]
+        failing = {*not_passing(first), *(failure.id for take in takes for failure in take.failures)}
+        unreliable = tuple(sorted(failing.difference(task.verification.known_failures)))
+        if any(take.failed_checks for take in takes):
+            excused = rehearsal.take(_allowing(task, unreliable), untouched)
+            if excused.failed_checks:
+                raise ConfigError(f"no task could pass; `agentcompat doctor` may help. {excused.complaint}")
+    stubbed = _installed(judge, stubs)
+    # Where `setup` calls the functions, what it builds from them cannot be told from a copy.
+    copies = find_copies(functions, stubbed or judge.tree)
+    return Survey(unreliable, patience(task, first.results), stubbed is not None, copies)
 
 
-def prove(task: Task, base: Start, removed: Files, edited: str, sandbox: Sandbox) -> Proven | Unproven:
-    """Runs on any machine. The solution puts back the file `edited`, and not the bundles that were built from it."""
-    start = without_history(base, removed)
-    solution = Change(start, base.tree.files([edited]))
-    task = replace(task, name="generated", prompt="Implement it.", solution=solution.patch())
-    try:
-        with temporary_folder() as evidence:
-            rehearsal = Rehearsal(_prepared(task, start, base, sandbox), evidence)
-            before, _ = rehearsal.examiner.start_runs(rehearsal.collector)
-            failing = sorted(not_passing(before).keys() - set(task.verification.known_failures))
-            if all_succeeded(before) or (before.cases() and not failing):
-                return Unproven("no test needs it")
+def prove(judge: Judge, found: Survey, stubs: Files) -> Proven | Unproven:
+    """Runs on any machine."""
+    task, change = _allowing(judge.task, found.unreliable), Change(judge.start, stubs)
+    with temporary_folder() as evidence:
+        rehearsal = Rehearsal(judge.tree, evidence)
+        take = rehearsal.take(task, change, timeout=found.timeout)
+        (seen,) = rehearsal.collector.collect(take.plan.deciding)
+        if not take.failed_checks:
+            return Unproven("no test needs it")
+        if seen.was_killed:
+            return Unproven("the tests hang without it")
+        if seen.is_blocked or not (found.installs_with_stubs or _installed(judge, stubs)):
+            return Unproven("`setup` or a service needs it")
+        if problem := next(start_problems(task, seen), None):  # this tree is to be the task's start
+            return Unproven("the tests cannot run without it", problem)
+        failing = {failure.id for failure in take.failures}
+        if not _was_called(seen, editor_of(change.paths[0]).stub_error):
             # Any body would mend a stub that only a compiler or a linter objects to.
-            if before.cases().keys().isdisjoint(failing) and not _was_called(before, edited):
-                return Unproven("its stub does not build")
-            take = rehearsal.take(task, solution)
-    except (ConfigError, ServiceError) as error:
-        return Unproven("the tests cannot run without it", str(error).removeprefix(f"task {task.name!r}: "))
+            if not (failing := failing & seen.cases().keys()):
+                return Unproven("its stub does not build", take.complaint)
+            again = rehearsal.take(task, change, fresh=True, timeout=found.timeout)
+            if not (failing := failing & {failure.id for failure in again.failures}):
+                return Unproven("no test needs it", "one failed, but only once")
+    return Proven(tuple(sorted(failing)))
+
+
+def _allowing(task: Task, failures: tuple[str, ...]) -> Task:
+    known = added_up(task.verification.known_failures, failures)
+    return replace(task, verification=task.verification.model_copy(update={"known_failures": known}))
+
+
+def _installed(judge: Judge, stubs: Files) -> PreparedTree | None:
+    """As an agent would get it. None where `setup` fails."""
+    try:
+        return prepare(judge.task, without_history(judge.start, stubs), judge.sandbox)
     except InfraError as error:
         if error.cause != "setup":
             raise
-        return Unproven("it cannot be installed with a stub", str(error))
-    if take.failed_checks:
-        return Unproven("it fails when put back", take.complaint)
-    return Proven(Change(base, removed).patch(), solution.patch(), tuple(failing))
+        return None
 
 
-def _was_called(seen: Observation, path: str) -> bool:
-    said = editor_of(path).stub_error.encode()
-    return any(said in stream.read_bytes() for each in seen.results for stream in (each.stdout, each.stderr))
-
-
-def _prepared(task: Task, start: Start, base: Start, sandbox: Sandbox) -> PreparedTree:
-    """No agent gets these trees, so they may share a `setup` that saw the bodies."""
-    return prepare(task, start, sandbox, share_setup=f"generated from {base.commit}")
+def _was_called(seen: Observation, stub_error: str) -> bool:
+    streams = (stream for result in seen.results for stream in (result.stdout, result.stderr))
+    return any(stub_error in case.message for case in seen.cases().values()) or any(
+        stub_error.encode() in stream.read_bytes() for stream in streams
+    )
