@@ -15,6 +15,7 @@ from agentcompat.common.files import File, cache_folder
 from agentcompat.config.install import Install
 from agentcompat.config.settings import Verification
 from agentcompat.ecosystems.node.versions import NODE
+from agentcompat.ecosystems.python import installer
 from agentcompat.ecosystems.toolchain import dotted
 from agentcompat.sandbox.command import Program
 from tests.support.repos import commit, make_repo, write
@@ -216,3 +217,12 @@ def test_the_build_that_commits_of_a_crate_share_holds_none_of_its_code(tmp_path
     earlier = prepared(repo, ref="HEAD~", install=(Install(language="rust"),))
     line = "test -d target && ! grep -rl 'later words' . && cargo test --offline --lib -- --nocapture"
     assert "the earlier words" in output(earlier, line)
+
+
+@pytest.mark.heavy
+def test_a_machine_without_uv_gets_it_from_the_index(tmp_path, monkeypatch):
+    monkeypatch.setattr(installer, "host_uv_folder", lambda: None)
+    tree = prepared(
+        make_repo(tmp_path / "repo", {"requirements.txt": "six\n"}), install=(Install(language="python"),)
+    )
+    assert output(tree, "python -m six && command -v uv").endswith("/.tools/bin/uv")

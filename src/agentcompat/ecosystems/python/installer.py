@@ -20,7 +20,7 @@ from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.python.install import manager_of
 from agentcompat.ecosystems.python.interpreter import environment_step, installed_series, wanted_version
 from agentcompat.ecosystems.python.needs import Needs, listed_packages, lists_of_needs, needs_of_tests
-from agentcompat.ecosystems.python.uv_program import own_uv_folder, pip_mirrors
+from agentcompat.ecosystems.python.uv_program import fetching_uv, host_uv_folder, pip_mirrors
 from agentcompat.ecosystems.toolchain import dotted
 
 __all__ = ["plan", "project_name", "wanted_version"]
@@ -54,6 +54,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
         project += (Method("true", _NO_PACKAGE, hides_faults=True),)
     if manager != "pip":
         dependencies, project = _from_lockfile(request, manager, needs, (dependencies, project))
+    uv = host_uv_folder() if request.on_host else None
     venv = f"./{(folder / '.venv').path}"
 
     def record(read: Callable[[str], str]) -> Mapping[str, object]:
@@ -64,12 +65,17 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     return InstallPlan(
         install=install,
         summary=f"Python {dotted(toolchain.version)}" if toolchain else "Python",
-        dependencies=(*_getting_uv(request, pyproject), environment, dependencies),
+        dependencies=(
+            *([] if uv else [fetching_uv(_TOOLS)]),
+            *_required_uv(folder, pyproject),
+            environment,
+            dependencies,
+        ),
         inputs=(*inputs, *((folder / each.name).path for each in needs if each.kind == "file")),
         kept=(".venv", "uv.lock"),
         project=(project,) if project else (),
         toolchain=toolchain,
-        path=(f"{venv}/bin", f"{_TOOLS}/bin", *([own_uv_folder()] if request.on_host else [])),
+        path=(f"{venv}/bin", f"{_TOOLS}/bin", *([uv] if uv else [])),
         # Offline, `uv run` could not check the environment against the lockfile.
         env={"VIRTUAL_ENV": venv, "UV_NO_SYNC": "1"},
         install_env={
@@ -85,13 +91,11 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     )
 
 
-def _getting_uv(request: InstallRequest, pyproject: Event) -> tuple[Step, ...]:
-    settings = request.folder.manifest("uv.toml") or pyproject["tool"]["uv"]
+def _required_uv(folder: Folder, pyproject: Event) -> tuple[Step, ...]:
+    settings = folder.manifest("uv.toml") or pyproject["tool"]["uv"]
     required = settings["required-version"].text
     uv = shlex.quote(f"uv=={required}" if required[:1].isdigit() else f"uv{required}")
-    fetching = f"command -v uv >/dev/null || python3 -m pip install -q --no-cache-dir --target {_TOOLS} uv"
-    pinning = f"cd && uv tool install -q --force {uv}"
-    return plain_steps(*([] if request.on_host else [fetching]), *([pinning] if required else []))
+    return plain_steps(f"cd && uv tool install -q --force {uv}") if required else ()
 
 
 def _needs(folder: Folder, pyproject: Event, groups: Sequence[str]) -> list[Needs]:

@@ -2,13 +2,19 @@
 
 import configparser
 import shutil
+import subprocess
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from agentcompat.common.files import cache_folder
 from agentcompat.common.temporary import temporary_folder
+from agentcompat.ecosystems.install_plan import DOWNLOADS, Method, Step
+from agentcompat.ecosystems.toolchain import Version, dotted, version_in
 
+_OLDEST = (0, 9)
+_LARGEST_SHIM = 1 << 20
 _PIP_FILES = ("/etc/xdg/pip/pip.conf", "/etc/pip.conf")
 _SPELLINGS = {
     "PIP_INDEX_URL": "UV_DEFAULT_INDEX",
@@ -17,18 +23,34 @@ _SPELLINGS = {
 }
 
 
-def own_uv_folder() -> Path:
-    """A copy of the uv that we depend on. The original may lie in the checkout, which a workspace covers."""
-    from uv import find_uv_bin
+def host_uv_folder() -> Path | None:
+    """A copy of this machine's uv, if it has one that will do. A workspace may cover the original."""
+    found = filter(None, [shutil.which("uv", path=Path(sys.executable).parent), shutil.which("uv")])
+    for program in (Path(each).resolve() for each in found):
+        size = program.stat().st_size
+        folder = cache_folder() / "uv" / str(size)
+        if (folder / "uv").exists():
+            return folder
+        if program.name == "uv" and size > _LARGEST_SHIM and _version_of(program) >= _OLDEST:
+            folder.mkdir(parents=True, exist_ok=True)
+            with temporary_folder(folder.parent) as partial:
+                Path(shutil.copy(program, partial)).replace(folder / "uv")
+            return folder
+    return None
 
-    program = Path(find_uv_bin())
-    status = program.stat()
-    folder = cache_folder() / "uv" / str(status.st_size)
-    if not (folder / "uv").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with temporary_folder(folder.parent) as partial:
-            Path(shutil.copy(program, partial)).replace(folder / "uv")
-    return folder
+
+def fetching_uv(tools: str) -> Step:
+    """From pip's index. It runs in the home, where no file of the project's sways a version manager."""
+    installing = f"-m pip install -q --no-cache-dir --upgrade --target {tools} 'uv>={dotted(_OLDEST)}'"
+    own_pip = f"~/{DOWNLOADS}/pip"
+    return (
+        Method(f"test -x {tools}/bin/uv || (cd && python3 {installing})"),
+        Method(f"cd && python3 -m venv {own_pip} && {own_pip}/bin/python {installing}"),
+    )
+
+
+def _version_of(program: Path) -> Version:
+    return version_in(subprocess.run([program, "--version"], capture_output=True, text=True).stdout)
 
 
 def pip_mirrors(variables: Mapping[str, str], *, on_host: bool) -> dict[str, str]:
