@@ -63,6 +63,7 @@ def demands(folder, path, before, after, test, **others):
             'package a\nfunc TestIt() { cut("") }', ["func cut(a string)"], id="private function's types",
         ),
         pytest.param("a.py", "def f(a): ...", "def f(b): ...", "f(1)", [], id="parameter only renamed"),
+        pytest.param("a.py", "def _f(): ...", "def _f(key): ...", "g(key=1)", [], id="another function's parameter"),
         pytest.param("a.js", "\n", "var has = 1", "var has = 2; use(has)", [], id="the test's own variable"),
         pytest.param(
             "a.py", "class A:\n def go(self): ...\nclass B(A): ...",

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from agentcompat.authoring.fairness.edits import WORD, Edits, squeezed
 from agentcompat.authoring.fairness.passages import passages, sentences
 
 _TELLING_LINE = 16  # characters; a shorter line of the solution could be anyone's
 _DIFF = re.compile(r"(?m)^\s*((```|~~~)\s*(diff|patch|suggestion)\b|diff --git |@@ -\d|--- \S.*\n\s*\+\+\+ )")
-_QUOTE = re.compile(r"(`+)(.+?)\1")
+_QUOTE = re.compile(r"(`{1,3})(.{1,400}?)\1")
 _LOOKS_LIKE_A_NAME = re.compile(r"\b\w*(?:_\w+|[a-z][A-Z]\w*)|\b\w+(?=\(\))")
 _OPERATOR = re.compile(r"[()<>!?\\|&+*^\[]|==| (in|is|not|and|or) ")
 _PLAIN_USE = re.compile(r"[\w.]+(\(\))?|\w+=[\w.'\"]+")
 
-# "Add" and "remove" are missing on purpose: they ask for a feature as often as for an edit.
+# Without "add" and "remove", which ask for a feature as often as for an edit.
 EDIT_VERBS = (
     "adjust apply assign bind bump cache call cast change check clear clone coerce compare compute convert copy "
     "defer delegate derive descend emit extend extract filter flush guard hoist initiali[sz]e inline insert introduce "
@@ -31,7 +32,7 @@ _ANNOUNCES_THE_FIX = re.compile(
     r"(?i)\b(fix(e[sd])?|solved?|resolved?|avoid(ed)?|address(ed)?|achieved|done) "
     r"(this |it |that |these |them |both )?(up )?by \w+ing\b"
     r"|\b(the|a|this|one) (\w+ )?(fix|solution|workaround) (is|was|would|might|could|adds|uses|moves|replaces)\b"
-    r"|^(suggested |proposed |possible )?(fix|solution): (?-i:[A-Z])|^to fix (this|it)\b"
+    r"|^((suggested|proposed|possible) fix|solution): |^to fix (this|it)\b"
 )
 _PREFIX = r"(?:\[[^]]*\] )*(?:[\w()/!,. `-]{1,40}: )?(?:(?:so|also|now|instead|just|simply|we|then|only),? )*"
 _ORDER = re.compile(
@@ -53,7 +54,9 @@ class Leaks:
                 yield from filter(None, map(self.in_sentence, sentences(passage.text)))
 
     def in_code(self, block: str) -> str | None:
-        if _DIFF.search(block) and not any(line in self._edits.tests_text for line in block.split("\n")[1:2]):
+        # A diff may also be what the product reads or prints.
+        is_test_data = squeezed(block.partition("\n")[2].rstrip("`~")) in squeezed(self._edits.tests_text)
+        if _DIFF.search(block) and not is_test_data:
             return "It holds a diff"
         return self._line_in(block)
 
@@ -69,8 +72,8 @@ class Leaks:
         return None
 
     def without_the_means(self, sentence: str) -> str:
-        """ "Fix X by doing Y" becomes "Fix X", where Y is about the code."""
-        for found in _MEANS.finditer(sentence):
+        """Cuts `by doing Y` from `Fix X by doing Y`, where Y is about the code."""
+        for found in islice(_MEANS.finditer(sentence), 5):
             head, means = sentence[: found.start()], sentence[found.start() :]
             is_edit = re.match(rf"(?i),? by (\w+ly )?(not )?(add|remov|skip|{_stems()})\w?ing\b", means)
             is_whole = (

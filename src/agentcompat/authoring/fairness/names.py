@@ -17,23 +17,23 @@ _KEY_FOLLOWS = re.compile(rb"[ \t]*(:(?![:=])|=(?![=>]))")
 
 
 def name_demands(edits: Edits) -> list[Demand]:
-    used, mocked = _uses(edits)
+    used, keys = _uses(edits)
     defined = {each.name for edit in edits.code for each in edit.old_definitions}
     demands: list[Demand] = []
     for edit in edits.code:
-        own = list(_of_definitions(edit, edits, used, mocked, defined))
+        own = list(_of_definitions(edit, edits, used, keys, defined))
         name = stem(edit.path)
         if not (own or edit.before) and edit.after and (place := used.get(name) or _import_of(edit, edits)):
             own = [Demand(kind="name", text=name, essentials=(name,), path=edit.path, asked_at=place)]
         demands += own
     said = {word for demand in demands for word in WORD.findall(demand.text)}
-    return demands + [demand for demand in _of_other_words(edits, used, mocked) if demand.text not in said]
+    return demands + [demand for demand in _of_other_words(edits, used, keys) if demand.text not in said]
 
 
 def _uses(edits: Edits) -> tuple[Uses, set[str]]:
-    """Also gives those that are named in a string."""
+    """Also gives those that are spelled out: as a keyword argument, an option's key or a mock's target."""
     used: Uses = {}
-    mocked = set()
+    keys = set()
     for edit in edits.tests:
         own = {each.text for each in edit.outline.variables} | {
             each.name for each in edit.outline.definitions
@@ -41,11 +41,13 @@ def _uses(edits: Edits) -> tuple[Uses, set[str]]:
         for name in edit.new_names:
             if name.text not in own or _is_member(edit, name):
                 used.setdefault(name.text, (edit.path, name.span.line))
+            if _is_key(edit, name):
+                keys.add(name.text)
         for string in edit.new_strings:
             if _DOTTED.fullmatch(string.text):
-                mocked.add(last := string.text.rpartition(".")[2])
+                keys.add(last := string.text.rpartition(".")[2])
                 used.setdefault(last, (edit.path, string.span.line))
-    return used, mocked
+    return used, keys
 
 
 def _is_member(edit: Edit, name: Token) -> bool:
@@ -66,7 +68,7 @@ def _import_of(module: Edit, edits: Edits) -> tuple[str, int] | None:
 
 
 def _of_definitions(
-    edit: Edit, edits: Edits, used: Uses, mocked: set[str], defined: set[str]
+    edit: Edit, edits: Edits, used: Uses, keys: set[str], defined: set[str]
 ) -> Iterator[Demand]:
     """`defined`: the names that the solution's files had before."""
     earlier = {each.qualified_name: each for each in edit.old_definitions}
@@ -77,7 +79,9 @@ def _of_definitions(
         called = definition.owners[-1] if definition.name in _CONSTRUCTORS and owner else definition.name
         if old := earlier.get(definition.qualified_name):
             if definition.signature not in signatures:
-                yield from _changed(edit.path, old, definition, used, used.get(called))
+                yield from _changed(
+                    edit.path, old, definition, {key: used[key] for key in keys}, used.get(called)
+                )
         elif called in used and not _is_out_of_sight(definition, owner, now, used):
             # Such as one that the visible tests call already. A name that only moved has to be found again.
             if _is_distinctive(called) and called not in defined and edits.at_start(called):
@@ -112,13 +116,13 @@ def _is_out_of_sight(
 
 
 def _changed(
-    path: str, old: Definition, new: Definition, used: Uses, call: tuple[str, int] | None
+    path: str, old: Definition, new: Definition, keys: Uses, call: tuple[str, int] | None
 ) -> Iterator[Demand]:
     if new.kind != "function":
         return
     added = [name for name in new.parameters if name not in old.parameters]
     # A new parameter may also reach this function through another's options.
-    by_name = tuple(name for name in added if name in used)
+    by_name = tuple(name for name in added if name in keys and (call or new.public))
     grew = len(new.parameters) > len(old.parameters)
     if call and not new.public and _shape(old) != _shape(new):
         essentials = (new.name, *added) if grew else (new.signature,)
@@ -126,7 +130,7 @@ def _changed(
         essentials = by_name or tuple(added)
     else:
         return
-    place = call or used[by_name[0]]
+    place = call or keys[by_name[0]]
     yield Demand(kind="signature", text=new.signature, essentials=essentials, path=path, asked_at=place)
 
 
@@ -137,9 +141,8 @@ def _shape(function: Definition) -> object:
     )
 
 
-def _of_other_words(edits: Edits, used: Uses, mocked: set[str]) -> Iterator[Demand]:
+def _of_other_words(edits: Edits, used: Uses, keys: set[str]) -> Iterator[Demand]:
     """Option keys, mocked library calls, and any name in a language that has no parser here."""
-    keys = {name.text for edit in edits.tests for name in edit.new_names if _is_key(edit, name)} | mocked
     seen = set()
     for edit in edits.code:
         for name in (each.text for each in edit.new_names):

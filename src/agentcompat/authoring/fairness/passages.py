@@ -13,7 +13,7 @@ _HEADING = re.compile(r"\s*(#{1,6}\s.*|\*\*[^*]+\*\*:?|\.\. .*|\[[^]]+\]: .*)\s*
 _FIELD = re.compile(r"\s*(:\w+[^:`]*: |@\w+\b)")  # as in doc comments
 _SESSION = re.compile(r"\s*(>>> |\$ |Traceback \(|diff --git |@@ -\d|--- a/)")
 _BETWEEN_SENTENCES = re.compile(
-    r"(`+).*?\1|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\.\.)[.!?][)\"']?(\s+)(?=\S)"
+    r"(`{1,3}).{1,400}?\1|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\.\.)[.!?][)\"']?(\s+)(?=\S)"
 )
 
 

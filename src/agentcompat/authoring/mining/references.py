@@ -24,7 +24,7 @@ _POINTER = rf"(?i:\b(?:(?:{_LEADS_TO_ONE}):? ){{1,4}})?{_MARK}"
 _BOILERPLATE = re.compile(
     r"""(?mx) ^[ \t]*(
         [\w-]+-(?i:by|id|on|url|to|link|with|session): .* | (?i:cc|fixes|closes|refs|bug): \s* \S*
-      | https?://\S+ | \(cherry\ picked\ from .* | \W*Generated\ (with|by)\ .*
+      | https?://\S+ | \(cherry\ picked\ from .* | \W{0,4}Generated\ (with|by)\ .*
       | Merge\ (pull\ request\ [#!]\d+\ from|(remote-tracking\ )?branch(es)?\ |tag\ |commit\ |\S+\ into\ |'|remote) .*
       | Merged\ in\ .* | See\ merge\ request .* | Squashed\ commit\ of .* | (Author|Date):\ .*
       | \#?\ ?Conflicts:(\n\#?\t.*)* | [-*]\ \[[ xX]\] .* | (fixup|squash)!\ .*

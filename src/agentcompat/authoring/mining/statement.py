@@ -35,6 +35,7 @@ _ASKS_FOR_BEHAVIOUR = re.compile(
     rf"(?i)^{_LABEL}(?:fix|add|support|allow|accept|reject|raise|throw|return|prevent|preserve|keep|recogni[sz]e|"
     r"handle|make|do not|don't|stop|show|hide|deprecate)\b"
 )
+_HEADS_A_PROPOSAL = re.compile(r"(?i)\b(?:(?<!bug )fix|patch|(?:root )?cause|implementation)\W*$")
 _REFERS_BACK = re.compile(r"(This|That|These|Those|It|Both|They|Otherwise|Instead|So|Then)\b")
 _FILLER = frozenset(
     """a add added adding adds address addressed adjust again all also an and another apply as at be
@@ -118,7 +119,7 @@ class Editor:
     def _kept(self, given: Sequence[Passage], *, by_author: bool) -> Iterator[Passage]:
         """`by_author`: it was written of the change, so most of it tells how the change was made."""
         is_introduced, follows_a_gap = True, False
-        for passage in given:
+        for passage in _without_proposals(given):
             if passage.kind == "heading":
                 is_introduced = True
             elif passage.kind == "code":
@@ -157,6 +158,16 @@ def _weight(said: Iterable[Passage]) -> int:
     return len(telling_words(" ".join(each.text for each in said)))
 
 
+def _without_proposals(given: Iterable[Passage]) -> Iterator[Passage]:
+    """Leaves out each section that is headed as being about the fix."""
+    is_proposal = False
+    for passage in given:
+        if passage.kind == "heading":
+            is_proposal = bool(_HEADS_A_PROPOSAL.search(passage.text))
+        if not is_proposal:
+            yield passage
+
+
 def _without_later_commits(body: str) -> str:
     """A squash lists its commits as `* subject`. All but the first mend what the first did."""
     return "\n\n".join(re.split(r"\n\n\* (?=.*(?:\n\n|\Z))", f"\n\n{body.strip()}")[:2])
@@ -164,11 +175,11 @@ def _without_later_commits(body: str) -> str:
 
 def _without_repeats(said: Sequence[Passage]) -> Iterator[Passage]:
     """A subject, a merge and a changelog often say the same. The fullest stays."""
-    words = [telling_words(each.text) for each in said]
+    words = [telling_words(each.text).union(re.findall(r"\d+", each.text)) for each in said]
     for index, (passage, own) in enumerate(zip(said, words, strict=True)):
         fuller = [other for n, other in enumerate(words) if (len(other), -n) > (len(own), -index)]
-        # The subject stays as the heading of a longer account.
-        fuller = [other for other in fuller if index or len(said) == 2 or len(other) < 2 * len(own)]
+        # A long account may hold a short line's words by chance.
+        fuller = [other for other in fuller if len(said) == 2 or len(other) < 2 * len(own)]
         is_repeat = any(len(own - other) <= len(own) // 6 for other in fuller)
         is_last_label = passage.text.endswith(":") and index == len(said) - 1
         if passage.kind == "code" or not (is_last_label or (is_repeat and not passage.text.endswith(":"))):
