@@ -60,7 +60,7 @@ def test_the_first_candidate_that_notices_broken_code_is_kept(search):
         ({"test_a.py": suite("pass", *["self.skipTest('no db')"] * 2)}, UNITTEST, "2 of 3 tests are skipped"),
         ({"test_a.py": suite("pass")}, f"{UNITTEST} && test ! -e agent-contract.yaml", "exited with"),
         (
-            {"test_a.py": suite("pass"), "b/setup.py": "", "b/b.py": "", "b/test_b.py": suite("pass")},
+            {"test_a.py": suite("pass"), "b/setup.py": "", "b/b.py": "B = 1", "b/test_b.py": suite("pass")},
             UNITTEST,
             "No command runs b/test_b.py",
         ),
@@ -82,7 +82,7 @@ def test_the_best_guess_is_the_one_that_got_furthest_and_the_others_are_named(se
 
 
 def test_a_language_with_no_tests_is_named_and_does_not_stand_in_the_way(search):
-    draft = search(SHOP | {"test_a.py": suite("pass"), "static/app.js": ""}, candidate(UNITTEST))
+    draft = search(SHOP | {"test_a.py": suite("pass"), "static/app.js": "go()"}, candidate(UNITTEST))
     assert (draft.proof.trouble, draft.proof.unnoticed) == ("", ("static/app.js",))
 
 
@@ -96,8 +96,8 @@ def test_only_product_code_is_broken_and_an_extension_must_be_noticed(tmp_path):
         "web/a.d.ts",
         "run.sh",
     ]
-    files = dict.fromkeys(aside, "long " * 9) | {"web/package.json": "{}", "web/src/a.ts": ""}
-    files |= {"pkg/__init__.py": "", "pkg/_large.py": "long", "pkg/_c.c": ""}
+    files = dict.fromkeys(aside, "long " * 9) | {"web/package.json": "{}", "web/src/a.ts": "a"}
+    files |= {"pkg/__init__.py": "a", "pkg/empty.py": "\n", "pkg/_large.py": "long", "pkg/_c.c": "c"}
     parts = source_parts(capture(str(make_repo(tmp_path, files))).tree)
     assert {part.sources: part.must_be_noticed for part in parts} == {
         ("pkg/_large.py", "pkg/__init__.py"): True,

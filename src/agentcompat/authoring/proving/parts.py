@@ -72,7 +72,11 @@ def source_parts(tree: Tree, within: str = "") -> list[SourcePart]:
                 tests[package, ecosystem.name].append(path)
         elif _is_product(path):
             sources[package, ecosystem.name].append(path)
-    parts = [_part(tree, *key, paths, tests[key]) for key, paths in sources.items()]
+    parts = [
+        SourcePart(*key, chosen, tuple(tests[key]), needs_install(tree, chosen[0]))
+        for key, paths in sources.items()
+        if (chosen := _to_break(tree, key[0], paths))
+    ]
     return [part for part in parts if not ecosystem_of(part.sources[0]).last_resort] or parts
 
 
@@ -89,12 +93,12 @@ def _is_product(path: str) -> bool:
     )
 
 
-def _part(tree: Tree, package: str, language: str, paths: list[str], tests: list[str]) -> SourcePart:
+def _to_break(tree: Tree, package: str, paths: list[str]) -> tuple[str, ...]:
     """Large files come first, as the likeliest to be used, and before those the ones outside the top folder."""
     files = tree.files(sorted(paths, key=lambda path: path.count("/"))[:_MOST_MEASURED])
-    sizes = {path: len(file.content) if file else 0 for path, file in files.items()}
+    sizes = {path: len(file.content) for path, file in files.items() if file and file.content.strip()}
     chosen = sorted(sizes, key=lambda path: (posixpath.dirname(path) == package, -sizes[path]))[:_TRIES]
-    return SourcePart(package, language, tuple(chosen), tuple(tests), needs_install(tree, chosen[0]))
+    return tuple(chosen)
 
 
 def needs_install(tree: Tree, path: str) -> bool:
