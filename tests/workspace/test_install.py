@@ -14,10 +14,12 @@ from agentcompat.common.errors import InfraError
 from agentcompat.common.files import File, cache_folder
 from agentcompat.config.install import Install
 from agentcompat.config.settings import Verification
+from agentcompat.config.task import Task
 from agentcompat.ecosystems.node.versions import NODE
-from agentcompat.ecosystems.python import installer
 from agentcompat.ecosystems.toolchain import dotted
+from agentcompat.git.start import capture
 from agentcompat.sandbox.command import Program
+from agentcompat.workspace.installing import as_shell_lines, plans_for
 from tests.support.repos import commit, make_repo, write
 from tests.support.toolchains import toolchains  # noqa: F401
 from tests.support.workspaces import prepared, shell
@@ -220,9 +222,9 @@ def test_the_build_that_commits_of_a_crate_share_holds_none_of_its_code(tmp_path
 
 
 @pytest.mark.heavy
-def test_a_machine_without_uv_gets_it_from_the_index(tmp_path, monkeypatch):
-    monkeypatch.setattr(installer, "host_uv_folder", lambda: None)
-    tree = prepared(
-        make_repo(tmp_path / "repo", {"requirements.txt": "six\n"}), install=(Install(language="python"),)
-    )
-    assert output(tree, "python -m six && command -v uv").endswith("/.tools/bin/uv")
+def test_a_plan_for_an_image_fetches_uv_and_runs_as_plain_shell_lines(tmp_path):
+    repo = make_repo(tmp_path / "repo", {"web app/requirements.txt": "six\n"})
+    task = Task(name="task", repo=str(repo), install=(Install(language="python", folder="web app"),))
+    lines = as_shell_lines(plans_for(task, capture(str(repo)), {}, on_host=False))
+    asking = "'web app/.venv/bin/python' -m six && ~/.tools/bin/uv --version"
+    assert output(prepared(repo, setup=tuple(lines)), asking).startswith("uv ")

@@ -72,7 +72,7 @@ class Builder:
             _log.warning("%s for %s. Later runs reuse the result.", log_safe(doing), commit)
         self.slot.adopt(self.key, before)
         self._setup.require([stage], f"at {commit}")
-        if self._setup.caveats:
+        if set(self._setup.caveats).difference(before.caveats):
             _log.warning("It took more than one try; the output of each is in %s.", self._setup.evidence)
         if self.repair:
             nodes = self.store.take(self.slot.folder, repair=True)

@@ -22,6 +22,7 @@ from agentcompat.ecosystems.project import qualified
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.start import Start, capture
+from agentcompat.git.tree import parents
 from agentcompat.sandbox.command import Sandbox
 
 
@@ -145,7 +146,9 @@ def _with_own_commands(task: Task, start: Start, sandbox: Sandbox) -> tuple[Task
     projects = find_projects(start.tree, on_host=on_host)
     if not projects:
         raise ConfigError("no way to run its tests was found; set verification.test_command in the contract")
-    tested = [each for each in projects if any(path.startswith(each.folder) for path in task.hidden_tests)]
+    tested = [
+        each for each in projects if any(each.folder in ("", *parents(path)) for path in task.hidden_tests)
+    ]
     project = max(tested or projects[:1], key=lambda each: len(each.folder))
     settings = {"build_command": project.builds, "junit": project.junit, "env": project.env}
     verification = task.verification.overridden_by(task.verification.model_validate(settings))
