@@ -5,6 +5,8 @@
     python -m benchmarks.mined_tasks blind RESULTS FOLDER
 
 CLONES holds folders named OWNER+NAME, which are only read. `mine` skips a repository that has a result.
+It needs `make components`, with Go, Node and Cargo on PATH. To compare with a release, install that in a venv of its
+own and give its command as --program. Times are processor seconds; quick tests are repeated less on a busy machine.
 `blind` writes FOLDER/solve/ID/{PROMPT.md,repo}, which is all that a solver may see, and FOLDER/tasks/ID.
 """
 

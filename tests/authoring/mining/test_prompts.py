@@ -48,6 +48,7 @@ def editor(tmp_path_factory):
         ("Fix cents in totals by calling round last, and add tests", "Fix cents in totals"),
         ("Round\n\n* Round cents\n\nReceipts are off.\n\n* Rename things",
          "Round\n\nRound cents\n\nReceipts are off."),
+        ("Add a helper that rounds any value", None),
         ("Fix: Receipts are off", None),
         ("Round\n\n- 1.005 gives 1.01 cents\n- 2.005 gives 2.01 cents", None),
         ("Round\n\n## Proposed fix\n\nFloats are wrong.\n\n## Also\n\nBanks mind.", "Round\n\nBanks mind."),

@@ -22,7 +22,8 @@ EDIT_VERBS = (
     "invoke iterate loop match memoi[sz]e move normali[sz]e override pair pass precompute record refactor rename "
     "reorder replace reset reuse rewrite route scan set split store swap switch test thread track use walk wrap"
 ).replace(" ", "|")
-ADDS_CODE = r"add(?!s? (?:\S+ ){0,3}(?:support|options?|flags?|settings?|commands?|parameters?|arguments?)\b)"
+_FEATURES = "support|option|flag|setting|command|parameter|argument|function|method|helper"
+ADDS_CODE = rf"add(?!s? (?:\S+ ){{0,3}}(?:{_FEATURES})s?\b)"
 _MECHANISM = re.compile(
     r"(?i)\b(look-?(ahead|behind)|reg(ular )?ex(p|pression)?s?|loop|guard|branch|helper|early[- ]return|sentinel"
     r"|(local|instance) variable|try/(except|catch|finally)|else clause|condition(al)?|recursi(on|ve(ly)?)|mutex"
