@@ -24,7 +24,7 @@ def generate(subject: Subject, clones: Path, folder: Path, wanted: int) -> dict:
     if not subject.setup:  # Go and Rust have nothing to install, but would compile everything for every run
         with (folder / CONTRACT).open("a") as contract:
             yaml.safe_dump({"setup": f"{subject.test_command} || true"}, contract)
-    command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted, "--jobs", 1)
+    command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted)
     env = {"AGENTCOMPAT_CACHE_DIR": str(folder / "cache")}
     seconds = _cost(lambda: (folder / "summary.txt").write_text(call(*command, cwd=folder, env=env)))
     tags = Counter(
