@@ -22,8 +22,9 @@ from benchmarks.mined_tasks import CONTRACT, SUBJECTS, Subject, lay_out
 def generate(subject: Subject, clones: Path, folder: Path, wanted: int) -> dict:
     lay_out(subject, clones, folder)
     if not subject.setup:  # Go and Rust have nothing to install, but would compile everything for every run
-        with (folder / CONTRACT).open("a") as contract:
-            yaml.safe_dump({"setup": f"{subject.test_command} || true"}, contract)
+        contract = yaml.safe_load((folder / CONTRACT).read_text())
+        contract["setup"] = [contract.get("setup", "true"), f"{subject.test_command} || true"]
+        (folder / CONTRACT).write_text(yaml.safe_dump(contract))
     command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted)
     env = {"AGENTCOMPAT_CACHE_DIR": str(folder / "cache")}
     seconds = _cost(lambda: (folder / "summary.txt").write_text(call(*command, cwd=folder, env=env)))

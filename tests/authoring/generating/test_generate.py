@@ -56,6 +56,7 @@ def test_a_tested_function_becomes_a_task_that_only_a_right_body_passes(shop):
         "test_broken_already"
     ]
     assert "(1 generated before)" in generate(shop, 1).out
+    assert "1 task: 1 sound." in (audited := shop.call("audit", "--repeats", 2)).out, audited.text
 
     look = "(git cat-file --batch-all-objects --batch; grep -r '' . ~) | grep -ac zq_; grep -c 'With tax' money.py"
     fill = "sed -i 's/raise NotImplementedError/return amount + {}/' money.py"
