@@ -175,6 +175,17 @@ def test_a_tape_test_keeps_its_id_when_another_file_loads_it(observe):
     assert "later-42" in printed(run)
 
 
+def test_lines_that_a_coverage_tool_has_moved_are_not_reported(observe):
+    files = {
+        "a.js": "'use strict';\nrequire('tape')('a', async (t) => t.fail());\n",
+        "squeeze.js": "require.extensions['.js'] = ((load) => (module, file) => file.endsWith('/a.js')"
+        " ? module._compile(require('fs').readFileSync(file, 'utf8').replace('\\n', ' '), file)"
+        " : load(module, file))(require.extensions['.js']);",
+    }
+    run = observe(files, "node_modules/.bin/tape -r ./squeeze.js a.js", equip=add_js_runners)
+    assert [(case.id, case.line, case.failed_at) for case in run.cases.values()] == [("a.js::a", None, "")]
+
+
 def test_taps_coverage_floor_and_plain_scripts(observe):
     files = {
         "package.json": "{}",

@@ -40,7 +40,9 @@ def add_processes(processes: list[list[HookEvent]], recorder: Recorder) -> None:
             twins[case.file, name] += 1
             if (number := twins[case.file, name]) > 1:
                 name += f" #{number}"
-            named.append(case.model_copy(update={"name": name, "function": function}))
+            # A coverage tool may run a rewritten file, whose lines are not the user's.
+            lines = {} if source(case.file).has(*_position(case)) else {"line": None, "failed_at": None}
+            named.append(case.model_copy(update={"name": name, "function": function, **lines}))
         add_events([start, *named, *(each for each in events if each.kind != "case")], recorder)
 
 
@@ -83,7 +85,11 @@ class _Source:
     def __init__(self, text: str) -> None:
         self._unescaped = text.replace("\\", "")
         self._lines = [line.strip()[:_CALL_CHARACTERS] for line in text.split("\n")]
+        self._widths = [len(line.encode()) for line in text.split("\n")]
         self._calls: dict[int, str] = {}
+
+    def has(self, line: int, column: int) -> bool:
+        return not line or column <= sum(self._widths[line - 1 : line])
 
     def spells(self, name: str) -> bool:
         """False for a title that is computed, and so may differ in the next run."""

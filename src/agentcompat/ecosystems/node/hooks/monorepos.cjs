@@ -2,6 +2,7 @@
 // Each function is given the program's `process.argv` before the program reads it.
 'use strict';
 const { keep_going } = require('../settings.json');
+const { afterLoad } = require('./loading.cjs');
 
 const TURBO_COMMANDS = /^(bin|boundaries|completion|daemon|gen|generate|info|link|login|logout|ls|prune|query|scan|telemetry|unlink|watch)$/;
 
@@ -30,6 +31,11 @@ function turbo(argv) {
 
 function nx(argv) {
   Object.assign(process.env, { NX_SKIP_NX_CACHE: 'true', NX_NO_CLOUD: 'true', NX_DAEMON: 'false' });
+  // Nx 22 fetches its cloud runner in spite of NX_NO_CLOUD.
+  afterLoad(/\/nx-cloud\/nx-cloud-tasks-runner-shell\.js$/, (_, module) => {
+    const local = (...given) => module.require('../tasks-runner/default-tasks-runner').default(...given);
+    module.exports = { nxCloudTasksRunnerShell: local };
+  });
   if (argv[2] === 'affected') {
     const range = /^--(base|head|files|uncommitted|untracked)$/;
     rewrite(argv, ([, ...words]) => ['run-many', ...without(words, range, /^--(base|head|files)$/)]);

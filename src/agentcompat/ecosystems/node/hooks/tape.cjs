@@ -94,8 +94,9 @@ function outcomeOf(test, { fields, results, began, hasSubtests, outermost }) {
   return { status: test._skip || test._todo || allSkipped ? 'skipped' : 'passed' };
 }
 
+const show = (value) => inspect(value, { depth: 10, breakLength: Infinity, compact: true });
 const describe = (result) =>
-  'expected' in result ? `${result.name}: expected ${inspect(result.expected)}, got ${inspect(result.actual)}` : result.name;
+  'expected' in result ? `${result.name}: expected ${show(result.expected)}, got ${show(result.actual)}` : result.name;
 
 function report(code) {
   const outcomes = [...cases].map(([test, found]) => [found.fields, outcomeOf(test, found)]);
