@@ -49,6 +49,8 @@ def demands(folder, path, before, after, test, **others):
         ("a.rs", "\n", "pub fn twice(n: u8) -> u8 { n }", "fn t() { twice(1); }", ["pub fn twice(n: u8) -> u8"]),
         pytest.param("a.py", "\n", "def new(a):\n    print 'x'\n", "new(1)", ["new"], id="unparsable"),
         pytest.param("A.kt", "\n", "fun scaledBy(a: Int) = abs(a)", "scaledBy(abs(2))", ["scaledBy"], id="no parser"),
+        pytest.param("a.rb", "\n", "def self.scaled_by(a)", "Calc.scaled_by(2)", ["scaled_by"], id="Ruby"),
+        pytest.param("a.rb", "\n", "def empty?\n  abs(1)", "abs(cart.empty?)", ["empty"], id="Ruby, no brackets"),
         pytest.param("fee.js", "", "module.exports = () => 1", "const f = require('./fee')", ["fee"], id="new file"),
         pytest.param(
             "a.js", "function f(o) {}", "function f(o) { o.strictMerge }", "f({strictMerge: 1})", ["strictMerge"],

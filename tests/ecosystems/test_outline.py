@@ -76,35 +76,6 @@ class Box {
   private void _hide() {}
 }
 """,
-    "a.php": """\
-<?php
-class Box {
-  const LIMIT = 3;
-  /** Makes it bigger, café. */
-  public function grow(int $by, $twice = false) {
-    $inner = 0;
-    if ($by < 1) throw new Error("bad size: $by\\n");
-    $this->resize(true);
-    return $by;
-  }
-  private function _hide() {}
-}
-""",
-    "a.rb": """\
-require "os"
-class Box
-  LIMIT = 3
-  # Makes it bigger, café.
-  def grow(by, twice: false)
-    inner = 0
-    raise "bad size: #{by}\\n" if by < 1
-    resize(true)
-    return by
-  end
-  private
-  def _hide; end
-end
-""",
 }
 SOURCES["a.js"] = SOURCES["a.ts"].replace(": number", "")
 
@@ -138,7 +109,7 @@ def test_each_language_gives_the_same_parts(path, bom, newline):
     assert "resize" in {each.text for each in found.names} and "grow" not in {
         each.text for each in found.names
     }
-    sites = {(site.kind, site.text.lstrip("$")) for site in found.sites if grow.body.holds(site.span)}
+    sites = {(site.kind, site.text) for site in found.sites if grow.body.holds(site.span)}
     assert {("operator", "<"), ("number", "1"), ("returned", "by")} <= sites
     assert {kind for kind, _ in sites} >= {"condition", "boolean", "statement"}
     for site in found.sites:

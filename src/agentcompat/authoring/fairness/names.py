@@ -154,7 +154,7 @@ def _of_other_words(edits: Edits, used: Uses, keys: set[str]) -> Iterator[Demand
 
 def _is_declared(edit: Edit, name: str) -> bool:
     """Most languages put a keyword or a type before a name that they declare, and a bracket after it."""
-    return any(
-        re.search(rf"(?<!return)(?<!new)(?<=[\w>*])[ *]+{name}\s*[({{:=]", line)
-        for line in edit.added.values()
+    declaration = (
+        rf"(?<!return)(?<!new)(?<=[\w>*])[ *]+{name}\s*[({{:=]|\b(def|class|module) (self\.)?{name}\b"
     )
+    return any(re.search(declaration, line) for line in edit.added.values())
