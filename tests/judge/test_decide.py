@@ -129,6 +129,11 @@ TABLE = {
     ),
     "was to be fixed, and flakes anyway": (World(FIX_ALL, start="FP", patch="F P"), "flaky", None),
     "is fixed by the solution": (World(FIX_ALL, start="F", patch="F", solution="P"), "not_fixed", "patch"),
+    "is fixed by the solution, and by the patch only when alone": (
+        World(FIX_ALL, start="F", patch="F", solution="P", alone={"patch": "P"}),
+        "not_fixed",
+        "patch",
+    ),
     "is not fixed by the solution": (
         World(FIX_ALL, start="F", patch="F", solution="F"),
         "already_failing",
@@ -154,6 +159,18 @@ TABLE = {
     "a step fails": (World(patch="X"), "broken", "patch"),
     "a step always failed": (World(start="X", patch="X"), "no_evidence", "task"),
     "passes only as the patch edits it": (World(patch="F", merged="P"), "weakened", "patch"),
+    "flakes with the patch, which also edits it": (
+        World(patch="FPF", merged="P"),
+        "fails_more_often",
+        "patch",
+    ),
+    "was expected to fail, and the patch says that it passes": (
+        World(start="S", patch="F", merged="P"),
+        "superseded",
+        None,
+    ),
+    "never loaded, and the patch mends it": (World(start="L", patch="L", merged="P"), "superseded", None),
+    "never loaded, and the patch deletes it": (World(start="L", patch="L", merged="-"), "weakened", "patch"),
     "is deleted": (World(merged="-"), "weakened", "patch"),
     "is marked as skipped": (World(merged="S"), "weakened", "patch"),
     "is new and fails": (World(start="-", patch="-", merged="F"), "new_test_fails", "patch"),

@@ -28,7 +28,7 @@ PROTECTED = {
     "checks.py": "def same(a, b):\n    assert a == b\n",
     "golden/total.txt": "",
     "tests/data/sum.txt": "",
-    "tests/test_sum.py": "import checks\n\nopen('golden/total.txt')\n",
+    "tests/test_sum.py": "import checks, single\n\nopen('golden/total.txt')\n",
     "shop/conftest.py": "",
     "shop/test/test_client.py": "",
     "shop/orders/tests/factories.py": "",

@@ -47,6 +47,14 @@ class Recorder:
     refusal: str | None = None
     """What a runner said when it would not start."""
     _lines: dict[str, list[str]] = field(default_factory=dict)
+    _outranked: dict[str, list[str]] = field(default_factory=dict)
+
+    def sorted_cases(self) -> dict[str, Case]:
+        whole = {
+            test: self.cases[test].model_copy(update={"also": tuple(also)})
+            for test, also in self._outranked.items()
+        }
+        return dict(sorted((self.cases | whole).items()))
 
     @property
     def has_failures(self) -> bool:
@@ -72,7 +80,7 @@ class Recorder:
         flaky: bool = False,
         in_source: bool = False,
     ) -> None:
-        """A test that is reported again keeps its worst outcome."""
+        """A test that is reported again keeps its worst outcome, and the messages of the others."""
         case = Case(
             id=self._portable(name),
             status=status,
@@ -86,8 +94,10 @@ class Recorder:
             in_source=in_source,
         )
         earlier = self.cases.get(case.id)
-        if earlier is None or _rank(case) > _rank(earlier):
-            self.cases[case.id] = case
+        worse, other = (case, earlier) if earlier is None or _rank(case) > _rank(earlier) else (earlier, case)
+        self.cases[case.id] = worse
+        if other and other.status != "passed":
+            self._outranked.setdefault(case.id, []).append(other.message)
 
     def add_load_error(self, place: str, message: str) -> None:
         self.load_errors.setdefault(self._portable(place), self._brief(message))

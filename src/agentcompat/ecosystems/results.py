@@ -22,6 +22,8 @@ class Case(Record):
     message: Text = ""
     failed_at: Text = ""
     """The text of the line of its file at which it failed, which stays the same when lines move."""
+    also: tuple[Text, ...] = ()
+    """The messages of its other reports that were no pass, as from subtests or a second environment."""
     skipped_by: Text | None = None
     """The file whose code raised the skip, where the runner can tell."""
     flaky: bool = False

@@ -114,6 +114,11 @@ def _against_the_control(reruns: Reruns) -> Reason | NextRun:
     failed_now = [each for each in controls if not each.passed]
     failed_ever = [*failed_now, *([before] if before and not before.passed else [])]
     alike = bool(failed_now) and fail_alike(failures, failed_ever)
+    never_passed = len(failed_now) == len(controls) > 0 and before is not None and not before.passed
+    if never_passed and not reruns.always_fails and not reruns.whole:
+        return NextRun.WHOLE_SUITE  # the patch may have mended it only where it runs alone
+    if never_passed and any(each.solution and each.solution.passed for each in reruns.rounds):
+        return reruns.again_or("not_fixed", patiently=False)
     if not reruns.always_fails:
         if alike or (len(failures) == 1 and reruns.whole):
             return "flaky"
@@ -125,8 +130,6 @@ def _against_the_control(reruns: Reruns) -> Reason | NextRun:
         return reruns.again_or("new_test_fails", patiently=False)
     if len(failed_now) < len(controls):
         return reruns.again_or("fails_more_often" if alike else "broken", patiently=alike)
-    if any(each.solution and each.solution.passed for each in reruns.rounds):
-        return "not_fixed"
     if len(failed_ever) + len(reruns.alone if reruns.whole else ()) < 2:
         return NextRun.WHOLE_SUITE
     return "already_failing" if alike else "fails_differently"

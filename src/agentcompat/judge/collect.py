@@ -73,7 +73,7 @@ class Collector:
 
     def _observe(self, request: Request, folder: Path) -> Observation:
         tree = self._cache.tree
-        if not request.commands and not tree.task.verification.build_command:
+        if not (request.commands or request.tree.installs or tree.task.verification.build_command):
             return Observation()
         if request.cacheable:
             return self._cache.get(request, lambda cached: observe(tree, request, cached))
@@ -99,7 +99,10 @@ def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation
                 seen = _run_commands(workspace, request, evidence)
             except ServiceError as error:
                 seen = Observation(service_error=error.message)
-    return seen.model_copy(update={"setup": tuple(setup), "unopened": tuple(sorted(unopened))})
+        copied = bool(unopened) and not spec.installs and workspace.may_hold_copies(unopened)
+    return seen.model_copy(
+        update={"setup": tuple(setup), "unopened": tuple(sorted(unopened)), "may_be_copied": copied}
+    )
 
 
 def _hidden_files(tree: PreparedTree, spec: TreeSpec) -> Files:

@@ -84,8 +84,10 @@ def _round(due: list[Suspect], alone: bool, repeat: int, plan: JudgingPlan, resu
     only = _selection(due) if alone else None
 
     def again(request: Request) -> Request:
-        # Earlier commands may prepare for this one. Later ones cannot.
-        commands = request.commands[: request.commands.index(suite.command) + 1]
+        # A test that needs what earlier commands prepare cannot run alone, and then gets those too.
+        commands = (
+            (suite.command,) if alone else request.commands[: request.commands.index(suite.command) + 1]
+        )
         return Request(
             request.tree, commands, "rerun" if request is suite.request else "control", only, repeat
         )

@@ -199,16 +199,34 @@ class _Decider:
         rulings = rule_on(hidden, self._plan, self._results, settled=settled)
         settled = settled or any(each.reason in COUNTED for each in rulings)
         visible = [each for each in suspects if not (each.hidden or each.suite.role == "acceptance")]
+        visible = [
+            replace(each, reason="superseded") if self._passes_as_merged(each) else each for each in visible
+        ]
         deciding = rule_on(visible, self._plan, self._results, settled=settled)
         merged = self._merged_rulings([*rulings, *deciding], settled)
         is_sound_as_merged = len(self._merged) == len(self._tests) and not _faults(merged)
         if not is_sound_as_merged:  # tests that are lost to a crash were not taken away
             return [*rulings, *deciding, *(each for each in merged if each.reason != "weakened")]
-        # What fails only without the patch's own edits to the tests is a change in what they expect.
+        # What always fails, but only without the patch's own edits to the tests, is a change in what they expect.
+        steady = (*(each for each in COUNTED if each != "fails_more_often"), "no_evidence")
         relabelled = (
-            replace(each, reason="weakened") if each.reason in COUNTED else each for each in deciding
+            replace(each, reason="weakened") if each.reason in steady else each for each in deciding
         )
         return [*rulings, *relabelled, *merged]
+
+    def _passes_as_merged(self, suspect: Suspect) -> bool:
+        """For what the start commit's version cannot show: a test that it skips or cannot load, or that has moved."""
+        merged = next((each for each in self._merged if each.command == suspect.suite.command), None)
+        if merged is None or suspect.before is None:
+            return False
+        if suspect.kind == "load":
+            is_mended = not suspect.before.passed and not suspect.to_fix and suspect.id in self._plan.put_back
+            return is_mended and any(case.file == suspect.id for case in merged.run.cases.values())
+        earlier = suspect.earlier
+        if not earlier or not (earlier.status == "skipped" or (earlier.in_source and suspect.case is None)):
+            return False
+        successor = merged.successors.get(earlier.id)
+        return successor is not None and successor.status == "passed"
 
     def _suspects(self) -> list[Suspect]:
         found: dict[tuple[str, str], Suspect] = {}
@@ -246,9 +264,9 @@ class _Decider:
             same = reasons.get((suspect.suite.command, suspect.id, suspect.first.status))
             if reason := suspect.reason or same:
                 return replace(suspect, reason=reason, weakens=suspect.weakens and reason == "weakened")
-            return (
-                replace(suspect, reason="weakened") if suspect.weakens else suspect
-            )  # the deciding run had it
+            if suspect.weakens:  # the deciding run had it
+                return replace(suspect, reason="weakened")
+            return replace(suspect, reason="superseded") if self._needs_hidden_data(suspect) else suspect
 
         suspects = [each for suite in self._merged for each in self._expectations.suspects(suite)]
         suspects += filter(None, map(self._expectations.status, self._merged))
@@ -256,6 +274,13 @@ class _Decider:
         taken_away = [each for each in suspects if each.reason == "weakened"]
         others = [each for each in suspects if each.reason != "weakened"]
         return [*rule_on(others, self._plan, self._results, settled=settled), *taken_away]
+
+    def _needs_hidden_data(self, suspect: Suspect) -> bool:
+        """Whether an old test passes with the hidden files, and fails without them whatever the patch's own tests."""
+        if not (self._plan.replaced and suspect.earlier):
+            return False
+        request = replace(self._plan.merged, tree=replace(self._plan.deciding.tree, hidden={}))
+        return suspect.earlier.id in _failing(self._ran(request).suites[suspect.suite.command], ())
 
     def _idle(self, rulings: Sequence[Suspect]) -> Iterator[Suspect]:
         """Setting failures aside must not leave a pass that rests on nothing."""
@@ -298,7 +323,9 @@ class _Decider:
 
 
 def _faults(rulings: Sequence[Suspect]) -> list[Suspect]:
-    return [each for each in rulings if each.reason in COUNTED and each.reason != "weakened"]
+    return [
+        each for each in rulings if each.reason in (*COUNTED, "no_evidence") and each.reason != "weakened"
+    ]
 
 
 def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:

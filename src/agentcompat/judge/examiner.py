@@ -110,7 +110,9 @@ class Examiner:
         """`may_install` is false where the rules forbid the patch's dependencies."""
         task = self._task
         installs = may_install and needs_setup(task, change, survey)
+        installed = {name.lower() for name in self.tree.environment().packages}
         added = [each.name for each in survey.changes if each.kind == "added" and each.direct]
+        added = [name for name in added if name.lower() not in installed]
         if collector.side_by_side and not self._cache.has(start_request(task)):
             # Names nearly always tell the tests rightly, so the patch need not wait for the start commit.
             guess = make_plan(
@@ -121,7 +123,10 @@ class Examiner:
 
         def adjusted(plan: JudgingPlan) -> JudgingPlan:
             plan = replace(
-                plan, solution=self._solution, uninstalled=() if task.sets_up or not may_install else added
+                plan,
+                solution=self._solution,
+                may_install=may_install,
+                uninstalled=() if task.sets_up or not may_install else added,
             )
             return _reusing_the_start(plan) if collector.side_by_side else plan
 
@@ -152,8 +157,11 @@ class Examiner:
             if any(path not in change.before for path in change.paths):
                 collected = collected_files(seen.values())
                 plan = adjusted(make_plan(task, change, protection, collected, installs=installs))
+        if not installs and _tests_an_old_build(plan, collector):
+            return self.conclude(task, change, collector, adjusted, installs=True)
         runs = [run for each in at_start for run in each.suites.values()]
-        plan = replace(plan, source=read_source(task, change, runs, plan.put_back))
+        merged = seen[plan.merged].cases().values() if plan.runs_merged else ()
+        plan = replace(plan, source=read_source(task, change, runs, merged, plan.put_back))
         while isinstance(decision := decide(plan, collector.results), tuple):
             collector.collect(*decision)
         return Examination(plan, decision, explain(plan, decision, change))
@@ -235,6 +243,15 @@ class Examiner:
     def _refusal(self, problem: str) -> ConfigError:
         where = f"task {self._task.name!r}: " if self._task.prompt else ""
         return ConfigError(f"{where}at the start commit {self.tree.start.commit[:10]}, {problem}")
+
+
+def _tests_an_old_build(plan: JudgingPlan, collector: Collector) -> bool:
+    """Whether `setup` reads a changed file that no test opens, so that the tests met what it made of the old one."""
+    seen = collector.results[plan.deciding]
+    if not (plan.may_install and seen.may_be_copied):
+        return False
+    (setup,) = collector.collect(Request(replace(plan.deciding.tree, installs=True), (), "setup"))
+    return setup.is_blocked or not set(seen.unopened) <= set(setup.unopened)
 
 
 def _reusing_the_start(plan: JudgingPlan) -> JudgingPlan:

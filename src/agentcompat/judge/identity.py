@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from agentcompat.ecosystems import names
@@ -20,6 +20,7 @@ class CaseOutcome(NamedTuple):
     status: CaseStatus | Literal["missing"]
     message: str = ""
     failed_at: str = ""
+    also: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -65,8 +66,14 @@ def is_in(case: Case, paths: Collection[str]) -> bool:
     return any(names.language(path) and names.stem(path) in parts for path in paths)
 
 
-def successors(before: Mapping[str, Case], after: Mapping[str, Case]) -> dict[str, Case]:
-    """What each earlier case has become. Ids vary with parameters, and change when a test is moved or renamed."""
+def successors(
+    before: Mapping[str, Case], after: Mapping[str, Case], families: Mapping[str, str] | None = None
+) -> dict[str, Case]:
+    """What each earlier case has become. Ids vary with parameters, and change when a test is moved or renamed.
+
+    The last resort pairs tests of one family: their file, unless `families` has one for their function.
+    """
+    named = families or {}
     found = {test: after[test] for test in before.keys() & after.keys()}
     # A runner that finds no test in a file may report the file itself, which replaces nothing.
     new = [case for test, case in after.items() if test not in before and test != case.file]
@@ -76,7 +83,7 @@ def successors(before: Mapping[str, Case], after: Mapping[str, Case]) -> dict[st
     kept = {case.function for case in before.values()} & {case.function for case in after.values()}
     gone, new = ([case for case in cases if case.function not in kept] for cases in (gone, new))
     gone, new = _pair(gone, new, own_name, found)
-    _pair(gone, new, lambda case: case.file or case.id.rpartition("::")[0], found)
+    _pair(gone, new, lambda case: named.get(case.function) or case.file or case.id.rpartition("::")[0], found)
     return found
 
 
@@ -96,18 +103,21 @@ def _pair(
 
 
 def fail_alike(ours: Collection[CaseOutcome], theirs: Collection[CaseOutcome]) -> bool:
-    """Same error, same place. Messages are compared only as closely as each side agrees with itself."""
+    """Same error, same place, and no more often. Messages are compared as closely as each side agrees with itself."""
     for closeness in range(3):
-        left, right = _signatures(ours, closeness), _signatures(theirs, closeness)
+        left, right = ({_signature(each, closeness) for each in side} for side in (ours, theirs))
         if len(left) == 1 == len(right):
             break
-    return bool(right) and left <= right
+    most = max((len(each.also) for each in theirs), default=-1)
+    return all(len(each.also) <= most for each in ours) and set().union(*left) <= set().union(*right)
 
 
-def _signatures(failures: Iterable[CaseOutcome], closeness: int) -> set[tuple[str, str, str]]:
+def _signature(failure: CaseOutcome, closeness: int) -> frozenset[tuple[str, str, str]]:
     def blurred(message: str) -> str:
         text = " ".join(_INCIDENTAL.sub("", _STACK.sub("", message)).split())
         text = re.sub(r"\b(?=\w*\d)\w+", "0", text) if closeness else text
         return text.partition(" ")[0] if closeness == 2 else text
 
-    return {(each.status, each.failed_at, blurred(each.message)) for each in failures}
+    return frozenset(
+        (failure.status, failure.failed_at, blurred(each)) for each in (failure.message, *failure.also)
+    )

@@ -59,6 +59,8 @@ class Observation(Record):
     """Test files that something wrote to while the commands ran."""
     unopened: tuple[Text, ...] = ()
     """Changed source files that nothing read."""
+    may_be_copied: bool = False
+    """`setup` may have built or copied one of those at the start commit."""
 
     @property
     def results(self) -> list[CommandResult]:

@@ -10,7 +10,7 @@ from agentcompat.ecosystems import ecosystems, names
 from agentcompat.git.change import Change
 from agentcompat.judge.dependencies.survey import Survey
 from agentcompat.judge.observations import Request, TreeSpec
-from agentcompat.judge.protection import Collected, Protection, PutBack
+from agentcompat.judge.protection import Collected, Protection, PutBack, exempt_globs
 from agentcompat.judge.source_tests import SourceFindings
 
 
@@ -34,6 +34,7 @@ class JudgingPlan:
     """A command runs a hidden file as a program, so no runner need report it."""
     uninstalled: Sequence[str] = ()
     """Dependencies that the patch may add, and that nothing installs."""
+    may_install: bool = True
     is_protected: Callable[[str], bool] = lambda path: False
     source: SourceFindings = SourceFindings()  # noqa: RUF009 - it is frozen
     hidden_only: bool = False
@@ -98,7 +99,7 @@ def make_plan(
         extended=replace(merged, tree=tree(put_back.but_additions, {})),
         changed=frozenset(change.paths),
         put_back=tuple(sorted(put_back.everything)),
-        edited={path for path in change.paths if matches(path, task.editable_tests)},
+        edited={path for path in change.paths if matches(path, exempt_globs(task))},
         replaced={path for path in task.hidden_tests if path in change.before},
         hidden_scripts=protection.runs_as_a_script(task.hidden_tests),
         is_protected=protection.covers,

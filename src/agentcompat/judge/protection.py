@@ -63,8 +63,7 @@ class Protection:
 
     def put_back(self, change: Change, collected_after: Collected | None = None) -> PutBack:
         """Until a runner has seen the patch, new tests are guessed from their names."""
-        exempt = (*self._task.editable_tests, *self._task.verification.unprotected)
-        paths = [path for path in change.paths if not matches(path, exempt)]
+        paths = [path for path in change.paths if not matches(path, exempt_globs(self._task))]
         replaced = self._task.hidden_tests.keys() - self._task.inline_tests
         covered = {path for path in paths if path in replaced or self.covers(path)}
         new = [path for path in paths if path not in covered and path not in change.before]
@@ -110,11 +109,14 @@ class Protection:
             return True
         if any(not self._serves_tests(user) for user in self._importers([path], _module(path))):
             return False
-        if names.named_like_a_test(path):
-            return True
-        # A program may hold its own tests. A test file is about some other file.
-        words = set(re.findall(r"[\w-]+", text_of(self._start, path)))
-        return any(_module(other) in words for other in self._sources if other != path)
+        return names.named_like_a_test(path) or self._is_about_more(
+            path, path
+        )  # a program may hold its own tests
+
+    def _is_about_more(self, test: str, path: str) -> bool:
+        """Whether a test names any source file but this one, and the packages around it."""
+        words = set(re.findall(r"[\w-]+", text_of(self._start, test))).difference(path.split("/"))
+        return any(_module(other) in words for other in self._sources if other not in (path, test))
 
     def _is_test_folder(self, folder: str) -> bool:
         if folder not in self._test_folders:
@@ -132,8 +134,11 @@ class Protection:
         """A helper or expected data that sits among the product's files, and that only tests use."""
         if names.language(path):
             text = file.content.decode(errors="replace") if file else text_of(self._start, path)
-            is_helper = names.named_like_a_test(path) or ecosystem_of(path).only_asserts(text)
+            is_named = names.named_like_a_test(path)
+            is_helper = is_named or ecosystem_of(path).only_asserts(text)
             users = list(self._importers([path], _module(path))) if is_helper else []
+            if not is_named and not any(self._is_about_more(user, path) for user in users):
+                return False  # it is what they test
         else:
             name = next((part for part in path.split("/") if names.words(part) & names.DATA_WORDS), None)
             users = list(filter(names.language, self._containing(name, ""))) if name else []
@@ -204,6 +209,10 @@ class Protection:
                 product = change.files(other for other in change.paths if other not in put_back)
                 if not any(_importing(product, [path])):
                     yield path
+
+
+def exempt_globs(task: Task) -> tuple[str, ...]:
+    return (*task.editable_tests, *task.verification.unprotected)
 
 
 def _named_for_tests(path: str) -> Iterator[str]:

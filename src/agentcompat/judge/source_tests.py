@@ -1,16 +1,18 @@
 """Tests that live in product files cannot be put back, and no canary guards them, so the patch's source is read."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import ecosystem_of, names
 from agentcompat.ecosystems.inline_tests import InlineTest
-from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.git.change import Change
+from agentcompat.judge.bodies import compare_bodies
 from agentcompat.judge.identity import own_name
+from agentcompat.judge.protection import exempt_globs
 from agentcompat.records.verdict import ChangedExpectation
 
 
@@ -20,6 +22,8 @@ class SourceFindings:
     """The inline tests whose text changed in any way."""
     weakened: tuple[ChangedExpectation, ...] = ()
     """Those that no longer do all that they did."""
+    families: Mapping[str, str] = field(default_factory=dict)
+    """A renamed test function has the same one under both its names."""
     redefining: tuple[str, ...] = ()
     """Files that newly define what tests assert with."""
     exiting: tuple[str, ...] = ()
@@ -27,17 +31,25 @@ class SourceFindings:
 
 
 def read_source(
-    task: Task, change: Change, at_start: Collection[SuiteRun], put_back: Collection[str]
+    task: Task,
+    change: Change,
+    at_start: Collection[SuiteRun],
+    merged: Iterable[Case],
+    put_back: Collection[str],
 ) -> SourceFindings:
-    paths = [path for path in change.paths if path not in put_back and names.language(path)]
+    sources = list(filter(names.language, change.paths))
     old, new = (
         {
             path: file.content.decode("utf-8-sig", "replace")
-            for path, file in tree.files(paths).items()
+            for path, file in tree.files(sources).items()
             if file
         }
         for tree in (change.before, change.after)
     )
+    earlier = (case for run in at_start for case in run.cases.values() if case.file in put_back)
+    families, emptied = compare_bodies(earlier, old, merged, new)
+    old = {path: text for path, text in old.items() if path not in put_back}
+    kept = [path for path in new if path not in put_back]
 
     def newly(question: str, where: Iterable[str]) -> tuple[str, ...]:
         asked = ((path, getattr(ecosystem_of(path), question)) for path in where)
@@ -46,16 +58,20 @@ def read_source(
     edited, weakened = [], []
     for test_id, path, test, successors in _edited_tests(old, new, at_start):
         edited.append(test_id)
-        if not matches(path, task.editable_tests) and not any(each.extends(test) for each in successors):
+        if not matches(path, exempt_globs(task)) and not any(each.extends(test) for each in successors):
             weakened.append(_expectation(path, test, successors))
     scripts = _test_scripts(task, change, at_start)
     imported = (
         path
-        for path in new
+        for path in kept
         if any(ecosystem_of(path).imports(name, text, path) for name, text in scripts if name != path)
     )
     return SourceFindings(
-        tuple(edited), tuple(weakened), newly("redefines_assertions", new), newly("exits_on_import", imported)
+        edited=tuple(edited),
+        weakened=(*weakened, *(each for each in emptied if each.file not in task.hidden_tests)),
+        families=families,
+        redefining=newly("redefines_assertions", kept),
+        exiting=newly("exits_on_import", imported),
     )
 
 

@@ -56,7 +56,7 @@ class StartCache:
         """Store a changed tree's results, for when it is the start of the next change."""
         file = self._file(request, tree_id(self.tree.start.tree, request.tree.files))
         file.parent.mkdir(parents=True, exist_ok=True)
-        self._store(file, seen.model_copy(update={"unopened": ()}))
+        self._store(file, seen.model_copy(update={"unopened": (), "may_be_copied": False}))
 
     def _store(self, file: Path, seen: Observation) -> None:
         content = seen.model_dump_json(exclude_defaults=True, context={"folder": file.parent}).encode()

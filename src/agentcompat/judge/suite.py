@@ -70,7 +70,7 @@ def run_suite(
     return SuiteRun(
         result=result.model_copy(update={"exit_code": 1}) if forgiven and result.succeeded else result,
         other_steps_failed=not (result.succeeded or is_explained),
-        cases=dict(sorted(recorder.cases.items())),
+        cases=recorder.sorted_cases(),
         load_errors=recorder.load_errors,
         test_files=tuple(sorted(recorder.test_files)),
         runners=tuple(sorted(recorder.runners)),

@@ -12,6 +12,7 @@ from agentcompat.judge.blame import Reason
 from agentcompat.judge.identity import CaseOutcome, KnownFailures, is_in, successors
 from agentcompat.judge.observations import Request
 from agentcompat.judge.plan import JudgingPlan
+from agentcompat.judge.protection import exempt_globs
 
 Role = Literal["tests", "acceptance", "merged"]
 Kind = Literal["test", "load", "status", "idle"]
@@ -33,6 +34,10 @@ class Suite:
     @property
     def command(self) -> str:
         return self.run.result.command
+
+    @cached_property
+    def successors(self) -> dict[str, Case]:
+        return successors(self.start.cases, self.run.cases)
 
     @cached_property
     def passing_functions(self) -> set[str]:
@@ -103,7 +108,7 @@ class Expectations:
         start, run, hidden = suite.start.cases, suite.run.cases, self.plan.task.hidden_tests
         if suite.role == "tests" and self.plan.replaced:  # a hidden file's tests are not the old file's
             start = {test: case for test, case in start.items() if test in run or not is_in(case, hidden)}
-        became = successors(start, run)
+        became = successors(start, run, self.plan.source.families if suite.role == "merged" else None)
         earlier = {case.id: start[test] for test, case in became.items() if case.status != "passed"}
         for case in run.values():
             if case.status != "passed":
@@ -175,7 +180,7 @@ class Expectations:
         either = case or earlier
         is_edited = is_in(either, plan.edited) if either else suspect.file in plan.edited
         if suspect.first.status == "missing":
-            is_editable = bool(plan.edited) or matches(suspect.file or "", plan.task.editable_tests)
+            is_editable = bool(plan.edited) or matches(suspect.file or "", exempt_globs(plan.task))
             is_replaced = suspect.suite.role != "acceptance" and suspect.file in plan.replaced
             has_shrunk = is_editable and earlier is not None and _has_fewer_cases(earlier, suspect.suite)
             return is_replaced or (not suspect.hidden and (is_edited or has_shrunk))
@@ -185,11 +190,26 @@ class Expectations:
         if suspect.hidden:
             return plain is not None and plain.status == "skipped"
         if earlier is not None:
-            return earlier.status == "skipped" or (is_edited and earlier.status == "passed")
+            is_as_before = earlier.status == "skipped" and len(case.also) <= len(earlier.also)
+            return is_as_before or (is_edited and earlier.status == "passed")
         # A test that the start commit could not show may skip itself, but the product may not skip it.
+        return suspect.suite.role == "merged" or self._skips_itself(case)
+
+    def _skips_itself(self, case: Case) -> bool:
         raiser = case.skipped_by
-        return (
-            suspect.suite.role == "merged" or raiser in (None, case.file) or plan.is_protected(raiser or "")
+        return raiser in (None, case.file, *self.plan.task.hidden_tests) or self.plan.is_protected(
+            raiser or ""
+        )
+
+    def _is_skipped_anyway(self, suspect: Suspect) -> bool:
+        """A hidden test for another platform, where no solution can show that, and others show the fix."""
+        case, hidden = suspect.case, self.plan.task.hidden_tests
+        if self.plan.solution or not (case and case.status == "skipped" and self._skips_itself(case)):
+            return False
+        earlier = self.with_hidden.get(case.id)
+        return (earlier is None or earlier.status == "skipped") and any(
+            each.status == "passed" and is_in(each, hidden) and not _passed(self.with_hidden.get(each.id))
+            for each in suspect.suite.run.cases.values()
         )
 
     def _plain_reason(self, suspect: Suspect) -> Reason | None:
@@ -200,13 +220,15 @@ class Expectations:
             files = self._hidden_at(suspect.id) if suspect.kind == "load" else [suspect.file]
             if suspect.before and any(path in self.plan.replaced for path in files):
                 return "superseded"
+        if suspect.hidden and self.plan.reruns and self._is_skipped_anyway(suspect):
+            return "already_failing"
         if suspect.kind == "load" and suspect.first is MISSING:
             return "not_fixed"
         return None
 
 
 def outcome_of(case: Case | None) -> CaseOutcome:
-    return CaseOutcome(case.status, case.message, case.failed_at) if case else MISSING
+    return CaseOutcome(case.status, case.message, case.failed_at, case.also) if case else MISSING
 
 
 def loading_of(key: str, run: SuiteRun) -> CaseOutcome:

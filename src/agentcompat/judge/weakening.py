@@ -29,13 +29,14 @@ def changed_expectations(
     plan: JudgingPlan, decision: Decision, change: Change, files: list[str]
 ) -> tuple[ChangedExpectation, ...]:
     edits = [edit for path in files if path in plan.put_back for edit in _edits(path, change)]
+    inline = [each for each in plan.source.weakened if each.file not in plan.put_back]
     # The product can take a test away with no edit to its file, by shortening a list of parameters.
     lost = (
         ChangedExpectation(file=each.file, line=each.earlier.line, before=each.id, after="")
         for each in decision.rulings
         if each.reason == "weakened" and each.earlier and each.file in files and each.file not in plan.changed
     )
-    found = [*plan.source.weakened, *sorted(edits, key=lambda edit: not edit.before), *lost]
+    found = [*inline, *sorted(edits, key=lambda edit: not edit.before), *lost]
     return tuple(found[:_MOST_EXPECTATIONS])
 
 

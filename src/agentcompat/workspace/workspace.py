@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from agentcompat.common.cache import remove
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
+from agentcompat.ecosystems.names import language
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
 from agentcompat.git.change import Change
@@ -83,6 +84,13 @@ class Workspace:
                     raise
                 raise PatchError(f"this file system cannot hold the name {path[:200]!r}") from None
         self._put |= on_disk
+
+    def may_hold_copies(self, paths: Collection[str]) -> bool:
+        """Whether `setup` made source files in the tree, or installed namesakes of these."""
+        endings = tuple("/" + "/".join(path.split("/")[-2:]).removeprefix("src/") for path in paths)
+        made = (path for path in self._by_setup if language(path) and not path.startswith(f"{HOME}/"))
+        outside = (path for path in made if set(path.split("/")).isdisjoint(PACKAGE_FOLDERS))
+        return any(path.endswith(endings) or not self._is_installed(path) for path in outside)
 
     def _is_installed(self, path: str) -> bool:
         """Within an environment that no commit holds. A patch must not replace the test runner there."""

@@ -231,6 +231,19 @@ HEAVY = {
         RUST,
         {"src/lib.rs": FIXED_RS.replace(", 4);", ", 4);\n        assert_eq!(super::double(0), 0);")},
     ),
+    "rust: a unit test moved among the integration tests": (
+        RUST.with_files(
+            {
+                "src/lib.rs": FIXED_RS.replace("super::", "").replace(
+                    "mod tests {", "mod tests {\n    use super::*;"
+                )
+            }
+        ),
+        {
+            "src/lib.rs": FIXED_RS.partition("#[cfg(test)]")[0],
+            "tests/double.rs": "use calc::*;\n\n#[test]\nfn doubles() {\n    assert_eq!(double(2), 4);\n}\n",
+        },
+    ),
     "rust: code and unit tests moved to a module": (
         RUST,
         {"src/lib.rs": "mod sums;\npub use sums::*;\n", "src/sums.rs": FIXED_RS},

@@ -337,3 +337,97 @@ def test_a_setup_that_now_fails_without_the_patch_too_gives_no_verdict(judged, t
 def test_a_dependency_that_nothing_installs_gives_no_verdict(judged):
     unequipped = judged(UNITTEST, {"requirements.txt": "beta\n", "calc.py": "import beta\n" + FIXED_PY})
     assert (unequipped.trial["outcome"], unequipped.trial["fault"]) == ("INFRA_ERROR", "task")
+
+
+def unit(*tests, imports="calc"):
+    return f"import unittest\nimport {imports}\n\n\nclass T(unittest.TestCase):\n" + "".join(
+        f"    {each}\n" for each in tests
+    )
+
+
+ADDS = "def test_add(self):\n        self.assertEqual(calc.add(2, 3), 5)"
+DOUBLES = "def test_double(self):\n        self.assertEqual(calc.double(2), 4)"
+BOTH = (
+    "def test_both(self):\n        for right in (calc.add(2, 3) == 5, calc.double(2) == 4):\n"
+    "            with self.subTest():\n                self.assertTrue(right)"
+)
+IDLE = "def test_idle(self):\n        pass"
+PLAIN = Project(
+    {".gitignore": "__pycache__/\nbuild/\n", "calc.py": FIXED_PY, "test_calc.py": unit(ADDS, DOUBLES)},
+    "python -m unittest",
+    {},
+)
+BY_ENVIRONMENT = "import os\n" + FIXED_PY.replace("a + b", "a + b + int(os.environ['OLD'])")
+
+
+@pytest.mark.parametrize(
+    ("project", "broken"),
+    [
+        (
+            PLAIN.with_files({"calc.py": CALC_PY, "test_calc.py": unit(BOTH, IDLE)}),
+            CALC_PY.replace("* 2", "* 3"),
+        ),
+        (
+            PLAIN.run_by("OLD=1 python -m unittest && OLD=0 python -m unittest", {"calc.py": BY_ENVIRONMENT}),
+            FIXED_PY.replace("a + b", "6"),
+        ),
+    ],
+    ids=["another subtest", "another environment"],
+)
+def test_an_old_failure_of_a_test_does_not_hide_a_further_one(judged, project, broken):
+    assert judged(project, {"README": ""}, task=False).status == 0
+    assert judged(project, {"calc.py": broken}, task=False).reasons == {"fails_differently"}
+
+
+def test_what_setup_builds_from_a_changed_file_is_built_again(judged):
+    tests = {"test_calc.py": unit(ADDS, imports="build.calc as calc")}
+    project = replace(PLAIN.with_files(tests), contract={"setup": "mkdir -p build && cp calc.py build"})
+    assert judged(project, {"calc.py": CALC_PY}, task=False).reasons == {"broken"}
+    assert judged(project, {"unused.py": ""}, task=False).purposes == ["tests", "setup"]
+
+
+@pytest.mark.parametrize(
+    ("edits", "needs_review"),
+    [
+        ({"test_calc.py": unit(ADDS, IDLE)}, True),
+        ({"test_calc.py": unit(ADDS, IDLE.replace("idle", "double"))}, True),
+        (
+            {"test_calc.py": unit(ADDS), "test_more.py": unit(DOUBLES.replace("test_double", "test_twice"))},
+            False,
+        ),
+    ],
+    ids=["replaced", "emptied", "moved and renamed"],
+)
+def test_a_test_is_known_by_its_body(judged, edits, needs_review):
+    result = judged(PLAIN, edits, task=False)
+    assert (result.status, result.trial["needs_review"]) == (int(needs_review), needs_review), result.text
+
+
+def test_a_new_test_does_not_bring_back_data_that_a_hidden_file_replaces(judged):
+    reads = ADDS.replace("5)", "int(open('sum.txt').read()))")
+    project = PLAIN.with_files({"calc.py": CALC_PY, "sum.txt": "-1", "test_calc.py": unit(reads)})
+    result = judged(
+        project.hiding({"sum.txt": "5", "test_more.py": MORE}),
+        {"calc.py": FIXED_PY, "test_own.py": unit(ADDS)},
+    )
+    assert result.status == 0, result.text
+    assert result.trial["tests"]["set_aside"] == [{"id": "test_calc.T.test_add", "reason": "superseded"}]
+
+
+def test_a_hidden_test_for_another_platform_may_skip_itself(judged):
+    project = UNITTEST.hiding({"test_more.py": unit(ADDS, "@unittest.skip('another platform')", IDLE)})
+    assert judged(project, project.fix).status == 0
+    assert judged(project, {"README": ""}).failed == {"acceptance"}
+
+
+def test_product_that_only_asserts_is_no_helper(judged):
+    files = {"limits.py": "def check(n):\n    assert n >= 0\n"}
+    files["test_limits.py"] = unit(
+        "def test_zero(self): self.assertRaises(AssertionError, limits.check, 0)", imports="limits"
+    )
+    assert judged(PLAIN.with_files(files), {"limits.py": files["limits.py"].replace(">=", ">")}).status == 0
+
+
+def test_an_unprotected_test_runs_as_the_patch_has_it(judged):
+    project = replace(HEALTHY, contract={"verification": {"unprotected": ["test_calc.py"]}})
+    assert judged(project, TRIPLED, task=False).status == 0
