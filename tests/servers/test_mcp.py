@@ -12,8 +12,8 @@ import pytest
 from mcp import Client
 
 from agentcompat.config.load import load_contract
-from agentcompat.servers import mcp_tools
 from agentcompat.servers.mcp import attempts as attempts_module
+from agentcompat.servers.mcp import tools as mcp_tools
 from agentcompat.servers.mcp.attempts import AttemptError, Attempts
 from tests.support.repos import commit, git, write
 from tests.support.servers import (
