@@ -41,8 +41,8 @@ def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanatio
     if not decision.suites:
         return Explanation(checks)
     weakened = weakened_files(plan, decision, change)
-    of_hidden = [each for each in decision.counted if each.hidden or each.suite.role == "acceptance"]
-    of_tests = [each for each in decision.counted if not (each.hidden or each.suite.role == "acceptance")]
+    of_hidden = [each for each in decision.counted if each.is_for_acceptance]
+    of_tests = [each for each in decision.counted if not each.is_for_acceptance]
     if plan.task.verification.test_command and not plan.hidden_only:
         checks.append(_tests(plan, decision, of_tests, weakened))
     if plan.task.acceptance_commands:

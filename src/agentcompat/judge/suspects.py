@@ -8,7 +8,7 @@ from typing import Literal
 from agentcompat.config.globs import matches
 from agentcompat.ecosystems import names
 from agentcompat.ecosystems.results import Case, SuiteRun
-from agentcompat.judge.blame import Reason
+from agentcompat.judge.blame import COUNTED, Reason
 from agentcompat.judge.identity import CaseOutcome, KnownFailures, is_in, successors
 from agentcompat.judge.observations import Request
 from agentcompat.judge.plan import JudgingPlan
@@ -63,6 +63,14 @@ class Suspect:
     """If it is the patch's doing, the patch has taken a test away rather than broken it."""
     reason: Reason | None = None
     """None until it has been run again."""
+
+    @property
+    def counts(self) -> bool:
+        return self.reason in COUNTED
+
+    @property
+    def is_for_acceptance(self) -> bool:
+        return self.hidden or self.suite.role == "acceptance"
 
 
 @dataclass(frozen=True)

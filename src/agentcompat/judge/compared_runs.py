@@ -1,0 +1,151 @@
+"""Choose which runs of the patch to set beside the start commit's. Pure: it may ask for more, and starts none."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cached_property
+
+from agentcompat.ecosystems import names
+from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.judge.observations import Observation, Request, Results, TreeSpec
+from agentcompat.judge.plan import JudgingPlan, hidden_start_request, start_request
+from agentcompat.judge.suspects import Role, Suite, Suspect, status_of
+from agentcompat.records.verdict import CommandResult, Fault
+
+
+class BlockedError(Exception):
+    """A setup or a service failed, so no test could run."""
+
+    def __init__(self, seen: Observation, fault: Fault) -> None:
+        self.seen, self.fault = seen, fault
+
+
+class ComparedRuns:
+    def __init__(self, plan: JudgingPlan, results: Results) -> None:
+        self._plan, self._task, self._results = plan, plan.task, results
+        self._start_request, self._hidden_request = start_request(plan.task), hidden_start_request(plan.task)
+        self.start, self.with_hidden, *_ = results.need(
+            self._start_request, self._hidden_request, *plan.first_runs
+        )
+        self.deciding = self.ran(plan.deciding)
+
+    def ran(self, request: Request) -> Observation:
+        """A setup or a service that fails is the patch's fault if it fails again, and works without the patch."""
+        (seen,) = self._results.need(request)
+        if not seen.is_blocked:
+            return seen
+        tree = TreeSpec(installs=seen.service_error is None)
+        (control,) = self._results.need(Request(tree, ("true",), "control", repeat=1, has_tests=False))
+        if control.is_blocked:
+            raise BlockedError(control, "machine")
+        (again,) = self._results.need(replace(request, repeat=-1))
+        if again.is_blocked:
+            raise BlockedError(again, "patch")
+        return again
+
+    def builds(self) -> tuple[CommandResult, ...]:
+        """Those of the tree that would be merged. Hidden tests that do not compile count as hidden tests."""
+        if self._plan.runs_merged:
+            return self.ran(self._plan.merged).builds
+        if self._task.hidden_tests and not all(each.succeeded for each in self.deciding.builds):
+            return self.ran(replace(self._plan.merged, commands=())).builds
+        return self.deciding.builds
+
+    def _suite(self, role: Role, command: str, request: Request) -> Suite:
+        start = self._hidden_request if role == "acceptance" else self._start_request
+        return Suite(
+            role=role,
+            request=request,
+            run=self.ran(request).suites[command],
+            start_request=start,
+            start=self._results[start].suites[command],
+        )
+
+    @cached_property
+    def acceptance(self) -> list[Suite]:
+        commands = dict.fromkeys(self._task.acceptance_commands)
+        return [self._suite("acceptance", command, self._plan.deciding) for command in commands]
+
+    @cached_property
+    def tests(self) -> list[Suite]:
+        commands = () if self._plan.hidden_only else self.start.suites
+        suites = [self._suite("tests", command, self._plan.deciding) for command in commands]
+        return [self._with_editable_tests(self._undisturbed(suite)) for suite in suites]
+
+    @cached_property
+    def merged(self) -> list[Suite]:
+        commands = [
+            each for each in self.start.suites if self._plan.runs_merged and not self._needs_hidden(each)
+        ]
+        return [self._suite("merged", command, self._plan.merged) for command in commands]
+
+    def is_shared(self, command: str) -> bool:
+        return any(suite.command == command for suite in self.tests)
+
+    def _needs_hidden(self, command: str) -> bool:
+        """Whether a run without the hidden tests tells nothing: it lacks them, or has those that they replace."""
+        start = self.start.suites.get(command)
+        return start is not None and any(
+            start.could_not_start or (not start.runners and (path in command or path in self._plan.replaced))
+            for path in self._task.hidden_tests
+        )
+
+    def _undisturbed(self, suite: Suite) -> Suite:
+        """Hidden tests that pass under a command of their own need not suit this one, which also met them."""
+        task, run, own = self._task, suite.run, [each.run for each in self.acceptance]
+        if suite.command in task.acceptance_commands or not all(each.result.succeeded for each in own):
+            return suite
+        ran = {case.file for each in own for case in each.cases.values()}
+        named = " ".join(task.acceptance_commands)
+        theirs = {path for path in task.hidden_tests if path in ran or path in named} - set(
+            self._plan.replaced
+        )
+        failing = {case.file for case in run.cases.values() if case.status != "passed"}
+        is_disturbed = theirs and (run.stopped_early or run.load_errors or failing & theirs)
+        if not is_disturbed or run.result.timed_out or self._needs_hidden(suite.command):
+            return suite
+        rest = {path: file for path, file in task.hidden_tests.items() if path not in theirs}
+        request = Request(replace(suite.request.tree, hidden=rest), self._start_request.commands, "tests")
+        return self._suite("tests", suite.command, request)
+
+    def _with_editable_tests(self, suite: Suite) -> Suite:
+        """A test that the patch may rewrite may also use the fixtures and data that it adds."""
+        plan, run = self._plan, suite.run
+        failing = {case.file for case in run.cases.values() if case.status in ("failed", "error")}
+        files = {*failing, *run.load_errors}.intersection(plan.edited) - self._task.hidden_tests.keys()
+        if not files or not plan.put_back or self._needs_hidden(suite.command):
+            return suite
+        extended = self.ran(plan.extended).suites[suite.command]
+        files -= extended.load_errors.keys()
+        cases = {test: case for test, case in extended.cases.items() if case.file in files}
+        load_errors = {key: text for key, text in run.load_errors.items() if key not in files}
+        return replace(
+            suite, run=run.model_copy(update={"cases": run.cases | cases, "load_errors": load_errors})
+        )
+
+    def is_explained(self, status: Suspect) -> bool:
+        """Whether an exit status is owed to what the deciding run leaves out, or adds."""
+        suite, hidden = status.suite, self._task.hidden_tests
+        if suite.run.result.timed_out or suite.run.stopped_early or self._needs_hidden(suite.command):
+            return False
+        if suite.role == "acceptance":
+            tests = set(filter(names.named_like_a_test, hidden))
+            ran = {case.file for case in suite.run.cases.values()}
+            return self.is_shared(suite.command) and bool(tests) and tests <= ran
+        # A coverage floor may need the patch's new tests. With no results to go by, nothing is added.
+        tree = self._plan.extended.tree if suite.run.cases else replace(suite.request.tree, hidden={})
+        if tree == suite.request.tree:
+            return False
+        run = self.ran(replace(self._plan.extended, tree=tree)).suites[suite.command]
+        return status_of(run).passed and _failing(run, self._plan.replaced) <= _failing(suite.run, ())
+
+    def needs_hidden_data(self, suspect: Suspect) -> bool:
+        """Whether an old test passes with the hidden files, and fails without them whatever the patch's own tests."""
+        if not (self._plan.replaced and suspect.earlier):
+            return False
+        request = replace(self._plan.merged, tree=replace(self._plan.deciding.tree, hidden={}))
+        return suspect.earlier.id in _failing(self.ran(request).suites[suspect.suite.command], ())
+
+
+def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:
+    failing = (case for case in run.cases.values() if case.status in ("failed", "error"))
+    return {case.id for case in failing if case.file not in but_in}
