@@ -143,7 +143,8 @@ def test_two_workers_in_their_own_networks_with_no_shared_files(project, tmp_pat
     git(project.folder, "lfs", "install", "--local", "--skip-repo")
     git(project.folder, "lfs", "track", "*.bin")
     task = {"name": "fix", "acceptance": {"files": {"check.sh": "hidden.sh"}, "command": "sh check.sh"}}
-    project.contract({"a": {"command": ["tools/agent"], "pass_env": ["WORKER"]}}, tasks=[task], trials=6)
+    agent = {"command": ["tools/agent"], "pass_env": ["WORKER"]}
+    project.contract({"a": agent}, tasks=[task], test="test -f answer.txt", trials=6)
     commit(project.folder, {"tasks/hidden.sh": "grep -q fixed answer.txt # SECRET\n", "data.bin": "large\n"})
     git(project.folder, "tag", "-a", "v1", "-m", "Release")
     sees = "git describe; cat vendor/library/part.txt data.bin; git log -p | grep SECRET; grep -r SECRET ."
