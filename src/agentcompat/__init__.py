@@ -1,3 +1,3 @@
 """CI for coding agents. The public functions are in `agentcompat.api`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
