@@ -39,4 +39,4 @@ HELD_OUT = (
     "gorilla/mux",
     "withoutboats/heck",
 )
-"""These were first tried when it was finished."""
+"""These have not been tried. Run them once, when `init` is finished, and report them apart."""

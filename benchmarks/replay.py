@@ -65,7 +65,7 @@ class Report:
 class Replay:
     def __init__(self, clone: Path, results: Path) -> None:
         self.name = clone.name.replace("+", "/")
-        self.folder = results / clone.name
+        self.folder = results / clone.name.replace("+", "--")  # some bundlers cannot build under a +
         self.copy = self.folder / "checkout"
         if not self.copy.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
