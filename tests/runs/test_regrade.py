@@ -46,7 +46,7 @@ def test_a_check_can_be_regraded(cli, project):
     commit(project.folder, {"unlisted.yaml": "{name: unlisted, prompt: Fix it.}"})
     write(project.folder, {"answer.txt": "edited\n"})
     for task in ((), ("--task", "unlisted.yaml")):
-        project.edit(rules={})
+        project.edit(rules={"forbidden_paths": ["elsewhere"]})
         assert cli("check", *task, cwd=project.folder).status == 0
         project.edit(rules={"forbidden_paths": ["answer.txt"]})
         assert cli("regrade", "latest", cwd=project.folder).status == 1
