@@ -2,19 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-as-user test-all test-install lint components pins benchmarks
+.PHONY: demo test test-as-user test-heavy test-all test-install lint components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
 
 test: $(VENV)/.installed
-	$(PYTEST) -m 'not heavy'
+	$(PYTEST) -m 'not heavy' $(OPTIONS)
 
 test-as-user:
-	sh scripts/test-as-ordinary-user.sh $(PYTHON) -n auto --dist worksteal
+	sh scripts/test-as-ordinary-user.sh $(PYTHON) --cov
 
-test-all: components
-	scripts/loopback-only $(PYTEST) --cov --durations 15
+test-heavy: components
+	scripts/loopback-only $(PYTEST) -m heavy --durations 15
+
+test-all: test test-heavy
 
 test-install: $(VENV)/.installed
 	sh scripts/install-as-a-stranger.sh

@@ -1,5 +1,5 @@
 #!/bin/sh
-# test-as-ordinary-user.sh PYTHON [PYTEST_ARGUMENT...]: the quick tests without root, which hides permission errors.
+# test-as-ordinary-user.sh PYTHON [PYTEST_ARGUMENT...]: `make test` without root, which hides permission errors.
 # They run in a copy of the checkout, since that user may be unable to read or write this one.
 . "$(dirname "$0")/common.sh"
 
@@ -13,6 +13,6 @@ git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-fa
 give_to_ordinary_user "$place"
 
 cd "$place/checkout"
-sh scripts/install.sh "$python" .venv
-as_ordinary_user env -u PYTHONDONTWRITEBYTECODE -u XDG_CACHE_HOME HOME="$place/home" \
-    .venv/bin/python -m pytest -q -m 'not heavy' --basetemp "$place/tmp" "$@"
+make .venv/.installed PYTHON="$python"
+as_ordinary_user env -u PYTHONDONTWRITEBYTECODE -u XDG_CACHE_HOME HOME="$place/home" COVERAGE_CORE=sysmon \
+    make test OPTIONS="--basetemp $place/tmp $*"
