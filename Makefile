@@ -14,7 +14,8 @@ test-as-user:
 	sh scripts/test-as-ordinary-user.sh $(PYTHON) --cov
 
 test-heavy: components
-	scripts/loopback-only $(PYTEST) -m heavy --durations 15
+	scripts/loopback-only $(PYTEST) -m 'heavy and not downloads' --durations 15
+	$(PYTEST) -m downloads
 
 test-all: test test-heavy
 

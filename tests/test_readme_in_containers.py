@@ -72,6 +72,7 @@ def test_the_demo(cli, image):
 
 
 @pytest.mark.heavy
+@pytest.mark.downloads
 def test_the_commands_for_your_own_repository(cli, image, project):
     for words in commands("README.md"):
         if "builtin:*" not in words:

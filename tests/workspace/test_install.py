@@ -189,6 +189,7 @@ def test_a_toolchain_that_the_project_does_not_ask_for_is_not_used_in_silence(tm
 
 
 @pytest.mark.heavy
+@pytest.mark.downloads
 @pytest.mark.usefixtures("toolchains")
 @pytest.mark.parametrize("manager", ["", "pnpm@10.28.0"])
 def test_node_gets_the_packages_of_the_day_and_each_commit_runs_its_own_scripts(
@@ -222,6 +223,7 @@ def test_the_build_that_commits_of_a_crate_share_holds_none_of_its_code(tmp_path
 
 
 @pytest.mark.heavy
+@pytest.mark.downloads
 def test_a_plan_for_an_image_fetches_uv_and_runs_as_plain_shell_lines(tmp_path):
     repo = make_repo(tmp_path / "repo", {"web app/requirements.txt": "six\n"})
     task = Task(name="task", repo=str(repo), install=(Install(language="python", folder="web app"),))

@@ -48,6 +48,7 @@ def assert_works_as_it_stands(cli, repo, breakage):
 
 
 @pytest.mark.heavy
+@pytest.mark.downloads
 def test_a_python_contract_works_as_it_stands(cli, tmp_path):
     files = {"api/requirements.txt": "", "api/shop.py": "PRICE = 1\n", "api/tests/test_shop.py": UNITTEST}
     assert_works_as_it_stands(cli, make_repo(tmp_path / "repo", files), {"api/shop.py": "PRICE = 2\n"})
