@@ -42,7 +42,7 @@ def test_a_damaged_patch_harms_no_other_trial_and_a_lost_task_is_named(cli, run,
 
 
 def test_a_check_can_be_regraded(cli, project):
-    project.contract({"a": WRONG}, test=None)
+    project.contract({"a": WRONG}, test=None).edit(rules={"forbidden_paths": ["elsewhere"]})
     commit(project.folder, {"unlisted.yaml": "{name: unlisted, prompt: Fix it.}"})
     write(project.folder, {"answer.txt": "edited\n"})
     for task in ((), ("--task", "unlisted.yaml")):

@@ -101,7 +101,7 @@ COMPILED = {
         "sed -i 's/throw[^;]*;/return {};/' a.js",
     ),
     "go": (
-        f"{warm_go_cache()} && go test -vet=off ./...",
+        "go test -vet=off ./...",
         {
             "go.mod": "module code.example/a\n\ngo 1.20\n",
             "a.go": 'package a\n\nimport "math"\n\n'
@@ -130,6 +130,7 @@ COMPILED = {
 def test_other_languages_and_a_body_that_passes_only_the_first_test(shop, toolchains, language):
     """Go's stub ends the whole program, so the start commit never shows the second test."""
     command, files, fill = COMPILED[language]
+    command = f"{warm_go_cache()} && {command}" if language == "go" else command
     shop.commit("Add twice", files)
     shop.configure(command)
     assert "1 generated task" in (done := generate(shop)).out, done.text
