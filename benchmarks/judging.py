@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,8 @@ def test_add(n):
 
 
 def measure() -> list[Row]:
+    # A sandbox shows only the environments that are on PATH.
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as name:
         return [*checks(Path(name, "checked")), memory(Path(name))]
 

@@ -30,7 +30,7 @@ stranger "$place/uv" tool install -q -p /usr/bin/python3 "agentcompat[all] @ git
 
 for programs in from-wheel/bin .local/bin; do
     stranger "$place/clone/scripts/loopback-only" "$PWD/$programs/agentcompat" demo >demo.txt
-    grep 'went as scripted' demo.txt
+    grep 'Only scripted-good did acceptable work' demo.txt
     stranger "$programs/agenteval" seed builtin:failing-import --dry-run >/dev/null
     stranger PYTHONPATH="$place/clone" "$place/clone/scripts/loopback-only" \
         python3 -m tests.support.first_verdict "$PWD/$programs/agentcompat" "$COMPONENTS/codex/node_modules/.bin/codex"
