@@ -2,13 +2,12 @@
 
 import os
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from agentcompat.common.files import Files
-from agentcompat.git.patches import quoted
+from agentcompat.git.patches import file_commands, quoted
 from agentcompat.git.program import git, scratch_repository, terminated
-from agentcompat.git.tree import GITLINK, CommitTree, parents
+from agentcompat.git.tree import CommitTree, parents
 
 
 def commit_in_checkout(root: Path, tree: CommitTree, files: Files) -> None:
@@ -61,13 +60,3 @@ def _commit(folder: Path, parent: str, files: Files, env: dict[str, str]) -> str
     importing = ("-c", "pack.compression=0", "fast-import", "--quiet", "--date-format=now")
     git(*importing, cwd=folder, stdin=b"".join(stream), env=env)
     return (folder / ".git/refs/heads/main").read_text().strip()
-
-
-def file_commands(files: Files) -> Iterator[bytes]:
-    """For `git fast-import`, to write those that are not deleted."""
-    for path, file in files.items():
-        if file and file.mode == GITLINK:
-            yield b"M %o %s %s\n" % (file.mode, file.content, quoted(path))
-        elif file:
-            yield b"M %o inline %s\ndata %d\n" % (file.mode, quoted(path), len(file.content))
-            yield file.content

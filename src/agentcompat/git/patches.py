@@ -3,10 +3,10 @@
 import codecs
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from agentcompat.common.errors import PatchError
-from agentcompat.common.files import File
+from agentcompat.common.files import File, Files
 from agentcompat.common.machine import is_out_of_space
 from agentcompat.git.attributes import fill_index, read_index
 from agentcompat.git.disk import check_paths, check_size
@@ -23,6 +23,16 @@ def unquoted(written: bytes) -> str:
     return os.fsdecode(codecs.escape_decode(written[1:-1])[0] if written.startswith(b'"') else written)
 
 
+def file_commands(files: Files) -> Iterator[bytes]:
+    """For `git fast-import`, to write those that are not deleted."""
+    for path, file in files.items():
+        if file and file.mode == GITLINK:
+            yield b"M %o %s %s\n" % (file.mode, file.content, quoted(path))
+        elif file:
+            yield b"M %o inline %s\ndata %d\n" % (file.mode, quoted(path), len(file.content))
+            yield file.content
+
+
 def write_patch(tree: CommitTree, edits: Mapping[str, File | None]) -> tuple[bytes, dict[str, str]]:
     """The patch, and the old path of each file that it renames."""
     if not edits:
@@ -32,15 +42,7 @@ def write_patch(tree: CommitTree, edits: Mapping[str, File | None]) -> tuple[byt
     for path, entry in tree.entries(edits).items():
         if entry.mode != FOLDER:
             stream.append(b"M %o %s %s\n" % (entry.mode, entry.sha.encode(), quoted(path)))
-    stream += [header, b"deleteall\n"]
-    for path, file in edits.items():
-        if file and file.mode == GITLINK:
-            stream.append(b"M %o %s %s\n" % (file.mode, file.content, quoted(path)))
-        elif file:
-            stream += [
-                b"M %o inline %s\ndata %d\n" % (file.mode, quoted(path), len(file.content)),
-                file.content,
-            ]
+    stream += [header, b"deleteall\n", *file_commands(edits)]
     with scratch_repository(tree.repository.object_format, tree.object_folders()) as folder:
         git("-c", "pack.compression=0", "fast-import", "--quiet", cwd=folder, stdin=b"".join(stream))
         options = ("-z", "-r", "-M", "--raw", "--patch", "--binary", "--full-index")

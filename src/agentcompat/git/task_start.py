@@ -5,8 +5,7 @@ from dataclasses import replace
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import Files, write_atomically
 from agentcompat.config.task import Task
-from agentcompat.git.committing import file_commands
-from agentcompat.git.patches import apply_patch, quoted
+from agentcompat.git.patches import apply_patch, file_commands, quoted
 from agentcompat.git.program import git, scratch_repository
 from agentcompat.git.start import Start, capture
 

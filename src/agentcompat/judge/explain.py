@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast, get_args
 
+from agentcompat.common.logs import tail
 from agentcompat.common.text import counted, listed
 from agentcompat.ecosystems.results import Case
 from agentcompat.git.change import Change
@@ -106,7 +107,7 @@ def _blockage(seen: Observation) -> str:
     if seen.service_error:
         return f"a service does not start: {seen.service_error}"
     result = seen.setup[-1]
-    said = "\n".join(result.stderr.read_text(errors="replace").strip().splitlines()[-3:])[-500:]
+    said = "\n".join(tail(result.stderr).splitlines()[-3:])[-500:]
     return f"the project cannot be installed: `{result.command}` {result.ending}. {said}".strip()
 
 

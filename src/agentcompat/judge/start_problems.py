@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from agentcompat.common.logs import tail
 from agentcompat.common.text import listed
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import ecosystem_of, names
@@ -46,7 +47,7 @@ def start_problems(task: Task, seen: Observation) -> Iterator[str]:
     """Of the test commands, without the hidden tests."""
     for build in seen.builds:
         if build.exit_code in _NOT_EXECUTABLE:
-            said = build.stderr.read_text(errors="replace").strip()[-300:] if build.stderr.exists() else ""
+            said = tail(build.stderr)[-300:] if build.stderr.exists() else ""
             yield f"the build command `{build.command}` cannot start: {said}. {_FIX}"
     runs = list(seen.suites.values())
     for run in runs:
