@@ -20,7 +20,7 @@ from agentcompat.config.task import TaskFile
 from tests.support.components import CHECKOUT
 from tests.support.repos import commit, git, make_repo, write
 
-PAGES = {path.name: path for path in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md")))}
+PAGES = {path.name: path for path in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md")))}
 
 # These need a forge, a cluster, a client or other people's data. They are parsed here, and run by their own tests.
 ELSEWHERE = re.compile(r"--scheduler|--webhook|--org|^(webhook|timeline|mcp|reset|import) |shard1")

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The agent CLIs that the conformance suite drives. docs/agents.md lists the same versions.
+# The agent CLIs that the conformance suite drives. docs/reference/agents.md lists the same versions.
 . "$(dirname "$0")/../common.sh"
 
 debian openssl zstd # for the mock of their providers

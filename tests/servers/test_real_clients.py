@@ -27,7 +27,10 @@ def shell(line, folder):
 def set_up(name, folder, monkeypatch):
     install_real(monkeypatch, name)
     monkeypatch.setenv("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1")
-    shell(re.search(f"^{name} mcp add .*", (CHECKOUT / "docs/mcp.md").read_text(), re.MULTILINE)[0], folder)
+    shell(
+        re.search(f"^{name} mcp add .*", (CHECKOUT / "docs/reference/mcp.md").read_text(), re.MULTILINE)[0],
+        folder,
+    )
 
 
 def next_call(body, call=None, text=None):

@@ -74,7 +74,7 @@ class Rig:
 
 def documented(heading, language):
     """The first such example under a heading of the manual."""
-    section = (CHECKOUT / "docs/agents.md").read_text().partition(f"# {heading}\n")[2]
+    section = (CHECKOUT / "docs/reference/agents.md").read_text().partition(f"# {heading}\n")[2]
     return section.partition(f"```{language}\n")[2].partition("```")[0]
 
 

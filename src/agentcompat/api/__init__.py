@@ -1,4 +1,4 @@
-"""The public Python functions, which the commands call. docs/python-api.md describes them.
+"""The public Python functions, which the commands call. docs/reference/python-api.md describes them.
 
 Each name is imported on first use, so that a command pays only for what it needs.
 """

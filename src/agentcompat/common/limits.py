@@ -1,4 +1,4 @@
-"""The sizes past which input is refused or cut. docs/limits.md states them for users."""
+"""The sizes past which input is refused or cut. docs/reference/limits.md states them for users."""
 
 MIB = 1024 * 1024
 

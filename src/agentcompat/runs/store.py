@@ -1,4 +1,4 @@
-"""Runs as plain files. docs/running.md describes the layout."""
+"""Runs as plain files. docs/reference/running.md describes the layout."""
 
 import fcntl
 import json
