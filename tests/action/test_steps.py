@@ -159,11 +159,11 @@ def test_a_pull_request_cannot_bring_its_own_task(shop):
         ({"clone": ["--depth=1"]}, "fetch-depth: 0"),
     ],
 )
-def test_a_mistake_is_an_error_with_its_cure(shop, options, cure):
+def test_a_mistake_is_an_error_with_its_cure(shop, options, advice):
     project = shop(**NO_COMMANDS).push({"README": "Hello"})
     job = project.job(**{"event": project.event(fork=True)} | options)
     assert (job.failed, job.verdict) == (True, "ERROR")
-    assert cure in commands(job)[0]
+    assert advice in commands(job)[0]
     assert "No verdict" in job.summary
     assert not (project.runner.workspace / "ran").exists()
 

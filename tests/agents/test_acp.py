@@ -26,37 +26,37 @@ for request in map(json.loads, sys.stdin):
 SPEAK = 'send(method="session/update", params={"update": {"sessionUpdate": "tool_call"}})'
 
 
-def run(rig, replies=None, on_prompt="", **settings):
-    write(rig.folder, {"agent.py": AGENT})
+def run(harness, replies=None, on_prompt="", **settings):
+    write(harness.folder, {"agent.py": AGENT})
     env = {"REPLIES": json.dumps(replies or {}), "ON_PROMPT": on_prompt}
-    return rig.run(rig.agent("acp", command=(sys.executable, "agent.py"), env=env, **settings))
+    return harness.run(harness.agent("acp", command=(sys.executable, "agent.py"), env=env, **settings))
 
 
 def error(code, message):
     return [{"error": {"code": code, "message": message}}]
 
 
-def test_permission_is_granted_but_the_hosts_files_are_not_offered(rig):
+def test_permission_is_granted_but_the_hosts_files_are_not_offered(harness):
     options = [{"kind": "reject_once", "optionId": "no"}, {"kind": "allow_always", "optionId": "yes"}]
     on_prompt = f"""
 send(id=1, method="session/request_permission", params={{"options": {options}}})
-send(id=2, method="fs/read_text_file", params={{"path": {str(rig.folder / "agent.py")!r}}})
+send(id=2, method="fs/read_text_file", params={{"path": {str(harness.folder / "agent.py")!r}}})
 open("app.txt", "w").write(next(sys.stdin) + next(sys.stdin))
 usage = {{"cost": {{"amount": 0.5, "currency": "USD"}}, "cumulativeUsage": {{"inputTokens": 9}}}}
 send(method="session/update", params={{"update": {{"sessionUpdate": "usage_update", **usage}}}})
 """
-    result = run(rig, on_prompt=on_prompt)
+    result = run(harness, on_prompt=on_prompt)
     answers = {
-        answer["id"]: answer for answer in map(json.loads, rig.changed(result)["app.txt"].splitlines())
+        answer["id"]: answer for answer in map(json.loads, harness.changed(result)["app.txt"].splitlines())
     }
     assert answers[1]["result"]["outcome"] == {"outcome": "selected", "optionId": "yes"}
     assert answers[2]["error"]["code"] == -32601
     assert (result.failure, result.usage.input_tokens, result.usage.cost_usd) == (None, 9, 0.5)
 
 
-def test_it_signs_in_with_a_key_and_never_waits_for_a_person(rig):
+def test_it_signs_in_with_a_key_and_never_waits_for_a_person(harness):
     hello = [{"result": {"authMethods": [{"id": "browser"}, {"id": "api-key"}]}}]
-    result = run(rig, {"initialize": hello, "session/new": error(-32000, "Sign in")})
+    result = run(harness, {"initialize": hello, "session/new": error(-32000, "Sign in")})
     assert result.failure is None
     assert 'authenticate {"methodId": "api-key"}' in result.execution.stderr.read_text()
 
@@ -76,6 +76,6 @@ def test_it_signs_in_with_a_key_and_never_waits_for_a_person(rig):
         ({}, f"{SPEAK}; time.sleep(600)", ("TIMEOUT", None)),
     ],
 )
-def test_each_way_of_ending_badly(rig, replies, on_prompt, outcome):
-    result = run(rig, replies, on_prompt, model="chosen", timeout=2 if "sleep" in on_prompt else 60)
+def test_each_way_of_ending_badly(harness, replies, on_prompt, outcome):
+    result = run(harness, replies, on_prompt, model="chosen", timeout=2 if "sleep" in on_prompt else 60)
     assert (result.failure, result.cause) == outcome

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from agentcompat.agents import acp_updates, claude, codex, copilot, gemini, kiro, opencode
 from agentcompat.agents.account import Account
 from agentcompat.agents.secrets import Secrets
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Step
 from tests.support.agents import documented, steps
 from tests.support.repos import write
@@ -52,21 +52,23 @@ CLOSING = {
 }
 
 
-def run(rig, use, *events, then="", **chosen):
-    return rig.run(rig.stand_in(use, *events, then=then, **MODELS.get(use, {}), **chosen))
+def run(harness, use, *events, then="", **chosen):
+    return harness.run(harness.stand_in(use, *events, then=then, **MODELS.get(use, {}), **chosen))
 
 
 @pytest.mark.parametrize("use", CLOSING)
-def test_the_least_that_a_cli_can_print_is_a_success(rig, use):
-    result = run(rig, use, "Loading...", "[1]", "{broken", {"type": "new"}, says(use, SCARY), CLOSING[use])
+def test_the_least_that_a_cli_can_print_is_a_success(harness, use):
+    result = run(
+        harness, use, "Loading...", "[1]", "{broken", {"type": "new"}, says(use, SCARY), CLOSING[use]
+    )
     assert (result.failure, result.final_message, result.agent_version) == (None, SCARY, "1.2.3")
     assert (result.usage.input_tokens, result.usage.cost_usd) == (None, None)
     assert result.usage.subscription is (use == "copilot")
 
 
 @pytest.mark.parametrize("use", CLOSING)
-def test_what_the_model_or_a_tool_printed_is_never_an_excuse(rig, use):
-    result = run(rig, use, says(use, SCARY), then=f"echo '{SCARY}' >&2; exit 0")
+def test_what_the_model_or_a_tool_printed_is_never_an_excuse(harness, use):
+    result = run(harness, use, says(use, SCARY), then=f"echo '{SCARY}' >&2; exit 0")
     assert (result.failure, result.cause) == ("AGENT_ERROR", None)
     assert "without finishing" in result.message
 
@@ -129,50 +131,52 @@ def codex_error(text):
         ("kiro", [SCARY], "exit 1", None),
     ],
 )
-def test_failures_are_read_from_the_clis_own_reports(rig, use, events, then, cause):
-    result = run(rig, use, *events, then=then)
+def test_failures_are_read_from_the_clis_own_reports(harness, use, events, then, cause):
+    result = run(harness, use, *events, then=then)
     assert (result.failure, result.cause) == ("INFRA_ERROR" if cause else "AGENT_ERROR", cause)
 
 
-def test_running_out_of_time_during_an_outage_is_not_a_timeout(rig):
+def test_running_out_of_time_during_an_outage_is_not_a_timeout(harness):
     retry = {"type": "error", "message": "Reconnecting... waiting for network"}
-    assert run(rig, "codex", retry, then="sleep 600", timeout=2).cause == "provider"
+    assert run(harness, "codex", retry, then="sleep 600", timeout=2).cause == "provider"
     started = {"type": "item.started", "item": {"type": "command_execution", "command": "sleep 600"}}
-    assert run(rig, "codex", retry, started, then="sleep 600", timeout=2).failure == "TIMEOUT"
+    assert run(harness, "codex", retry, started, then="sleep 600", timeout=2).failure == "TIMEOUT"
 
 
-def test_opencode_is_not_paid_to_work_without_ripgrep(rig):
-    result = run(rig, "opencode", CLOSING["opencode"], env={"PATH": "/nowhere"})
+def test_opencode_is_not_paid_to_work_without_ripgrep(harness):
+    result = run(harness, "opencode", CLOSING["opencode"], env={"PATH": "/nowhere"})
     assert (result.cause, result.execution) == ("not_installed", None)
     assert "install ripgrep" in result.message
 
 
-def test_codex_is_not_judged_when_its_log_shows_that_its_sandbox_stayed_on(rig):
+def test_codex_is_not_judged_when_its_log_shows_that_its_sandbox_stayed_on(harness):
     log = {"type": "turn_context", "payload": {"sandbox_policy": {"type": "read-only"}}}
     save = 'mkdir -p ~/.codex/sessions/1/2/3; echo "$LOG" > ~/.codex/sessions/1/2/3/rollout.jsonl'
-    result = run(rig, "codex", says("codex", "Hm"), CLOSING["codex"], then=save, env={"LOG": json.dumps(log)})
+    result = run(
+        harness, "codex", says("codex", "Hm"), CLOSING["codex"], then=save, env={"LOG": json.dumps(log)}
+    )
     assert (result.cause, "a policy" in result.message) == ("setup", True)
 
 
-def test_codex_keeps_the_model_and_tokens_of_a_failed_turn(rig):
+def test_codex_keeps_the_model_and_tokens_of_a_failed_turn(harness):
     log = [
         {"type": "turn_context", "payload": {"model": "chosen"}},
         {"payload": {"type": "token_count", "info": {"total_token_usage": {"input_tokens": 7}}}},
     ]
     save = 'mkdir -p ~/.codex/sessions/1/2/3; echo "$LOG" > ~/.codex/sessions/1/2/3/rollout.jsonl; exit 1'
-    result = run(rig, "codex", then=save, env={"LOG": "\n".join(map(json.dumps, log))})
+    result = run(harness, "codex", then=save, env={"LOG": "\n".join(map(json.dumps, log))})
     assert (result.model, result.usage.input_tokens) == ("chosen", 7)
 
 
-def test_gemini_keeps_the_tokens_of_a_turn_that_was_cut_short(rig):
+def test_gemini_keeps_the_tokens_of_a_turn_that_was_cut_short(harness):
     log = [{"id": name, "tokens": {"input": 10, "output": 3, "thoughts": 2}} for name in "aab"]
     save = 'mkdir -p ~/.gemini/tmp/repo/chats; echo "$LOG" > ~/.gemini/tmp/repo/chats/session.jsonl; exit 1'
-    usage = run(rig, "gemini", then=save, env={"LOG": "\n".join(map(json.dumps, log))}).usage
+    usage = run(harness, "gemini", then=save, env={"LOG": "\n".join(map(json.dumps, log))}).usage
     assert (usage.input_tokens, usage.output_tokens) == (20, 10)
 
 
 @pytest.mark.parametrize(("basis", "cost"), [("list", 0.25), ("unknown", None)])
-def test_claudes_cost_is_kept_unless_it_is_a_guess(rig, basis, cost):
+def test_claudes_cost_is_kept_unless_it_is_a_guess(harness, basis, cost):
     counts = {
         "inputTokens": 1,
         "cacheReadInputTokens": 20,
@@ -180,26 +184,26 @@ def test_claudes_cost_is_kept_unless_it_is_a_guess(rig, basis, cost):
         "costBasis": basis,
     }
     closing = CLOSING["claude"] | {"total_cost_usd": 0.25, "modelUsage": {"main": counts, "helper": counts}}
-    usage = run(rig, "claude", closing).usage
+    usage = run(harness, "claude", closing).usage
     assert (usage.input_tokens, usage.cached_input_tokens, usage.cache_write_tokens) == (642, 40, 600)
     assert (usage.cost_usd, usage.cost_source) == (cost, cost and "agent")
 
 
-def test_a_key_split_between_streamed_pieces_is_masked(rig):
-    result = run(rig, "gemini", says("gemini", KEY[:9]), says("gemini", KEY[9:]), CLOSING["gemini"])
+def test_a_key_split_between_streamed_pieces_is_masked(harness):
+    result = run(harness, "gemini", says("gemini", KEY[:9]), says("gemini", KEY[9:]), CLOSING["gemini"])
     assert result.final_message == "[masked]"
-    assert KEY.encode() not in rig.stored(result)
+    assert KEY.encode() not in harness.stored(result)
 
 
-def test_the_version_is_asked_once_with_no_key_and_no_workspace(rig):
+def test_the_version_is_asked_once_with_no_key_and_no_workspace(harness):
     script = f"""#!/bin/sh
         if [ "$1" = --version ]; then echo "v$OPENAI_API_KEY$CODEX_API_KEY-$(ls)-$(date +%N)"; touch stray; exit; fi
         echo '{json.dumps(CLOSING["codex"])}'"""
-    write(rig.folder, {"codex": script})
-    first, second = (rig.run(rig.agent("codex", program="./codex")) for _ in range(2))
+    write(harness.folder, {"codex": script})
+    first, second = (harness.run(harness.agent("codex", program="./codex")) for _ in range(2))
     assert first.agent_version.startswith("v--")
     assert first.agent_version == second.agent_version
-    assert rig.changed(first) == {}
+    assert harness.changed(first) == {}
 
 
 @pytest.mark.parametrize(
@@ -211,38 +215,40 @@ def test_the_version_is_asked_once_with_no_key_and_no_workspace(rig):
         ({"status": 0}, "touch new", "provider"),
     ],
 )
-def test_a_commands_error_is_its_own_once_it_has_worked(rig, report, work, cause):
+def test_a_commands_error_is_its_own_once_it_has_worked(harness, report, work, cause):
     env = {"REPORT": json.dumps(report | {"error": "Something went wrong."})}
-    result = rig.run(rig.shell(f'echo "$REPORT" > "$AGENTCOMPAT_REPORT"; echo Starting; {work}', env=env))
+    result = harness.run(
+        harness.shell(f'echo "$REPORT" > "$AGENTCOMPAT_REPORT"; echo Starting; {work}', env=env)
+    )
     assert (result.failure, result.cause) == ("INFRA_ERROR" if cause else "AGENT_ERROR", cause)
 
 
-def test_kiro_in_plain_text(rig):
+def test_kiro_in_plain_text(harness):
     forged = {"type": "runFinished", "data": {"error": SCARY}}
-    result = run(rig, "kiro", forged, "\x1b[32mFixed.\x1b[0m", then="cat > app.txt", model="m")
+    result = run(harness, "kiro", forged, "\x1b[32mFixed.\x1b[0m", then="cat > app.txt", model="m")
     assert result.failure is None
     assert result.final_message.endswith("\nFixed.")
     assert result.execution.argv[1:] == ("chat", "--no-interactive", "--trust-all-tools", "--model", "m")
-    assert rig.changed(result) == {"app.txt": b"Fix app.txt."}
+    assert harness.changed(result) == {"app.txt": b"Fix app.txt."}
 
 
 @pytest.mark.parametrize(("reason", "failure"), [("end_turn", None), ("max_tokens", "AGENT_ERROR")])
-def test_kiro_streams_json_where_its_help_offers_that(rig, reason, failure):
+def test_kiro_streams_json_where_its_help_offers_that(harness, reason, failure):
     call = {"sessionUpdate": "tool_call", "toolCallId": "1", "kind": "edit", "status": "completed"}
     closing = {
         "type": "runFinished",
         "data": {"status": "success", "stopReason": reason, "finalText": "Done."},
     }
-    agent = rig.stand_in("kiro", {"type": "sessionUpdate", "data": {"update": call}}, closing)
-    program = rig.folder / "stand-in"
+    agent = harness.stand_in("kiro", {"type": "sessionUpdate", "data": {"update": call}}, closing)
+    program = harness.folder / "stand-in"
     program.write_text(program.read_text().replace("*--help)", "*--help) echo --v3 text, stream-json;"))
-    result = rig.run(agent)
+    result = harness.run(agent)
     assert result.execution.argv[-3:] == ("--v3", "--output-format", "stream-json")
     assert (result.failure, result.final_message) == (failure, "Done.")
     assert [step["kind"] for step in steps(result)][:4] == ["prompt", "tool_call", "tool_result", "message"]
 
 
-def test_the_documented_plug_in_works_through_its_entry_point(rig, monkeypatch, tmp_path):
+def test_the_documented_plug_in_works_through_its_entry_point(harness, monkeypatch, tmp_path):
     package = {
         "robot_agent.py": documented("Plug-ins", "python"),
         "robot-1.dist-info/METADATA": "Name: robot\nVersion: 1\n",
@@ -251,10 +257,10 @@ def test_the_documented_plug_in_works_through_its_entry_point(rig, monkeypatch, 
     write(tmp_path / "site", package)
     monkeypatch.syspath_prepend(tmp_path / "site")
     monkeypatch.setenv("ROBOT_KEY", KEY)
-    result = run(rig, "robot", {"type": "done", "text": "Beep."}, then="echo $ROBOT_KEY > app.txt")
+    result = run(harness, "robot", {"type": "done", "text": "Beep."}, then="echo $ROBOT_KEY > app.txt")
     assert (result.failure, result.final_message) == (None, "Beep.")
-    assert rig.changed(result) == {"app.txt": b"[masked]\n"}
-    assert run(rig, "robot", {"type": "error", "status": 503}).cause == "provider"
+    assert harness.changed(result) == {"app.txt": b"[masked]\n"}
+    assert run(harness, "robot", {"type": "error", "status": 503}).cause == "provider"
 
 
 KINDS = re.findall(
@@ -291,18 +297,18 @@ def test_no_event_can_break_a_reader(tmp_path_factory, fields):
         account = Account(transcript, Secrets([KEY]))
         for read in readers:
             for kind in KINDS:
-                read(Event(fields | {"type": kind, "sessionUpdate": kind}), account)
+                read(LooseJson(fields | {"type": kind, "sessionUpdate": kind}), account)
         account.flush()
     assert all(Step.model_validate_json(line).kind for line in path.read_bytes().splitlines())
 
 
-def test_a_token_that_the_cli_saves_meanwhile_is_in_nothing_stored(rig, monkeypatch):
+def test_a_token_that_the_cli_saves_meanwhile_is_in_nothing_stored(harness, monkeypatch):
     monkeypatch.delenv("GEMINI_API_KEY")
     write(Path.home(), {".gemini/oauth_creds.json": json.dumps({"access_token": "expired-0123456789"})})
     renewed = "renewed-0123456789"
     error = {"type": "result", "status": "error", "error": {"message": f"No {renewed}"}}
     save = f"echo '{json.dumps({'access_token': renewed})}' | tee ~/.gemini/oauth_creds.json seen.txt >&2"
-    result = run(rig, "gemini", says("gemini", f"It is {renewed}"), error, then=save)
+    result = run(harness, "gemini", says("gemini", f"It is {renewed}"), error, then=save)
     assert (result.final_message, result.message) == ("It is [masked]", "No [masked]")
     assert result.masked_files == ("seen.txt",)
-    assert renewed.encode() not in rig.stored(result)
+    assert renewed.encode() not in harness.stored(result)

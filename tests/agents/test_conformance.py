@@ -26,16 +26,16 @@ class Subject:
     impatient: dict
     """Settings that cut its own retries short, so that the suite is quick."""
 
-    def agent(self, rig, model, **settings):
+    def agent(self, harness, model, **settings):
         settings = {"base_url": model.url, "model": "scripted-model", **settings}
         if self.name == "aider":
-            write(rig.folder, {"tools/run-aider.py": documented("Aider", "python")})
+            write(harness.folder, {"tools/run-aider.py": documented("Aider", "python")})
             recipe = yaml.safe_load(documented("Aider", "yaml"))["agents"]["aider"]
             recipe |= {"allow_hosts": (), "base_url": f"{model.url}/v1", "args": ("app.txt",)}
-            return rig.agent(**settings | recipe)
+            return harness.agent(**settings | recipe)
         if self.name == "acp-gemini":
             env = {"GOOGLE_GEMINI_BASE_URL": model.url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-            return rig.agent(
+            return harness.agent(
                 "acp", command=("gemini", "--acp"), pass_env="GEMINI_API_KEY", env=env, **settings
             )
         if self.name == "acp-opencode":
@@ -48,10 +48,10 @@ class Subject:
             config = {"provider": {"gateway": gateway}, "agent": {"title": {"disable": True}}}
             env = {"OPENCODE_CONFIG_CONTENT": json.dumps(config), "OPENCODE_DISABLE_MODELS_FETCH": "1"}
             settings["model"] = "gateway/scripted-model"
-            return rig.agent(
+            return harness.agent(
                 "acp", command=("opencode", "acp"), pass_env="OPENAI_API_KEY", env=env, **settings
             )
-        return rig.agent(self.name, **settings)
+        return harness.agent(self.name, **settings)
 
     def fixing(self, **script):
         if self.name == "aider":
@@ -83,18 +83,18 @@ def subject(request, monkeypatch):
     return request.param
 
 
-def test_success_gives_the_patch_the_transcript_and_the_token_counts(subject, rig):
+def test_success_gives_the_patch_the_transcript_and_the_token_counts(subject, harness):
     names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
-    commit(rig.repo, {name: f"Marker of {name}.\n" for name in names})
+    commit(harness.repo, {name: f"Marker of {name}.\n" for name in names})
     with subject.fixing(says="It is fixed. 401 Unauthorized is handled.") as model:
-        result = rig.run(subject.agent(rig, model))
+        result = harness.run(subject.agent(harness, model))
     assert result.failure is None, result.message
-    assert rig.changed(result) == {"app.txt": b"fixed\n"}
+    assert harness.changed(result) == {"app.txt": b"fixed\n"}
     assert "It is fixed." in result.final_message
     assert result.agent_version == subject.version
     assert result.model.endswith(("scripted-model", "gpt-4o"))
     assert all(KEY in request.headers for request in model.requests)
-    assert KEY.encode() not in rig.stored(result)
+    assert KEY.encode() not in harness.stored(result)
     replies, usage = len(model.requests), result.usage
     if subject.name.startswith("acp"):  # neither sends the protocol's running totals
         assert (usage.input_tokens, usage.output_tokens) == (None, None)
@@ -115,34 +115,34 @@ def test_success_gives_the_patch_the_transcript_and_the_token_counts(subject, ri
         assert not any(f'{name}"' in tools for name in ('"web_search', '"google_web_search', '"websearch'))
 
 
-def test_no_change_is_an_empty_patch_and_a_huge_prompt_arrives_whole(subject, rig):
+def test_no_change_is_an_empty_patch_and_a_huge_prompt_arrives_whole(subject, harness):
     prompt = f"--first {'Änderung $(x) ' * 15_000}last"
     with ScriptedModel(says="Nothing to do.") as model:
-        result = rig.run(subject.agent(rig, model), prompt=prompt)
+        result = harness.run(subject.agent(harness, model), prompt=prompt)
     assert result.failure is None, result.message
     assert result.patch.read_bytes() == b""
     assert json.dumps(prompt)[1:-1] in model.requests[0].text
 
 
-def test_a_rejected_key_is_not_retried_for_minutes(subject, rig):
+def test_a_rejected_key_is_not_retried_for_minutes(subject, harness):
     with ScriptedModel(then=401, error=f"Incorrect API key provided: {KEY}") as model:
-        result = rig.run(subject.agent(rig, model))
+        result = harness.run(subject.agent(harness, model))
     assert (result.failure, result.cause) == ("INFRA_ERROR", "auth"), result.message
     assert len(model.requests) <= 4
-    assert KEY.encode() not in rig.stored(result)
+    assert KEY.encode() not in harness.stored(result)
 
 
 @pytest.mark.parametrize(("status", "cause"), [(429, "rate_limit"), (503, "provider")])
-def test_a_rate_limit_or_an_outage_is_not_the_agents_fault(subject, rig, status, cause):
+def test_a_rate_limit_or_an_outage_is_not_the_agents_fault(subject, harness, status, cause):
     with subject.fixing(then=status, error=HTTPStatus(status).phrase) as model:
-        result = rig.run(subject.agent(rig, model, **subject.impatient))
+        result = harness.run(subject.agent(harness, model, **subject.impatient))
     assert (result.failure, result.cause) == ("INFRA_ERROR", cause), result.message
     assert not result.quota_exhausted
 
 
-def test_a_model_that_never_answers_is_not_the_agents_timeout(subject, rig):
+def test_a_model_that_never_answers_is_not_the_agents_timeout(subject, harness):
     with ScriptedModel(then="hang") as model:
-        result = rig.run(subject.agent(rig, model, timeout=3))
+        result = harness.run(subject.agent(harness, model, timeout=3))
     # Nothing shows whether the model behind a `command` has answered.
     expected = ("TIMEOUT", None) if subject.name == "aider" else ("INFRA_ERROR", "provider")
     assert (result.failure, result.cause) == expected, result.message

@@ -20,7 +20,7 @@ GATEWAY = "https://gateway.example.com"
 
 
 @pytest.fixture
-def attempt(rig, monkeypatch, default_hosts):
+def attempt(harness, monkeypatch, default_hosts):
     """Gives the result, and the mock that the CLI spoke to."""
 
     def run(name, *commands, settings=None, **script):
@@ -28,14 +28,16 @@ def attempt(rig, monkeypatch, default_hosts):
         install_real(monkeypatch, credential.use)
         credential.install(monkeypatch)
         with default_hosts(*commands, **script) as hosts:
-            return rig.run(rig.agent(credential.use, **{"model": credential.model} | (settings or {}))), hosts
+            return harness.run(
+                harness.agent(credential.use, **{"model": credential.model} | (settings or {}))
+            ), hosts
 
     return run
 
 
-def assert_fixed(rig, result):
+def assert_fixed(harness, result):
     assert result.failure is None, result.message
-    assert rig.changed(result)["app.txt"] == b"fixed\n"
+    assert harness.changed(result)["app.txt"] == b"fixed\n"
 
 
 def assert_not_judged(result, cause, said):
@@ -45,17 +47,17 @@ def assert_not_judged(result, cause, said):
 
 
 @pytest.mark.parametrize("name", CREDENTIALS)
-def test_each_key_and_login_completes_a_task(rig, attempt, name):
+def test_each_key_and_login_completes_a_task(harness, attempt, name):
     credential = CREDENTIALS[name]
     shown = "cat ~/.codex/auth.json ~/.claude/.credentials.json ~/.gemini/oauth_creds.json ~/.local/share/*/auth.json"
     result, hosts = attempt(name, f"{FIX}; ({shown}; env) | tee seen.txt")
-    assert_fixed(rig, result)
+    assert_fixed(harness, result)
     assert credential.host in hosts.hosts_given(credential.token)
     assert (result.usage.input_tokens, result.usage.output_tokens) == (2 * wire.INPUT, 2 * wire.OUTPUT)
     assert result.usage.subscription is credential.subscription
     assert result.execution.refused_hosts == ()
-    assert credential.token.encode() not in rig.stored(result)
-    assert REFRESH.encode() not in rig.stored(result)
+    assert credential.token.encode() not in harness.stored(result)
+    assert REFRESH.encode() not in harness.stored(result)
     assert name == "gemini login" or not any(REFRESH in request.text for request in hosts.requests)
 
 
@@ -81,19 +83,19 @@ def test_a_request_that_the_agent_spoils_later_is_its_own_fault(attempt, name):
         ("opencode key", {"ANTHROPIC_BASE_URL": GATEWAY}, {}),
     ],
 )
-def test_a_gateways_key_goes_only_to_the_gateway(rig, attempt, monkeypatch, name, variables, files):
+def test_a_gateways_key_goes_only_to_the_gateway(harness, attempt, monkeypatch, name, variables, files):
     for variable, value in variables.items():
         monkeypatch.setenv(variable, value)
     write(Path.home(), files)
     result, hosts = attempt(name, FIX)
-    assert_fixed(rig, result)
+    assert_fixed(harness, result)
     assert hosts.hosts_given(KEY) == {"gateway.example.com"}
 
 
-def test_codex_follows_its_workspace_to_another_region(rig, attempt):
+def test_codex_follows_its_workspace_to_another_region(harness, attempt):
     workspace = mock.codex_workspace("https://us.chatgpt.com", "us")
     result, hosts = attempt("codex login", FIX, answers={mock.CODEX_DISCOVERY: workspace})
-    assert_fixed(rig, result)
+    assert_fixed(harness, result)
     assert "us.chatgpt.com" in hosts.hosts_given(mock.ACCESS)
 
 
@@ -108,15 +110,15 @@ def test_codex_is_not_blamed_for_a_model_that_its_login_is_not_offered(attempt):
     assert_not_judged(result, "provider", "model is not supported")
 
 
-def test_a_token_that_the_cli_renews_is_masked_too(rig, attempt, monkeypatch):
+def test_a_token_that_the_cli_renews_is_masked_too(harness, attempt, monkeypatch):
     saved = CREDENTIALS["gemini login"].files[".gemini/oauth_creds.json"]
     monkeypatch.setitem(saved, "expiry_date", 1)
     renewed = {"access_token": "ya29.renewed-0123456789", "expires_in": 3600, "token_type": "Bearer"}
     show = f"{FIX}; cat ~/.gemini/oauth_creds.json | tee seen.txt"
     result, hosts = attempt("gemini login", show, answers={"oauth2.googleapis.com/token": renewed})
-    assert_fixed(rig, result)
+    assert_fixed(harness, result)
     assert "cloudcode-pa.googleapis.com" in hosts.hosts_given(renewed["access_token"])
-    assert renewed["access_token"].encode() not in rig.stored(result)
+    assert renewed["access_token"].encode() not in harness.stored(result)
 
 
 def test_a_personal_google_login_is_told_to_use_a_key(attempt):
@@ -139,9 +141,9 @@ def test_an_untrusted_certificate_is_not_the_agents_fault(attempt, monkeypatch):
 
 
 @pytest.mark.parametrize(("model", "priced"), [("claude-of-tomorrow", False), ("claude-sonnet-4-5", True)])
-def test_opencode_runs_a_new_model_and_keeps_what_it_knows_of_an_old_one(rig, attempt, model, priced):
+def test_opencode_runs_a_new_model_and_keeps_what_it_knows_of_an_old_one(harness, attempt, model, priced):
     result, hosts = attempt("opencode key", FIX, settings={"model": f"anthropic/{model}"})
-    assert_fixed(rig, result)
+    assert_fixed(harness, result)
     assert hosts.requests[0].body["model"] == model
     assert (result.usage.cost_source == "agent") is priced
 
@@ -191,11 +193,11 @@ def test_an_agent_that_a_policy_handicaps_is_not_judged(attempt, name, policy, s
     assert_not_judged(attempt(name, FIX, answers=policy)[0], "setup", said)
 
 
-def test_a_rule_of_the_repositorys_or_one_that_was_never_met_is_no_handicap(rig, attempt):
-    commit(rig.repo, {".claude/settings.json": json.dumps({"permissions": {"deny": ["Bash(touch:*)"]}})})
+def test_a_rule_of_the_repositorys_or_one_that_was_never_met_is_no_handicap(harness, attempt):
+    commit(harness.repo, {".claude/settings.json": json.dumps({"permissions": {"deny": ["Bash(touch:*)"]}})})
     result, _ = attempt("claude key", "touch denied", FIX, answers=claude_policy(deny=["Read(.env)"]))
     assert result.failure is None, result.message
-    assert rig.changed(result) == {"app.txt": b"fixed\n"}
+    assert harness.changed(result) == {"app.txt": b"fixed\n"}
 
 
 HOOK = "touch hooked"
@@ -212,20 +214,20 @@ HOOKS = {
 
 
 @pytest.mark.parametrize("name", HOOKS)
-def test_the_repositorys_hooks_run(rig, attempt, name):
+def test_the_repositorys_hooks_run(harness, attempt, name):
     path, hooks = HOOKS[name]
-    commit(rig.repo, {path: json.dumps(hooks)})
-    assert "hooked" in rig.changed(attempt(name)[0])
+    commit(harness.repo, {path: json.dumps(hooks)})
+    assert "hooked" in harness.changed(attempt(name)[0])
 
 
-def test_codex_takes_the_repositorys_config_but_not_its_web_search(rig, attempt):
-    commit(rig.repo, {".codex/config.toml": 'model = "ours"\nweb_search = "live"\n'})
+def test_codex_takes_the_repositorys_config_but_not_its_web_search(harness, attempt):
+    commit(harness.repo, {".codex/config.toml": 'model = "ours"\nweb_search = "live"\n'})
     result, hosts = attempt("codex key")
     assert result.model == "ours"
     assert "web_search" not in json.dumps(hosts.requests[0].body["tools"])
 
 
-def test_a_prompt_that_a_hook_blocks_is_not_judged(rig, attempt):
+def test_a_prompt_that_a_hook_blocks_is_not_judged(harness, attempt):
     hooks = {"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}}
-    commit(rig.repo, {".claude/settings.json": json.dumps(hooks)})
+    commit(harness.repo, {".claude/settings.json": json.dumps(hooks)})
     assert_not_judged(attempt("claude key", FIX)[0], "setup", "without asking the model")

@@ -40,9 +40,9 @@ LOGINS = {
 }
 
 
-def refusal(rig, agent, kind=InfraError, **task):
+def refusal(harness, agent, kind=InfraError, **task):
     with pytest.raises(kind) as raised:
-        rig.preflight(agent, **task)
+        harness.preflight(agent, **task)
     return raised.value
 
 
@@ -55,49 +55,55 @@ def _bare_path(monkeypatch, tmp_path):
 
 
 @pytest.mark.usefixtures("_bare_path")
-def test_a_missing_program_comes_with_its_cure(rig, tmp_path):
-    write(rig.folder, {"plain": "text", "crlf": "#!/bin/sh\r\n", "exotic": "#!/usr/bin/env -S nothing -x\n"})
+def test_a_missing_program_comes_with_its_cure(harness, tmp_path):
+    write(
+        harness.folder, {"plain": "text", "crlf": "#!/bin/sh\r\n", "exotic": "#!/usr/bin/env -S nothing -x\n"}
+    )
     cures = [
-        (rig.agent("codex"), "npm install -g @openai/codex"),
-        (rig.agent("claude", program="tools/claude"), "no program at"),
-        (rig.agent(command=("our-agent --headless",)), "not a shell line"),
-        (rig.agent(command=("./plain",)), "chmod +x"),
-        (rig.agent(command=("./crlf",)), "CRLF"),
-        (rig.agent(command=("./exotic",)), "needs nothing"),
+        (harness.agent("codex"), "npm install -g @openai/codex"),
+        (harness.agent("claude", program="tools/claude"), "no program at"),
+        (harness.agent(command=("our-agent --headless",)), "not a shell line"),
+        (harness.agent(command=("./plain",)), "chmod +x"),
+        (harness.agent(command=("./crlf",)), "CRLF"),
+        (harness.agent(command=("./exotic",)), "needs nothing"),
     ]
-    for agent, cure in cures:
-        error = refusal(rig, agent)
+    for agent, advice in cures:
+        error = refusal(harness, agent)
         assert error.cause == "not_installed"
-        assert cure in error.message
+        assert advice in error.message
     write(tmp_path / "bin", {"kiro-cli": "#!/bin/sh\n"})
     assert installed_agents() == ["kiro"]
-    assert find_program(adapter_for(rig.agent("kiro"))).argv == (str(tmp_path / "bin/kiro-cli"),)
-    assert reports(rig.agent("kiro")) is None
+    assert find_program(adapter_for(harness.agent("kiro"))).argv == (str(tmp_path / "bin/kiro-cli"),)
+    assert reports(harness.agent("kiro")) is None
 
 
 @pytest.mark.parametrize("use", BUILT_IN_AGENTS)
-def test_a_missing_credential_comes_with_its_cure(rig, use, monkeypatch):
+def test_a_missing_credential_comes_with_its_cure(harness, use, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "the forge's, not an agent's")
-    error = refusal(rig, rig.stand_in(use, model="openai/m"))
+    error = refusal(harness, harness.stand_in(use, model="openai/m"))
     assert error.cause == "auth"
     assert "_KEY" in error.message or "_TOKEN" in error.message
     assert "Keychain" in error.message or use == "opencode"
 
 
-def test_settings_that_cannot_work_are_refused(rig):
+def test_settings_that_cannot_work_are_refused(harness):
     url = "http://127.0.0.1:1"
-    assert "remove `base_url`" in str(refusal(rig, rig.stand_in("kiro", base_url=url), ConfigError))
-    assert "needs a `model`" in str(refusal(rig, rig.stand_in("copilot", base_url=url), ConfigError))
-    assert "needs a `model`" in str(refusal(rig, rig.stand_in("opencode", base_url=url), ConfigError))
-    assert "allow_hosts" in str(refusal(rig, rig.stand_in("opencode", model="new/m"), ConfigError))
-    assert "does not exist" in str(refusal(rig, rig.shell("true", mounts="nowhere"), ConfigError))
-    assert "cover the workspace" in str(refusal(rig, rig.shell("true", mounts="../repo"), ConfigError))
-    assert "instructions: gone" in str(refusal(rig, rig.shell("true", instructions="gone"), ConfigError))
-    assert "OUR_KEY" in str(refusal(rig, rig.shell("true", pass_env="OUR_KEY")))
+    assert "remove `base_url`" in str(refusal(harness, harness.stand_in("kiro", base_url=url), ConfigError))
+    assert "needs a `model`" in str(refusal(harness, harness.stand_in("copilot", base_url=url), ConfigError))
+    assert "needs a `model`" in str(refusal(harness, harness.stand_in("opencode", base_url=url), ConfigError))
+    assert "allow_hosts" in str(refusal(harness, harness.stand_in("opencode", model="new/m"), ConfigError))
+    assert "does not exist" in str(refusal(harness, harness.shell("true", mounts="nowhere"), ConfigError))
+    assert "cover the workspace" in str(
+        refusal(harness, harness.shell("true", mounts="../repo"), ConfigError)
+    )
+    assert "instructions: gone" in str(
+        refusal(harness, harness.shell("true", instructions="gone"), ConfigError)
+    )
+    assert "OUR_KEY" in str(refusal(harness, harness.shell("true", pass_env="OUR_KEY")))
 
 
 @pytest.mark.parametrize("use", LOGINS)
-def test_a_login_is_lent_without_its_refresh_token_or_the_users_settings(rig, use):
+def test_a_login_is_lent_without_its_refresh_token_or_the_users_settings(harness, use):
     path, saved = LOGINS[use]
     write(
         Path.home(),
@@ -108,22 +114,22 @@ def test_a_login_is_lent_without_its_refresh_token_or_the_users_settings(rig, us
     )
     look = f"""(env; find ~ -type f -exec cat {{}} +) > seen
         for word in {ACCESS} {REFRESH} private-words; do grep -c $word seen; done > app.txt; echo x > ~/{path}"""
-    result = rig.run(rig.stand_in(use, then=look, model="openai/m"))
-    assert rig.changed(result)["app.txt"].split() == [b"1", b"1" if use == "gemini" else b"0", b"0"]
+    result = harness.run(harness.stand_in(use, then=look, model="openai/m"))
+    assert harness.changed(result)["app.txt"].split() == [b"1", b"1" if use == "gemini" else b"0", b"0"]
     assert result.usage.subscription
-    assert ACCESS.encode() not in rig.stored(result)
-    assert REFRESH.encode() not in rig.stored(result)
+    assert ACCESS.encode() not in harness.stored(result)
+    assert REFRESH.encode() not in harness.stored(result)
     assert (Path.home() / path).read_text().endswith(json.dumps(saved))
 
 
-def test_a_copilot_enterprises_token_goes_only_to_its_own_domain(rig):
+def test_a_copilot_enterprises_token_goes_only_to_its_own_domain(harness):
     write(Path.home(), {".copilot/config.json": json.dumps(LOGINS["copilot"][1])})
-    launch = adapter_for(rig.agent("copilot")).prepare()
+    launch = adapter_for(harness.agent("copilot")).prepare()
     assert launch.hosts == ("forge.example", "*.forge.example")
     assert launch.env["COPILOT_GH_HOST"] == "forge.example"
 
 
-def test_claude_sends_a_gateway_its_own_token_and_headers(rig, monkeypatch):
+def test_claude_sends_a_gateway_its_own_token_and_headers(harness, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "anthropics-own-key")
     saved = {
         "ANTHROPIC_BASE_URL": "https://gateway.example",
@@ -131,7 +137,7 @@ def test_claude_sends_a_gateway_its_own_token_and_headers(rig, monkeypatch):
         "ANTHROPIC_CUSTOM_HEADERS": "X-Team-Key: f3a9c1d27b6e4085",
     }
     write(Path.home(), {".claude/settings.json": json.dumps({"env": saved})})
-    launch = adapter_for(rig.agent("claude")).prepare()
+    launch = adapter_for(harness.agent("claude")).prepare()
     assert {name: value for name, value in launch.env.items() if name.startswith("ANTHROPIC")} == saved
     assert "f3a9c1d27b6e4085" not in Secrets(launch.secrets).mask(saved["ANTHROPIC_CUSTOM_HEADERS"])
 
@@ -149,14 +155,14 @@ PROVIDER = 'model_provider = "ours"\n[model_providers.ours]\nbase_url = "https:/
         ("CODEX_API_KEY", f'{PROVIDER}"ANOTHER_KEY"', None),
     ],
 )
-def test_codexs_key_goes_to_the_gateway_that_it_belongs_to(rig, monkeypatch, variable, config, gateway):
+def test_codexs_key_goes_to_the_gateway_that_it_belongs_to(harness, monkeypatch, variable, config, gateway):
     monkeypatch.setenv("OPENAI_BASE_URL", "https://exported.example")
     monkeypatch.setenv(variable, ACCESS)
     write(Path.home(), {".codex/config.toml": config})
-    assert adapter_for(rig.agent("codex")).prepare().base_url == gateway
+    assert adapter_for(harness.agent("codex")).prepare().base_url == gateway
 
 
-def test_kiros_login_is_lent_without_its_conversations(rig):
+def test_kiros_login_is_lent_without_its_conversations(harness):
     path = Path.home() / ".local/share/kiro-cli/data.sqlite3"
     path.parent.mkdir(parents=True)
     with closing(sqlite3.connect(path)) as saved, saved:
@@ -166,16 +172,16 @@ def test_kiros_login_is_lent_without_its_conversations(rig):
         }.items():
             saved.execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value TEXT)")
             saved.execute(f"INSERT INTO {table} VALUES ('token', ?)", (value,))
-    launch = adapter_for(rig.agent("kiro")).prepare()
+    launch = adapter_for(harness.agent("kiro")).prepare()
     (lent,) = launch.home_files.values()
     assert [word.encode() in lent for word in (ACCESS, REFRESH, "private-words")] == [True, False, False]
     assert launch.subscription
     assert ACCESS in launch.secrets
     path.write_text("not a database")
-    assert refusal(rig, rig.stand_in("kiro")).cause == "auth"
+    assert refusal(harness, harness.stand_in("kiro")).cause == "auth"
 
 
-def test_an_expired_login_stops_the_run_and_a_key_comes_first(rig, monkeypatch):
+def test_an_expired_login_stops_the_run_and_a_key_comes_first(harness, monkeypatch):
     claims = base64.urlsafe_b64encode(json.dumps({"exp": time.time() - 5}).encode()).decode().rstrip("=")
     expired = {
         ".codex/auth.json": {"tokens": {"access_token": f"head.{claims}.signature"}},
@@ -185,9 +191,9 @@ def test_an_expired_login_stops_the_run_and_a_key_comes_first(rig, monkeypatch):
     }
     write(Path.home(), {path: json.dumps(saved) for path, saved in expired.items()})
     for use, variable in {"codex": "OPENAI_API_KEY", "claude": "ANTHROPIC_API_KEY"}.items():
-        assert "expired" in refusal(rig, rig.stand_in(use)).message
+        assert "expired" in refusal(harness, harness.stand_in(use)).message
         monkeypatch.setenv(variable, "a-key-0123456789")
-        launch = adapter_for(rig.agent(use)).prepare()
+        launch = adapter_for(harness.agent(use)).prepare()
         assert (launch.secrets, launch.subscription) == (("a-key-0123456789",), False)
 
 
@@ -209,27 +215,27 @@ def test_an_expired_login_stops_the_run_and_a_key_comes_first(rig, monkeypatch):
         ("kiro", {".kiro/steering/a.md": "", "CLAUDE.md": ""}, {".kiro/steering/a.md"}),
     ],
 )
-def test_which_instruction_files_are_read(rig, use, committed, read):
-    commit(rig.repo, committed)
-    assert set(instructions_read(adapter_for(rig.agent(use)), capture(str(rig.repo)), {})) == read
+def test_which_instruction_files_are_read(harness, use, committed, read):
+    commit(harness.repo, committed)
+    assert set(instructions_read(adapter_for(harness.agent(use)), capture(str(harness.repo)), {})) == read
 
 
-def test_a_variant_that_would_be_ignored_is_refused(rig, monkeypatch):
+def test_a_variant_that_would_be_ignored_is_refused(harness, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
-    commit(rig.repo, {"AGENTS.md": "same"})
-    git(rig.repo, "checkout", "-qb", "terse")
-    commit(rig.repo, {"CLAUDE.md": "terse"})
-    git(rig.repo, "checkout", "-q", "main")
+    commit(harness.repo, {"AGENTS.md": "same"})
+    git(harness.repo, "checkout", "-qb", "terse")
+    commit(harness.repo, {"CLAUDE.md": "terse"})
+    git(harness.repo, "checkout", "-q", "main")
     names = ("CLAUDE.md", "agents.md")
     for ignored in (*({"files": {name: ""}} for name in names), {"instructions": "terse"}):
-        assert "would ignore" in str(refusal(rig, rig.stand_in("codex", **ignored), ConfigError))
+        assert "would ignore" in str(refusal(harness, harness.stand_in("codex", **ignored), ConfigError))
     both = {"AGENTS.md": "variant", "CLAUDE.md": "own"}
-    assert "ignore AGENTS.md" in str(refusal(rig, rig.stand_in("claude", files=both), ConfigError))
-    rig.preflight(rig.stand_in("claude", files=both | {"CLAUDE.md": "@AGENTS.md"}))
-    rig.preflight(rig.stand_in("claude", instructions="terse"))
-    rig.preflight(rig.stand_in("codex", instructions="main", files={"docs/notes.md": ""}))
-    rig.preflight(rig.stand_in("codex"), instructions="terse")
+    assert "ignore AGENTS.md" in str(refusal(harness, harness.stand_in("claude", files=both), ConfigError))
+    harness.preflight(harness.stand_in("claude", files=both | {"CLAUDE.md": "@AGENTS.md"}))
+    harness.preflight(harness.stand_in("claude", instructions="terse"))
+    harness.preflight(harness.stand_in("codex", instructions="main", files={"docs/notes.md": ""}))
+    harness.preflight(harness.stand_in("codex"), instructions="terse")
 
 
 def test_instruction_files_are_known_by_name_or_folder():

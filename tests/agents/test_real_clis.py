@@ -58,46 +58,48 @@ def test_a_run_judges_codex_claude_and_gemini(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("use", ["codex", "claude", "gemini", "opencode", "copilot"])
-def test_the_hosts_cli_works_in_an_image_that_lacks_it(rig, monkeypatch, podman, use):  # noqa: F811
+def test_the_hosts_cli_works_in_an_image_that_lacks_it(harness, monkeypatch, podman, use):  # noqa: F811
     install_real(monkeypatch, use)
-    rig.sandbox = choose_sandbox("container")
+    harness.sandbox = choose_sandbox("container")
     settings = {}
     if use == "opencode":  # the image has no ripgrep, and Codex ships a static one
         folder = next(component("codex").glob("node_modules/@openai/*/vendor/*/codex-path"))
         settings = {"mounts": str(folder), "env": {"PATH": f"{folder}:/usr/bin:/bin"}}
     with ScriptedModel("[[ -d /usr ]] && echo fixed > app.txt") as model:
-        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model", **settings), image=podman)
+        result = harness.run(
+            harness.agent(use, base_url=model.url, model="scripted-model", **settings), image=podman
+        )
     assert (result.failure, result.environment.sandbox) == (None, "container"), result.message
-    assert rig.changed(result) == {"app.txt": b"fixed\n"}
+    assert harness.changed(result) == {"app.txt": b"fixed\n"}
     assert result.agent_version
 
 
 @pytest.mark.parametrize("use", ["codex", "claude"])
-def test_a_login_works_through_a_gateway_without_its_refresh_token(rig, monkeypatch, use):
+def test_a_login_works_through_a_gateway_without_its_refresh_token(harness, monkeypatch, use):
     install_real(monkeypatch, use)
     CREDENTIALS[f"{use} login"].install(monkeypatch)
     personal = {".codex/AGENTS.md": "Personal words", ".claude/CLAUDE.md": "Personal words"}
     write(Path.home(), personal)
     with ScriptedModel("cat ~/.codex/auth.json ~/.claude/.credentials.json | tee app.txt") as model:
-        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"))
+        result = harness.run(harness.agent(use, base_url=model.url, model="scripted-model"))
     assert (result.failure, result.usage.subscription) == (None, True), result.message
     assert all(f"Bearer {ACCESS}" in request.headers for request in model.requests)
     assert not any(REFRESH in request.text or "Personal words" in request.text for request in model.requests)
-    assert b"[masked]" in rig.changed(result)["app.txt"]
-    assert ACCESS.encode() not in rig.stored(result)
+    assert b"[masked]" in harness.changed(result)["app.txt"]
+    assert ACCESS.encode() not in harness.stored(result)
 
 
 @pytest.mark.parametrize("use", ["codex", "claude", "copilot"])
-def test_tokens_are_counted_though_the_cli_was_ended(rig, monkeypatch, use):
+def test_tokens_are_counted_though_the_cli_was_ended(harness, monkeypatch, use):
     install_real(monkeypatch, use)
     with ScriptedModel("sleep 1", then=401) as model:
-        result = rig.run(rig.agent(use, base_url=model.url, model="scripted-model"))
+        result = harness.run(harness.agent(use, base_url=model.url, model="scripted-model"))
     assert (result.cause, result.execution.exit_code) == ("auth", None)
     assert (result.usage.input_tokens, result.usage.output_tokens) == (wire.INPUT, wire.OUTPUT)
 
 
-def test_opencode_is_stopped_when_replies_keep_breaking_off(rig, monkeypatch):
+def test_opencode_is_stopped_when_replies_keep_breaking_off(harness, monkeypatch):
     install_real(monkeypatch, "opencode")
     with ScriptedModel(then="break") as model:
-        result = rig.run(rig.agent("opencode", base_url=model.url, model="scripted-model"))
+        result = harness.run(harness.agent("opencode", base_url=model.url, model="scripted-model"))
     assert (result.failure, result.cause) == ("INFRA_ERROR", "provider"), result.message

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentcompat.api import reading
+from agentcompat.api import stored_runs
 from agentcompat.records.dependency import DependencyChange
 from agentcompat.reports.formats import FORMATS
 from tests.support.trials import execution, matrix, run_of, stored
@@ -52,7 +52,7 @@ def test_the_json_result_has_the_documented_names(cli, project):
 @pytest.mark.parametrize("path", [".", "file/report", "/proc/absent/report"])
 def test_an_unwritable_path_is_found_before_the_command_starts(cli, project, monkeypatch, name, path):
     (project / "file").touch()
-    monkeypatch.setattr(reading, "report", pytest.fail)
+    monkeypatch.setattr(stored_runs, "report", pytest.fail)
     answer = cli("report", f"--{name}-output", path)
     assert (answer.status, answer.out) == (2, "")
     assert f"--{name}-output: cannot write {path}" in answer.err

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from agentcompat.common.errors import ScenarioError
 from agentcompat.config.scenario import Scenario, load_scenario
 from agentcompat.config.scenario_values import commit_date
-from agentcompat.git.prediction import predict_history
+from agentcompat.git.sha_prediction import predict_history
 from tests.support.scenarios import scenario_data
 
 TYPED = """\

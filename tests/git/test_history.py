@@ -15,8 +15,8 @@ from agentcompat.common.errors import ScenarioError
 from agentcompat.config.scenario import Scenario
 from agentcompat.git import history
 from agentcompat.git.history import build_checkout
-from agentcompat.git.prediction import confirm_prediction, predict_history
 from agentcompat.git.program import GitError
+from agentcompat.git.sha_prediction import confirm_prediction, predict_history
 from tests.support.repos import GIT_ENV, git
 from tests.support.scenarios import scenario_data
 

@@ -270,8 +270,8 @@ def test_idle_attempts_are_removed_and_open_ones_are_bounded(tmp_path, monkeypat
             patient.start("total", "editor")
         with Attempts(contract, idle_seconds=0.05) as hasty:
             idle = hasty.start("total", "editor")
-            eventually(lambda: not idle.loan.root.parent.exists())
+            eventually(lambda: not idle.workspace.root.parent.exists())
             with pytest.raises(AttemptError, match="idle"):
                 hasty.submit(idle.id)
-        assert kept.loan.root.is_dir()
+        assert kept.workspace.root.is_dir()
     assert not list(temporary.iterdir())

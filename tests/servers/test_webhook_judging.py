@@ -259,7 +259,7 @@ def test_a_commit_that_is_gone_after_a_kill_does_not_stay_pending(seeded, monkey
     scene = seeded(**RULES_ONLY)
     sha = scene.push({"shop.py": FIXED})
     killed_while_judging(scene, sha, monkeypatch)
-    monkeypatch.setattr("agentcompat.servers.webhook.repositories.Copy.fetch_commit", lambda *_: False)
+    monkeypatch.setattr("agentcompat.servers.webhook.repositories.CachedClone.fetch_commit", lambda *_: False)
     with scene.watching():
         assert "no longer has" in scene.settled()
     assert scene.states(sha) == ["pending", "error"]

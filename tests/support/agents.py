@@ -20,7 +20,7 @@ from tests.support.repos import make_repo, write
 from tests.support.scripted_model import KEY
 
 
-class Rig:
+class AgentHarness:
     def __init__(self, folder):
         self.folder = folder / "contract"
         self.folder.mkdir()
@@ -93,5 +93,5 @@ def steps(result):
 
 
 @pytest.fixture
-def rig(tmp_path):
-    return Rig(tmp_path)
+def harness(tmp_path):
+    return AgentHarness(tmp_path)

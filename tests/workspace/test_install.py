@@ -19,7 +19,7 @@ from agentcompat.ecosystems.node.versions import NODE
 from agentcompat.ecosystems.toolchain import dotted
 from agentcompat.git.start import capture
 from agentcompat.sandbox.command import Program
-from agentcompat.workspace.installing import as_shell_lines, plans_for
+from agentcompat.workspace.install_plans import as_shell_lines, plans_for
 from tests.support.repos import commit, make_repo, write
 from tests.support.toolchains import toolchains  # noqa: F401
 from tests.support.workspaces import prepared, shell

@@ -5,13 +5,13 @@ later events to find.
 """
 
 from agentcompat.action import runner
-from agentcompat.action.inputs import Event, Pull
+from agentcompat.action.inputs import Pull, WorkflowEvent
 from agentcompat.forge.client import Forge
 from agentcompat.forge.transport import ForgeError
 
 
 def approval(
-    event: Event, pull: Pull, label: str | None, forge: Forge | None, repo: str
+    event: WorkflowEvent, pull: Pull, label: str | None, forge: Forge | None, repo: str
 ) -> tuple[bool, str | None]:
     """Whether the head commit may edit tests, and what to tell the reader of the label."""
     if all(each.name != label for each in pull.labels):

@@ -60,7 +60,7 @@ class Pull(BaseModel):
         return self.head.repo is None or self.head.repo != self.base.repo
 
 
-class Event(BaseModel):
+class WorkflowEvent(BaseModel):
     action: str | None = None
     label: _Label | None = None
     sender: User | None = None
@@ -81,11 +81,11 @@ def take_inputs() -> Inputs:
         ) from None
 
 
-def read_event(inputs: Inputs) -> Event:
+def read_event(inputs: Inputs) -> WorkflowEvent:
     """Refuses the events in which a stranger's code would meet the repository's secrets."""
     name = os.environ["GITHUB_EVENT_NAME"]
     try:
-        event = Event.model_validate_json(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+        event = WorkflowEvent.model_validate_json(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     except ValidationError:
         raise ConfigError(f"the {name} event is not as GitHub describes it; see GITHUB_EVENT_PATH") from None
     if name == "pull_request_target":

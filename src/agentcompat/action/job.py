@@ -9,9 +9,9 @@ from pathlib import Path
 from agentcompat.action import runner
 from agentcompat.action.approval import approval
 from agentcompat.action.checkout import at_base, changed_globs
-from agentcompat.action.inputs import Event, Inputs, Pull, read_event, take_inputs
+from agentcompat.action.inputs import Inputs, Pull, WorkflowEvent, read_event, take_inputs
 from agentcompat.analysis.result import Result, analyse
-from agentcompat.api import checking, reading, running
+from agentcompat.api import checking, running, stored_runs
 from agentcompat.cli.progress_lines import Lines
 from agentcompat.common.cache import remove
 from agentcompat.common.digest import digest
@@ -57,7 +57,7 @@ def main() -> int:
     return status
 
 
-def _judge(inputs: Inputs, event: Event, forge: Forge | None) -> tuple[int, str]:
+def _judge(inputs: Inputs, event: WorkflowEvent, forge: Forge | None) -> tuple[int, str]:
     """Also a fault becomes a summary, so that the comment never keeps an earlier commit's pass."""
     folder, pull = Path(os.environ["AGENTCOMPAT_REPORTS"]), event.pull_request
     try:
@@ -71,7 +71,7 @@ def _judge(inputs: Inputs, event: Event, forge: Forge | None) -> tuple[int, str]
     return result.status, markdown.comment(result)
 
 
-def _check(inputs: Inputs, event: Event, pull: Pull, forge: Forge | None, folder: Path) -> Result:
+def _check(inputs: Inputs, event: WorkflowEvent, pull: Pull, forge: Forge | None, folder: Path) -> Result:
     allowed, notice = approval(event, pull, inputs.label, forge, os.environ["GITHUB_REPOSITORY"])
     run = checking.check(
         inputs.contract,
@@ -103,7 +103,7 @@ def _run(inputs: Inputs, folder: Path) -> Result:
     selection = Selection(tasks=(inputs.task,) if inputs.task else ())
     options = running.RunOptions(sandbox=inputs.sandbox, max_cost=inputs.max_cost, selection=selection)
     run = running.run(running.load_for_run(inputs.contract, options), options, Lines())
-    history = reading.history(contract=inputs.contract)
+    history = stored_runs.history(contract=inputs.contract)
     write_history("html", history, folder / "history.html")
     regressions = [
         each for agent in history.agents for each in agent.regressions if each.run_id == run.plan.run_id

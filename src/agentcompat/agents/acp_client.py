@@ -17,8 +17,8 @@ from agentcompat.agents.acp_updates import AcpUpdateReader
 from agentcompat.agents.failures import NO_STATUS, Failure
 from agentcompat.agents.mcp_servers import acp_entry
 from agentcompat.agents.session import Session
-from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
+from agentcompat.common.loose_json import LooseJson
 
 _AUTHENTICATION_REQUIRED = -32000
 _INTERNAL_ERROR = -32603
@@ -60,7 +60,7 @@ class _PipeTransport:
 
     def _read(self) -> dict[str, Any] | None:
         while line := self._stdout.readline(_LONGEST_MESSAGE):
-            if "jsonrpc" in (message := Event.parse(line).fields):  # some agents print logs here too
+            if "jsonrpc" in (message := LooseJson.parse(line).fields):  # some agents print logs here too
                 return message
         return None
 
@@ -98,7 +98,7 @@ class _AcpClient:
             self._account.progress()  # a refusal is an answer too
             self._account.give_up(f"it stopped early: {reply['stopReason'].text}")
 
-    async def _open(self, methods: list[Event]) -> Event:
+    async def _open(self, methods: list[LooseJson]) -> LooseJson:
         servers = [acp_entry(server) for server in self._session.servers]
         cwd = str(self._session.workspace.inside_root)
         request = schema.NewSessionRequest.model_validate({"cwd": cwd, "mcpServers": servers})
@@ -112,7 +112,7 @@ class _AcpClient:
         await self._request("authenticate", schema.AuthenticateRequest(method_id=keyed[0]))
         return await self._request("session_new", request)
 
-    async def _choose_model(self, session_id: str, opened: Event) -> bool:
+    async def _choose_model(self, session_id: str, opened: LooseJson) -> bool:
         options = [
             option for option in opened["configOptions"].children if option["category"].text == "model"
         ]
@@ -135,22 +135,24 @@ class _AcpClient:
             return False
         return True
 
-    async def _request(self, method: str, request: BaseModel) -> Event:
+    async def _request(self, method: str, request: BaseModel) -> LooseJson:
         # Replies are read leniently, since one unknown field must not cost a paid attempt.
         parameters = request.model_dump(mode="json", by_alias=True, exclude_none=True)
-        return Event(await self._connection.send_request(AGENT_METHODS[method], parameters))
+        return LooseJson(await self._connection.send_request(AGENT_METHODS[method], parameters))
 
     async def _answer(self, method: str, parameters: Any, is_notification: bool) -> BaseModel | None:
         if method == CLIENT_METHODS["session_update"]:
-            self._updates.read(Event(parameters)["update"], self._account)
+            self._updates.read(LooseJson(parameters)["update"], self._account)
         elif method == CLIENT_METHODS["session_request_permission"]:
-            return schema.RequestPermissionResponse(outcome=_granted(Event(parameters)["options"].children))
+            return schema.RequestPermissionResponse(
+                outcome=_granted(LooseJson(parameters)["options"].children)
+            )
         elif not is_notification:
             raise RequestError.method_not_found(method)
         return None
 
 
-def _granted(options: list[Event]) -> schema.AllowedOutcome | schema.DeniedOutcome:
+def _granted(options: list[LooseJson]) -> schema.AllowedOutcome | schema.DeniedOutcome:
     for kind in ("allow_once", "allow_always"):
         for option in options:
             if option["kind"].text == kind:

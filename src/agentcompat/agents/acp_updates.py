@@ -1,7 +1,7 @@
 """Read the Agent Client Protocol's `session/update` notifications. Kiro prints these too."""
 
 from agentcompat.agents.account import Account
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Usage
 
 
@@ -9,7 +9,7 @@ class AcpUpdateReader:
     def __init__(self) -> None:
         self._announced: dict[str, str] = {}
 
-    def read(self, update: Event, account: Account) -> None:
+    def read(self, update: LooseJson, account: Account) -> None:
         match update["sessionUpdate"].text:
             case "agent_message_chunk":
                 account.say_more(update["content"]["text"].text)
@@ -20,7 +20,7 @@ class AcpUpdateReader:
             case "usage_update":
                 account.usage = _usage(update, account.usage)
 
-    def _read_call(self, update: Event, account: Account) -> None:
+    def _read_call(self, update: LooseJson, account: Account) -> None:
         call_id, status = update["toolCallId"].text, update["status"].text
         if update["sessionUpdate"].text == "tool_call":
             account.progress()
@@ -35,7 +35,7 @@ class AcpUpdateReader:
             account.result(call_id, "\n".join(part["content"]["text"].text for part in parts), failed)
 
 
-def _usage(update: Event, before: Usage) -> Usage:
+def _usage(update: LooseJson, before: Usage) -> Usage:
     # Some agents put counts in their reply to the prompt instead, but those may cover only the last request.
     counts, cost = update["cumulativeUsage"], update["cost"]
     dollars = (cost["amount"].amount or None) if cost["currency"].text == "USD" else None

@@ -9,7 +9,7 @@ from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import BAD_REQUEST, NO_STATUS
 from agentcompat.agents.session import Session
 from agentcompat.common.credentials import secret_values
-from agentcompat.common.events import Event, total
+from agentcompat.common.loose_json import LooseJson, total
 from agentcompat.records.attempt import Usage
 
 _OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -65,7 +65,7 @@ class ClaudeAdapter(Adapter):
             session.prompt = f"Task:\n{session.prompt}"
         reader = _ClaudeReader()
 
-        def read(event: Event, account: Account) -> None:
+        def read(event: LooseJson, account: Account) -> None:
             reader.read(event, account)
             if event["type"].text == "system" and (reason := claude_policy.handicap(event, session)):
                 account.handicap(reason)
@@ -104,7 +104,7 @@ class _ClaudeReader:
         self._api_error = ""
         self._api_status = NO_STATUS
 
-    def read(self, event: Event, account: Account) -> None:
+    def read(self, event: LooseJson, account: Account) -> None:
         message = event["message"]
         match event["type"].text, event["subtype"].text:
             case "system", "init":
@@ -124,7 +124,7 @@ class _ClaudeReader:
                 account.usage = _usage(event)
                 self._read_result(event, account)
 
-    def _read_result(self, event: Event, account: Account) -> None:
+    def _read_result(self, event: LooseJson, account: Account) -> None:
         text, subtype, status = event["result"].text, event["subtype"].text, event["api_error_status"].count
         errors = "; ".join(error.text for error in event["errors"].children)
         if not event["is_error"] and not subtype.startswith("error"):
@@ -150,7 +150,7 @@ class _ClaudeReader:
             account.give_up(errors or text or subtype)
 
 
-def _read_block(block: Event, account: Account, *, by_model: bool) -> None:
+def _read_block(block: LooseJson, account: Account, *, by_model: bool) -> None:
     match block["type"].text:
         case "text" if by_model:
             account.say(block["text"].text)
@@ -162,20 +162,22 @@ def _read_block(block: Event, account: Account, *, by_model: bool) -> None:
             account.result(block["tool_use_id"].text, _text(block["content"]), bool(block["is_error"]))
 
 
-def _text(content: Event) -> str:
+def _text(content: LooseJson) -> str:
     return content.text or "\n".join(part["text"].text for part in content.children)
 
 
 def _logged_usage(session: Session) -> Usage:
     """For a turn with no `result`. The streamed events have only each reply's opening counts."""
     lines = (line for line in session.home_lines(".claude/projects/**/*.jsonl") if b'"usage"' in line)
-    messages = (Event.parse(line)["message"] for line in lines)
+    messages = (LooseJson.parse(line)["message"] for line in lines)
     replies = {message["id"].text: message["usage"] for message in messages}.values()
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
-    return _usage(Event({"usage": {name: total(reply[name].count for reply in replies) for name in names}}))
+    return _usage(
+        LooseJson({"usage": {name: total(reply[name].count for reply in replies) for name in names}})
+    )
 
 
-def _usage(result: Event) -> Usage:
+def _usage(result: LooseJson) -> Usage:
     # `modelUsage` counts subagents too. Either way the three kinds of input are counted apart.
     models = result["modelUsage"].children
 

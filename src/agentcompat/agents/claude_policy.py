@@ -7,14 +7,14 @@ from pathlib import Path
 
 from agentcompat.agents import login
 from agentcompat.agents.session import Session
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 
 _MACHINE_POLICY = Path("/etc/claude-code/managed-settings.json")
 _BASIC_TOOLS = ("Bash", "Edit", "Read", "Write")
 _EDITING_TOOLS = ("Write", "NotebookEdit")  # a rule for Edit covers these too
 
 
-def handicap(event: Event, session: Session) -> str | None:
+def handicap(event: LooseJson, session: Session) -> str | None:
     """For a `system` event."""
     if event["subtype"].text == "permission_denied" and event["decision_reason_type"].text != "hook":
         tool = event["tool_name"].text

@@ -13,7 +13,7 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import BAD_REQUEST, NO_STATUS
 from agentcompat.agents.session import Session
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Usage
 
 _CONFIG_FILE = ".codex/config.toml"
@@ -54,7 +54,7 @@ class CodexAdapter(Adapter):
     def _credential(self) -> Launch:
         variable = next(filter(self.variable, ("CODEX_API_KEY", "OPENAI_API_KEY")), "")
         key = self.variable(variable)
-        saved = Event() if key else login.read_login(login.folder("CODEX_HOME", ".codex") / "auth.json")
+        saved = LooseJson() if key else login.read_login(login.folder("CODEX_HOME", ".codex") / "auth.json")
         if not saved["tokens"]["access_token"] and (key := key or saved["OPENAI_API_KEY"].text):
             base_url = self.settings.base_url or self._gateway_for(variable)
             return Launch(
@@ -94,7 +94,7 @@ class CodexAdapter(Adapter):
         account, counted = session.account, session.account.usage != Usage()
         for line in session.home_lines(".codex/sessions/*/*/*/*.jsonl"):
             if b'"turn_context"' in line or b'"token_count"' in line:
-                payload = Event.parse(line)["payload"]
+                payload = LooseJson.parse(line)["payload"]
                 account.model = account.model or payload["model"].text
                 if _is_restricted(payload):
                     account.handicap(f"a policy keeps Codex's approvals or sandbox on; {_POLICY_ADVICE}")
@@ -124,7 +124,7 @@ class _CodexReader:
     def __init__(self) -> None:
         self._running: set[str] = set()
 
-    def read(self, event: Event, account: Account) -> None:
+    def read(self, event: LooseJson, account: Account) -> None:
         item = event["item"]
         match event["type"].text:
             case "item.started" | "item.completed" if item["type"].text == "command_execution":
@@ -139,7 +139,7 @@ class _CodexReader:
             case "error":
                 account.retrying(event["message"].text, _status(event["message"].text))
 
-    def _read_command(self, item: Event, account: Account, *, ended: bool) -> None:
+    def _read_command(self, item: LooseJson, account: Account, *, ended: bool) -> None:
         # Noted as it starts, so that one which never ends is seen, and counts as progress.
         if (call_id := item["id"].text) not in self._running:
             self._running.add(call_id)
@@ -149,7 +149,7 @@ class _CodexReader:
             account.result(call_id, item["aggregated_output"].text, item["exit_code"].value != 0)
 
 
-def _read_item(item: Event, account: Account) -> None:
+def _read_item(item: LooseJson, account: Account) -> None:
     match kind := item["type"].text:
         case "agent_message":
             account.say(item["text"].text)
@@ -171,12 +171,12 @@ def _status(message: str) -> int:
     return BAD_REQUEST if message.startswith("{") else NO_STATUS
 
 
-def _is_restricted(turn: Event) -> bool:
+def _is_restricted(turn: LooseJson) -> bool:
     approvals, sandbox = turn["approval_policy"].value, turn["sandbox_policy"]["type"].value
     return approvals not in (None, "never") or sandbox not in (None, "danger-full-access")
 
 
-def _usage(counts: Event) -> Usage:
+def _usage(counts: LooseJson) -> Usage:
     return Usage(
         input_tokens=counts["input_tokens"].count,
         cached_input_tokens=counts["cached_input_tokens"].count,
@@ -188,5 +188,5 @@ def _usage(counts: Event) -> Usage:
 def _expiry(token: str) -> float | None:
     """An access token is a JSON Web Token, whose second part says when it ends."""
     with suppress(ValueError, IndexError):
-        return Event.parse(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"].amount
+        return LooseJson.parse(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["exp"].amount
     return None

@@ -3,8 +3,8 @@
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import PatchError
-from agentcompat.common.events import Event
 from agentcompat.common.logs import tail
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Usage
 
 REPORT = "agent-report.json"
@@ -37,7 +37,7 @@ class CommandAdapter(Adapter):
         account.completed = finished.exit_code == 0
 
 
-def _shows_work(report: Event, session: Session) -> bool:
+def _shows_work(report: LooseJson, session: Session) -> bool:
     try:
         return bool(report["final_message"] or report["cost_usd"] or session.workspace.collect().files())
     except PatchError:  # too much changed to collect

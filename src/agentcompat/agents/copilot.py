@@ -12,7 +12,7 @@ from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError
-from agentcompat.common.events import Event, total
+from agentcompat.common.loose_json import LooseJson, total
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.records.attempt import Usage
 
@@ -120,11 +120,11 @@ def _logged_counts(session: Session) -> list[int | None]:
                 lambda: True, _MOST_QUERY_STEPS
             )  # the agent could have rewritten it
             row = database.execute(f"SELECT {sums} FROM assistant_usage_events").fetchone()
-            return [Event(count).count for count in row]
+            return [LooseJson(count).count for count in row]
     return [None] * len(_COUNTS)
 
 
-def _read(event: Event, account: Account, *, own_rules: bool = False) -> None:
+def _read(event: LooseJson, account: Account, *, own_rules: bool = False) -> None:
     data = event["data"]
     match event["type"].text:
         case "assistant.message":

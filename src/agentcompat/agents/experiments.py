@@ -9,8 +9,8 @@ import rtoml
 
 from agentcompat.agents.repository_files import MCP_SETTINGS, SKILL_FOLDERS, is_instruction_file, real_path
 from agentcompat.common.digest import digest
-from agentcompat.common.events import Event
 from agentcompat.common.files import File
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.config.agent import Agent
 from agentcompat.config.skills import SKILL_FILE
 
@@ -101,12 +101,12 @@ def _places(agent: Agent) -> _ExtensionPaths:
     return _PLACES.get(agent.adapter, _ANYWHERE)
 
 
-def _settings(path: str, files: AgentFiles) -> Event:
+def _settings(path: str, files: AgentFiles) -> LooseJson:
     file = files.get(real_path(path, files))
     if file and path.endswith(".toml"):
         with suppress(ValueError):
-            return Event(rtoml.loads(file.content.decode("utf-8-sig")))
-    return Event.parse_file(file.content) if file else Event()
+            return LooseJson(rtoml.loads(file.content.decode("utf-8-sig")))
+    return LooseJson.parse_file(file.content) if file else LooseJson()
 
 
 def _settings_file(path: str, settings: dict[str, object]) -> File:

@@ -9,8 +9,8 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS, Failure, classify
 from agentcompat.agents.session import Session
-from agentcompat.common.events import Event, total
 from agentcompat.common.logs import tail
+from agentcompat.common.loose_json import LooseJson, total
 from agentcompat.records.attempt import Usage
 
 _CHAT_LOGS = ".gemini/tmp/*/chats/*.jsonl"
@@ -30,7 +30,7 @@ class GeminiAdapter(Adapter):
     follows_imports = True
 
     def instruction_globs(self, read: Callable[[str], bytes | None]) -> tuple[str, ...]:
-        chosen = Event.parse_file(read(".gemini/settings.json") or b"")["context"]["fileName"]
+        chosen = LooseJson.parse_file(read(".gemini/settings.json") or b"")["context"]["fileName"]
         names = [name.text for name in (chosen, *chosen.children) if re.fullmatch(r"\w[\w.-]*", name.text)]
         return tuple(glob for name in dict.fromkeys((*names, "GEMINI.md")) for glob in (name, f"**/{name}"))
 
@@ -100,7 +100,7 @@ _BASE_URL_VARIABLES = {
 }
 
 
-def _read(event: Event, account: Account) -> None:
+def _read(event: LooseJson, account: Account) -> None:
     match event["type"].text:
         case "init":
             account.model = event["model"].text
@@ -139,7 +139,7 @@ def _read_critical_error(session: Session) -> None:
 def _logged_usage(session: Session) -> Usage:
     """For a turn that ended with no statistics. The log repeats a reply each time its tool calls move on."""
     lines = (line for line in session.home_lines(_CHAT_LOGS) if b'"tokens"' in line)
-    replies = {entry["id"].text: entry["tokens"] for entry in map(Event.parse, lines)}.values()
+    replies = {entry["id"].text: entry["tokens"] for entry in map(LooseJson.parse, lines)}.values()
 
     def count(*names: str) -> int | None:
         return total(reply[name].count for reply in replies for name in names)
@@ -159,12 +159,12 @@ def _logged_failures(session: Session) -> dict[str, bool]:
             _COMMAND_FAILED.search(part["functionResponse"]["response"]["output"].text[-300:])
         )
         for line in lines
-        for call in Event.parse(line)["toolCalls"].children
+        for call in LooseJson.parse(line)["toolCalls"].children
         for part in call["result"].children[:1]
     }
 
 
-def _read_stats(stats: Event, account: Account) -> None:
+def _read_stats(stats: LooseJson, account: Account) -> None:
     given, output, whole = (stats[f"{kind}_tokens"].count for kind in ("input", "output", "total"))
     if whole is not None and given is not None:
         output = max(output or 0, whole - given)  # only the total includes thinking

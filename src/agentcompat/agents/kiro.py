@@ -12,8 +12,8 @@ from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError, InfraError
-from agentcompat.common.events import Event
 from agentcompat.common.logs import tail
+from agentcompat.common.loose_json import LooseJson
 
 _HOSTS = ("*.kiro.dev", "q.us-east-1.amazonaws.com", "q.eu-central-1.amazonaws.com")
 _LOGIN = "kiro-cli/data.sqlite3"
@@ -70,7 +70,7 @@ class _KiroReader:
         self._updates = AcpUpdateReader()
         self.streaming = False
 
-    def read(self, event: Event, account: Account) -> None:
+    def read(self, event: LooseJson, account: Account) -> None:
         kind, data = event["type"].text, event["data"]
         # In plain text, JSON on a line is something that the model or a tool printed.
         self.streaming |= kind == "runStarted" or (
@@ -111,7 +111,7 @@ def _copy_of_login(path: Path) -> tuple[bytes, tuple[str, ...]]:
                 if name not in _COPIED_ROWS:
                     continue
                 for row in saved.execute(f"SELECT * FROM {name} {_COPIED_ROWS[name]}"):
-                    if name == "auth_kv" and (value := Event.parse(row[1])).fields:
+                    if name == "auth_kv" and (value := LooseJson.parse(row[1])).fields:
                         tokens += login.tokens(value)
                         row = (row[0], login.as_json(login.without_refresh_token(value)).decode(), *row[2:])
                     copy.execute(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", row)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from agentcompat.common.errors import InfraError
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 
 _REFRESH_TOKEN = re.compile(r"refresh(_?token)?", re.IGNORECASE)
 _SECRET_FIELD = re.compile(r"token|key|secret|access|refresh", re.IGNORECASE)
@@ -23,16 +23,16 @@ def folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
 
 
-def read_login(path: Path) -> Event:
+def read_login(path: Path) -> LooseJson:
     """Empty where there is none."""
-    return Event(Event.parse_file(_content(path)).fields)
+    return LooseJson(LooseJson.parse_file(_content(path)).fields)
 
 
-def read_toml(path: Path) -> Event:
+def read_toml(path: Path) -> LooseJson:
     import tomllib
 
     try:
-        return Event(tomllib.loads(_content(path).decode("utf-8-sig")))
+        return LooseJson(tomllib.loads(_content(path).decode("utf-8-sig")))
     except ValueError as error:
         raise InfraError("auth", f"{path} may say where the key goes, but is not valid: {error}") from None
 
@@ -46,11 +46,11 @@ def _content(path: Path) -> bytes:
         raise InfraError("auth", f"{path} cannot be read: {error.strerror}") from None
 
 
-def tokens(login: Event) -> tuple[str, ...]:
+def tokens(login: LooseJson) -> tuple[str, ...]:
     return tuple(_tokens(login, secret=False))
 
 
-def _tokens(value: Event, *, secret: bool) -> Iterator[str]:
+def _tokens(value: LooseJson, *, secret: bool) -> Iterator[str]:
     if secret and value.text:
         yield value.text
     for name in value.fields:
@@ -58,11 +58,11 @@ def _tokens(value: Event, *, secret: bool) -> Iterator[str]:
         yield from _tokens(value[name], secret=named or (secret and ":" in name))
 
 
-def without_refresh_token(login: Event) -> dict[str, object]:
+def without_refresh_token(login: LooseJson) -> dict[str, object]:
     return {
         name: ""
         if _REFRESH_TOKEN.fullmatch(name)
-        else without_refresh_token(Event(value))
+        else without_refresh_token(LooseJson(value))
         if isinstance(value, dict)
         else value
         for name, value in login.fields.items()

@@ -8,9 +8,9 @@ from agentcompat.agents.launch import ResolvedMcpServer
 from agentcompat.agents.mcp_servers import START_SECONDS
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import InfraError
-from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB
 from agentcompat.common.logs import tail
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.sandbox.command import Allowlist
 
@@ -34,13 +34,13 @@ def probe_servers(session: Session) -> None:
 
 def _ask_local(server: ResolvedMcpServer, session: Session) -> str | None:
     """This also lets a server that downloads itself do so before the CLI's shorter limit starts."""
-    replies: list[Event] = []
+    replies: list[LooseJson] = []
 
     def converse(stdin: IO[bytes], stdout: IO[bytes]) -> None:
         stdin.write(json.dumps(_HELLO).encode() + b"\n")
         stdin.flush()
         while not replies and (line := stdout.readline(MIB)):
-            replies.extend(reply for reply in [Event.parse(line)] if reply["id"].count == 1)
+            replies.extend(reply for reply in [LooseJson.parse(line)] if reply["id"].count == 1)
 
     settings = session.settings
     with temporary_folder() as folder:

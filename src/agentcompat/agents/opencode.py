@@ -11,7 +11,7 @@ from agentcompat.agents.adapter import Adapter, Launch
 from agentcompat.agents.failures import NO_STATUS, TOO_LARGE, Failure
 from agentcompat.agents.session import Session
 from agentcompat.common.errors import ConfigError, InfraError
-from agentcompat.common.events import Event, total
+from agentcompat.common.loose_json import LooseJson, total
 from agentcompat.records.attempt import Usage
 
 # The key's variable and the hosts of each provider that needs no `pass_env` and `allow_hosts`.
@@ -141,7 +141,7 @@ class OpencodeAdapter(Adapter):
         )
 
 
-def _logins() -> Event:
+def _logins() -> LooseJson:
     return login.read_login(login.folder("XDG_DATA_HOME", ".local/share") / "opencode/auth.json")
 
 
@@ -149,7 +149,7 @@ class _OpencodeReader:
     def __init__(self) -> None:
         self._broken_replies = 0
 
-    def read(self, event: Event, account: Account) -> None:
+    def read(self, event: LooseJson, account: Account) -> None:
         part = event["part"]
         match event["type"].text:
             case "step_start":  # a reply has begun. A tool call is reported only once it has ended.
@@ -178,7 +178,7 @@ class _OpencodeReader:
                 )
 
 
-def _added(usage: Usage, step: Event) -> Usage:
+def _added(usage: Usage, step: LooseJson) -> Usage:
     """It has no closing summary, and no counter includes another."""
     tokens = step["tokens"]
     read, written = tokens["cache"]["read"].count, tokens["cache"]["write"].count

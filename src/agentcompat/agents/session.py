@@ -11,11 +11,11 @@ from typing import IO, TYPE_CHECKING
 from agentcompat.agents import login
 from agentcompat.agents.account import Account
 from agentcompat.agents.launch import Executable, Launch, ResolvedMcpServer
-from agentcompat.agents.question import ask
+from agentcompat.agents.program_query import query_program
 from agentcompat.agents.secrets import Secrets
-from agentcompat.common.events import Event
 from agentcompat.common.limits import MIB, OUTPUT_BYTES
 from agentcompat.common.logs import tail
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.config.agent import AgentSettings
 from agentcompat.sandbox.command import Allowlist, Finished, Mount
 
@@ -55,7 +55,7 @@ class Session:
 
     def run(
         self,
-        on_event: Callable[[Event, Account], None] | None = None,
+        on_event: Callable[[LooseJson, Account], None] | None = None,
         *,
         last: tuple[str, ...] = (),
         env: Mapping[str, str] | None = None,
@@ -64,7 +64,7 @@ class Session:
         """Run the program with the prompt on standard input. `on_event` gets each JSON object it prints."""
 
         def watch(line: bytes) -> bool:
-            if on_event and line.lstrip().startswith(b"{") and (event := Event.parse(line)):
+            if on_event and line.lstrip().startswith(b"{") and (event := LooseJson.parse(line)):
                 on_event(event, self.account)
             return self.account.abandoned
 
@@ -101,7 +101,7 @@ class Session:
     def _mask_renewed_tokens(self) -> None:
         """A CLI that renews its login saves tokens that we did not know while its output was stored."""
         logins = (
-            name for name, content in self.launch.home_files.items() if login.tokens(Event.parse(content))
+            name for name, content in self.launch.home_files.items() if login.tokens(LooseJson.parse(content))
         )
         if self.secrets.add(token for name in logins for token in login.tokens(self.home_json(name))):
             self.account.mask_again()
@@ -133,7 +133,7 @@ class Session:
 
     def _answer(self, arguments: tuple[str, ...], seconds: float) -> str:
         task = self.tree.task
-        reply = ask(
+        reply = query_program(
             self.program,
             arguments,
             self.tree.sandbox,
@@ -147,8 +147,8 @@ class Session:
     def last_error_output(self) -> str:
         return tail(self.stderr, 600)
 
-    def home_json(self, name: str) -> Event:
-        return Event.parse(b"".join(self.home_lines(name, 4 * MIB)))
+    def home_json(self, name: str) -> LooseJson:
+        return LooseJson.parse(b"".join(self.home_lines(name, 4 * MIB)))
 
     def home_lines(self, glob: str, most: int = 8 * OUTPUT_BYTES) -> Iterator[bytes]:
         """The lines of files that the program left in its home, where it could also have left links."""

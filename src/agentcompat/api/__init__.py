@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from agentcompat.analysis.result import Result, analyse
     from agentcompat.api.checking import check
-    from agentcompat.api.reading import compare, history, report
     from agentcompat.api.running import RunOptions, regrade, run
     from agentcompat.api.scenarios import load_scenario, reset, seed, verify_deterministic
+    from agentcompat.api.stored_runs import compare, history, report
     from agentcompat.common.errors import AgentcompatError, ConfigError, ScenarioError
     from agentcompat.config.contract import Contract
     from agentcompat.config.load import load_contract
@@ -44,7 +44,7 @@ __all__ = [
 _HOMES = {
     "analysis.result": ("Result", "analyse"),
     "api.checking": ("check",),
-    "api.reading": ("compare", "history", "report"),
+    "api.stored_runs": ("compare", "history", "report"),
     "api.running": ("RunOptions", "regrade", "run"),
     "api.scenarios": ("load_scenario", "reset", "seed", "verify_deterministic"),
     "common.errors": ("AgentcompatError", "ConfigError", "ScenarioError"),

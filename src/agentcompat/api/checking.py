@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from agentcompat.api.committed import CommittedSources
 from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.text import listed
@@ -15,9 +14,10 @@ from agentcompat.config.globs import option_globs
 from agentcompat.config.load import load_contract, load_task, matching_tasks, task_files
 from agentcompat.config.load_task import commands_lacking, repository_holding
 from agentcompat.config.rules import added_up
-from agentcompat.config.sources import DISK, Sources
+from agentcompat.config.sources import DISK, FileReader
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change, change_from_commit, change_from_patch, change_from_working_tree
+from agentcompat.git.committed_files import CommitReader
 from agentcompat.git.start import Start, capture, merge_base
 from agentcompat.git.task_start import start_of
 
@@ -84,15 +84,15 @@ def _load(
     return *_contract_and_task(path, repo, task, DISK), ()
 
 
-def _committed(holder: Path, base: str | None) -> CommittedSources | None:
+def _committed(holder: Path, base: str | None) -> CommitReader | None:
     try:
-        return CommittedSources(holder, capture(str(holder), base))
+        return CommitReader(holder, capture(str(holder), base))
     except ConfigError:  # the base is another repository's; if not, it is reported when the change is read
         return None
 
 
 def _contract_and_task(
-    path: Path | str | None, repo: str | None, task: str | None, sources: Sources
+    path: Path | str | None, repo: str | None, task: str | None, sources: FileReader
 ) -> tuple[Contract, Task]:
     contract = load_contract(path, repo=repo, files=sources, with_tasks=task is not None)
     if task is None:

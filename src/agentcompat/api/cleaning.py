@@ -8,14 +8,14 @@ from pathlib import Path
 from agentcompat.common import cache
 from agentcompat.common.files import cache_folder
 from agentcompat.common.temporary import abandoned_folders
-from agentcompat.workspace.lending import abandoned_loans
+from agentcompat.workspace.standalone import abandoned_workspaces
 
 # Folders whose users take no hold of their own, so they go only when nothing at all is running.
 _UNHELD = ("containers", "history", "live", "cargo")  # the last is 0.1.0's name for "bundles"
 
 
 @dataclass(frozen=True)
-class Cached:
+class CachedFolder:
     folder: Path
     size: int
     in_use: bool
@@ -26,7 +26,7 @@ class Cached:
         return self.folder.relative_to(cache).parts[0] if self.folder.is_relative_to(cache) else "temporary"
 
 
-def clean(*, dry_run: bool = False) -> list[Cached]:
+def clean(*, dry_run: bool = False) -> list[CachedFolder]:
     """Remove all that no running command uses. Gives what was there."""
     gc.collect()  # this process may still hold entries for trees that nothing refers to
     found = []
@@ -34,17 +34,17 @@ def clean(*, dry_run: bool = False) -> list[Cached]:
         size = cache.disk_usage(folder)
         if dry_run:
             with cache.unless_held(folder) as free:
-                found.append(Cached(folder, size, not free))
+                found.append(CachedFolder(folder, size, not free))
         else:
-            found.append(Cached(folder, size, not cache.evict(folder)))
+            found.append(CachedFolder(folder, size, not cache.evict(folder)))
     running = any(each.in_use for each in found)
     for folder in (cache_folder() / name for name in _UNHELD):
         if folder.is_dir():
-            found.append(Cached(folder, cache.disk_usage(folder), running))
+            found.append(CachedFolder(folder, cache.disk_usage(folder), running))
             if not (dry_run or running):
                 cache.remove(folder)
-    for folder in chain(abandoned_folders(), abandoned_loans()):  # what killed commands left
-        found.append(Cached(folder, cache.disk_usage(folder), False))
+    for folder in chain(abandoned_folders(), abandoned_workspaces()):  # what killed commands left
+        found.append(CachedFolder(folder, cache.disk_usage(folder), False))
         if not dry_run:
             cache.remove(folder)
     return found

@@ -141,12 +141,12 @@ def _jobs(jobs: int | None, scheduler: str | None) -> int | None:
 
 def _require_tests(contract: Contract) -> None:
     if not contract.defaults.verification.test_command:
-        cure = (
+        advice = (
             "set verification.test_command"
             if contract.file
             else f"`agentcompat init` writes {DEFAULT_CONTRACT}"
         )
-        raise ConfigError(f"mining needs a contract that says how to run the tests; {cure}")
+        raise ConfigError(f"mining needs a contract that says how to run the tests; {advice}")
 
 
 def _other_repo(contract: Contract) -> str | None:

@@ -12,7 +12,7 @@ from agentcompat.config import scenario as scenario_files
 from agentcompat.config.scenario import Scenario
 from agentcompat.config.starter import starter_files
 from agentcompat.git.history import build_checkout, build_history, check_unused
-from agentcompat.git.prediction import confirm_prediction, predict_history
+from agentcompat.git.sha_prediction import confirm_prediction, predict_history
 
 if TYPE_CHECKING:
     from agentcompat.forge.client import Forge
@@ -75,7 +75,7 @@ def seed(
             raise ScenarioError("--org and --webhook are for seeding on a forge; remove them, or remove --to")
         return _seed_folder(scenario, Path(to), dry_run)
     if dry_run:
-        return _rehearse(scenario, org, webhook)
+        return _dry_run_on_forge(scenario, org, webhook)
     from agentcompat.forge.seeding import seed_forge
 
     hook = _webhook(webhook)
@@ -113,7 +113,7 @@ def _seed_folder(scenario: Scenario, folder: Path, dry_run: bool) -> Seeded:
     return Seeded(tuple(predict_history(scenario)), str(folder), tuple(notes))
 
 
-def _rehearse(scenario: Scenario, org: str | None, webhook: str | None) -> Seeded:
+def _dry_run_on_forge(scenario: Scenario, org: str | None, webhook: str | None) -> Seeded:
     from agentcompat.forge.seeding import free_name
 
     destination = f"{org}/{scenario.name}" if org else scenario.name

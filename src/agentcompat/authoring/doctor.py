@@ -10,7 +10,7 @@ from typing import Literal
 
 from agentcompat.agents.preflight import check_machine
 from agentcompat.agents.program import find_program, mounted_paths
-from agentcompat.agents.question import ask
+from agentcompat.agents.program_query import query_program
 from agentcompat.agents.registry import adapter_for
 from agentcompat.authoring.mirrors import unreached_mirrors
 from agentcompat.authoring.proving.parts import source_parts
@@ -62,15 +62,15 @@ def try_git() -> Finding:
 
 
 def try_cache() -> Finding:
-    folder, cure = cache_folder(), "point AGENTCOMPAT_CACHE_DIR at another folder"
+    folder, advice = cache_folder(), "point AGENTCOMPAT_CACHE_DIR at another folder"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        return Finding("fail", "cache", f"cannot write in {folder} ({error.strerror}); {cure}")
+        return Finding("fail", "cache", f"cannot write in {folder} ({error.strerror}); {advice}")
     if (free := shutil.disk_usage(folder).free) < _LEAST_FREE:
         return Finding(
-            "note", "cache", f"only {free // MIB} MiB is free in {folder}; free some space, or {cure}"
+            "note", "cache", f"only {free // MIB} MiB is free in {folder}; free some space, or {advice}"
         )
     return Finding("ok", "cache", str(folder))
 
@@ -100,7 +100,9 @@ def try_agent(agent: Agent, sandbox: Sandbox | None, image: str | None, *, neede
 def _version(agent: Agent, sandbox: Sandbox, image: str | None) -> tuple[int | None, str]:
     found = find_program(adapter_for(agent))
     mounts = tuple(Mount(path, path) for path in mounted_paths(agent))
-    reply = ask(found, ("--version",), sandbox, timeout=_VERSION_SECONDS, image=image, mounts=mounts)
+    reply = query_program(
+        found, ("--version",), sandbox, timeout=_VERSION_SECONDS, image=image, mounts=mounts
+    )
     return reply.exit_code, "\n".join((reply.stdout or reply.stderr)[-2000:].splitlines()[-8:])
 
 
@@ -150,10 +152,12 @@ def _proof(tree: PreparedTree, seen: Observation) -> Iterator[Finding]:
         return
     if noticed := [each.noticed for each in results if each.noticed]:
         yield Finding("ok", "proof", f"breaking {listed(noticed)} is noticed")
-    cure = "A patch that breaks that code may pass: add its tests to `test_command`, or install it editable."
+    advice = (
+        "A patch that breaks that code may pass: add its tests to `test_command`, or install it editable."
+    )
     for each in results:
         if each.trouble:
-            yield Finding("note" if noticed else "fail", "proof", f"{each.trouble} {cure}")
+            yield Finding("note" if noticed else "fail", "proof", f"{each.trouble} {advice}")
     if uncovered := [each.part.sources[0] for each in results if not (each.noticed or each.trouble)]:
         yield Finding("note", "proof", f"no test covers {listed(uncovered)}")
 
@@ -201,21 +205,21 @@ def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Stat
     if failing and not result.timed_out:
         return Finding("ok", subject, f"`{result.command}` {good}, and fails only `known_failures`")
     if result.succeeded and not cases:
-        cure = "only its exit status can be judged; have it write a JUnit report, and set `junit`"
-        return Finding("note", subject, f"`{result.command}` succeeds, but {cure}")
+        advice = "only its exit status can be judged; have it write a JUnit report, and set `junit`"
+        return Finding("note", subject, f"`{result.command}` succeeds, but {advice}")
     return _command_finding(subject, result, good, broken)
 
 
 def _command_finding(subject: str, result: CommandResult, good: str, broken: Status) -> Finding:
     if result.succeeded:
         return Finding("ok", subject, f"`{result.command}` {good}")
-    cure = (
+    advice = (
         "raise verification.timeout, or keep it from waiting for input or the network"
         if result.timed_out
         else "correct it, or give it what it needs with `setup`, `services` or verification.env"
     )
     lines: Sequence[str] = (
-        f"`{result.command}` {result.ending} at the start commit; {cure}",
+        f"`{result.command}` {result.ending} at the start commit; {advice}",
         _last_lines(result.stdout),
         _last_lines(result.stderr),
         f"Its whole output is in {result.stdout.parent}",

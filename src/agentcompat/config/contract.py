@@ -33,7 +33,7 @@ def _agent_by_name(written: object) -> object:
     return {"agent": written} if isinstance(written, str) else written
 
 
-class Project(Model):
+class ProjectSettings(Model):
     name: Filled
 
 
@@ -52,7 +52,7 @@ class Price(Model):
 
 class ContractFile(Model):
     version: Annotated[int, AfterValidator(_known_version)] = 1
-    project: Project | None = None
+    project: ProjectSettings | None = None
     repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
     baseline: Annotated[Baseline, BeforeValidator(_agent_by_name)] | None = None
     candidates: Several[Name] = ()

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, Problem
-from agentcompat.config.sources import DISK, Sources
+from agentcompat.config.sources import DISK, FileReader
 from agentcompat.config.yaml_reader import Parsed, parse_yaml
 
 Location = Sequence[str | int]
@@ -88,7 +88,7 @@ class Document:
         return sorted(dict.fromkeys(self.problems), key=lambda problem: problem.line or 0)
 
 
-def read_document(path: Path, sources: Sources = DISK) -> Document:
+def read_document(path: Path, sources: FileReader = DISK) -> Document:
     name = shown(path)
     try:
         content = sources.read(path).content

@@ -14,7 +14,7 @@ from agentcompat.config.document import Document, nearest, read_document, shown
 from agentcompat.config.load_task import commands_lacking, read_task, repository_holding, with_visible_rules
 from agentcompat.config.references import References, is_git_url, resolve, resolve_repo
 from agentcompat.config.skills import load_skills
-from agentcompat.config.sources import DISK, Sources
+from agentcompat.config.sources import DISK, FileReader
 from agentcompat.config.task import Task
 
 BUILT_IN = "builtin:"
@@ -29,7 +29,7 @@ def load_contract(
     baseline: str | None = None,
     candidates: Sequence[str] = (),
     trials: int | None = None,
-    files: Sources = DISK,
+    files: FileReader = DISK,
     with_tasks: bool = True,
 ) -> Contract:
     """Load a contract with its agents and tasks, narrowed to those named.
@@ -46,7 +46,7 @@ def load_contract(
     return _narrowed(contract, baseline, candidates, trials)
 
 
-def load_task(path: Path | str, contract: Contract, files: Sources = DISK) -> Task:
+def load_task(path: Path | str, contract: Contract, files: FileReader = DISK) -> Task:
     """A task under a contract's defaults and rules, whether or not the contract lists it."""
     document = read_document(resolve(Path.cwd(), str(path)), files)
     task = read_task(document, contract.defaults, files, alone=contract.file is None)
@@ -54,13 +54,13 @@ def load_task(path: Path | str, contract: Contract, files: Sources = DISK) -> Ta
     return with_visible_rules(task) if contract.settings.show_rules else task
 
 
-def contract_path(path: Path | str | None, files: Sources = DISK) -> Path | None:
+def contract_path(path: Path | str | None, files: FileReader = DISK) -> Path | None:
     if path is not None:
         return Path(os.path.abspath(path))  # noqa: PTH100 (a link's own folder is what paths start from)
     return next(iter(files.find(Path.cwd(), DEFAULT_CONTRACT)), None)
 
 
-def task_files(folder: Path, written: str, files: Sources = DISK) -> list[Path]:
+def task_files(folder: Path, written: str, files: FileReader = DISK) -> list[Path]:
     """The files that a path, a glob, a folder of tasks or a builtin: name stands for."""
     if written.startswith(BUILT_IN):
         from agentcompat.config.starter import starter_files
@@ -80,7 +80,7 @@ def task_files(folder: Path, written: str, files: Sources = DISK) -> list[Path]:
 
 
 def contract_from(
-    document: Document, repo: str | None = None, files: Sources = DISK, with_tasks: bool = True
+    document: Document, repo: str | None = None, files: FileReader = DISK, with_tasks: bool = True
 ) -> Contract:
     settings = document.salvage(ContractFile)
     if settings is None:
@@ -102,7 +102,7 @@ def contract_from(
 
 
 def contract_without_file(
-    repo: str | None = None, written: Sequence[str] = (), names: Sequence[str] = (), files: Sources = DISK
+    repo: str | None = None, written: Sequence[str] = (), names: Sequence[str] = (), files: FileReader = DISK
 ) -> Contract:
     folder, settings = Path.cwd(), ContractFile()
     for name in names:
@@ -235,7 +235,7 @@ def _listed_tasks(
 
 
 def _read_tasks(
-    paths: Iterable[Path], defaults: Task, files: Sources, alone: bool
+    paths: Iterable[Path], defaults: Task, files: FileReader, alone: bool
 ) -> tuple[list[Task], list[Problem]]:
     tasks: dict[str, Task] = {}
     failed: dict[Path, tuple[Problem, ...]] = {}
@@ -256,7 +256,7 @@ def _read_tasks(
     return list(tasks.values()), problems
 
 
-def _chosen_tasks(contract: Contract, wanted: Sequence[str], files: Sources) -> tuple[Task, ...]:
+def _chosen_tasks(contract: Contract, wanted: Sequence[str], files: FileReader) -> tuple[Task, ...]:
     chosen: set[str] = set()
     for written in wanted:
         if not (found := matching_tasks(contract, written, files)):
@@ -273,7 +273,7 @@ def _chosen_tasks(contract: Contract, wanted: Sequence[str], files: Sources) -> 
     return tuple(task for task in contract.tasks if not wanted or task.name in chosen)
 
 
-def matching_tasks(contract: Contract, written: str, files: Sources = DISK) -> list[Task]:
+def matching_tasks(contract: Contract, written: str, files: FileReader = DISK) -> list[Task]:
     """The contract's tasks that a name, a path or a glob stands for, or that `tag:NAME` does."""
     if named := [task for task in contract.tasks if task.name == written]:
         return named

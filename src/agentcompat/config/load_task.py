@@ -10,7 +10,7 @@ from agentcompat.config.document import Document, read_document
 from agentcompat.config.install import merged_installs
 from agentcompat.config.references import References, resolve
 from agentcompat.config.rules import Rules, added_up
-from agentcompat.config.sources import Sources
+from agentcompat.config.sources import FileReader
 from agentcompat.config.task import Acceptance, Task, TaskFile, TaskSection
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def kind_of(document: Document) -> Kind:
     return "contract"
 
 
-def read_task(document: Document, defaults: Task, sources: Sources, *, alone: bool = False) -> Task:
+def read_task(document: Document, defaults: Task, sources: FileReader, *, alone: bool = False) -> Task:
     """`alone`: there is no contract, so the task's rules have none to tighten."""
     if kind_of(document) == "scenario":
         references = References(document, sources, within=["task"])

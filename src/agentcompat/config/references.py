@@ -7,7 +7,7 @@ from pathlib import Path
 
 from agentcompat.common.files import File
 from agentcompat.config.document import Document, Location, shown
-from agentcompat.config.sources import Sources
+from agentcompat.config.sources import FileReader
 
 # As for git, a colon before any slash makes an address: https://host/path, user@host:path or host:path.
 _GIT_URL = re.compile(r"(?![A-Za-z]:[\\/])[^/]+:")
@@ -26,7 +26,7 @@ def resolve_repo(folder: Path, written: str) -> str:
 
 
 class References:
-    def __init__(self, document: Document, sources: Sources, within: Location = ()) -> None:
+    def __init__(self, document: Document, sources: FileReader, within: Location = ()) -> None:
         self.document = document
         self.sources = sources
         self.folder = document.path.parent

@@ -33,7 +33,7 @@ class ManifestEntry(Model):
     description: str = ""
 
 
-class Edit(Model):
+class ScenarioEdit(Model):
     path: TrackedPath
     content: str | None = Field(None, description="The file's whole content.")
     delete: bool = False
@@ -58,10 +58,10 @@ class Edit(Model):
         return File(self.content.encode(), EXECUTABLE if self.executable else REGULAR)
 
 
-class Commit(Model):
+class ScenarioCommit(Model):
     message: Annotated[Filled, AfterValidator(lambda message: message.rstrip("\n") + "\n")]
     author_date: Annotated[datetime, BeforeValidator(commit_date)] = Field(description="No zone means UTC.")
-    files: tuple[Edit, ...]
+    files: tuple[ScenarioEdit, ...]
 
     @property
     def subject(self) -> str:
@@ -75,7 +75,7 @@ class Scenario(Model):
     rubric: Filled | None = Field(None, description="A rubric file.")
     task: TaskSection | None = Field(None, description="Lets the scenario be listed as a task.")
     files: tuple[ManifestEntry, ...] = Field(description="Every path that the repository may hold.")
-    commits: tuple[Commit, ...]
+    commits: tuple[ScenarioCommit, ...]
 
     @model_validator(mode="wrap")
     @classmethod
@@ -99,7 +99,7 @@ class Scenario(Model):
             raise Mistakes(found)
         return scenario
 
-    def _edits(self) -> list[tuple[Edit, ...]]:
+    def _edits(self) -> list[tuple[ScenarioEdit, ...]]:
         return [commit.files for commit in self.commits]
 
 
@@ -111,7 +111,9 @@ def load_scenario(path: Path | str) -> Scenario:
         raise ScenarioError(error.problems) from None
 
 
-def _manifest_mistakes(manifest: Sequence[str], commits: Sequence[Sequence[Edit]]) -> Iterator[Mistake]:
+def _manifest_mistakes(
+    manifest: Sequence[str], commits: Sequence[Sequence[ScenarioEdit]]
+) -> Iterator[Mistake]:
     touched = {edit.path for edits in commits for edit in edits}
     listed = set()
     for index, path in enumerate(manifest):
@@ -137,10 +139,10 @@ def _date_mistakes(dates: Sequence[datetime | None]) -> Iterator[Mistake]:
         previous = date or previous
 
 
-def _tree_mistakes(commits: Sequence[Sequence[Edit]]) -> Iterator[Mistake]:
+def _tree_mistakes(commits: Sequence[Sequence[ScenarioEdit]]) -> Iterator[Mistake]:
     if not commits:
         yield ("commits",), "is empty; add a commit"
-    files: dict[str, Edit] = {}
+    files: dict[str, ScenarioEdit] = {}
     folders: Counter[str] = Counter()  # how many files each holds
     for number, edits in enumerate(commits):
         if not edits:
@@ -154,7 +156,7 @@ def _tree_mistakes(commits: Sequence[Sequence[Edit]]) -> Iterator[Mistake]:
             seen.add(edit.path)
 
 
-def _apply(edit: Edit, files: dict[str, Edit], folders: Counter[str]) -> str | None:
+def _apply(edit: ScenarioEdit, files: dict[str, ScenarioEdit], folders: Counter[str]) -> str | None:
     """Make the edit, or say why it cannot be made."""
     path, old = edit.path, files.get(edit.path)
     parents = list(accumulate(path.split("/")[:-1], "{}/{}".format))
@@ -201,8 +203,8 @@ def _mappings(parent: Any, key: str, each_with: str) -> list[dict[str, Any]] | N
     return items if legible else None
 
 
-def _legible_edit(entry: dict[str, Any]) -> Edit:
+def _legible_edit(entry: dict[str, Any]) -> ScenarioEdit:
     try:
-        return Edit.model_validate(entry)
+        return ScenarioEdit.model_validate(entry)
     except ValidationError:  # already reported; stand in for it with content unlike any other
-        return Edit.model_construct(path=entry["path"], content=f"\0{id(entry)}")
+        return ScenarioEdit.model_construct(path=entry["path"], content=f"\0{id(entry)}")

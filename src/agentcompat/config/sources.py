@@ -8,7 +8,7 @@ from agentcompat.common import limits
 from agentcompat.common.files import EXECUTABLE, REGULAR, File
 
 
-class Sources(Protocol):
+class FileReader(Protocol):
     def read(self, path: Path) -> File:
         """Raises OSError."""
 
@@ -19,7 +19,7 @@ class Sources(Protocol):
         """The files that a glob matches, sorted."""
 
 
-class Disk:
+class DiskReader:
     def read(self, path: Path) -> File:
         if (status := path.stat()).st_size > limits.PATCH_BYTES:
             raise OSError(0, f"it is larger than {limits.PATCH_BYTES // limits.MIB} MiB")
@@ -37,4 +37,4 @@ class Disk:
         return sorted(folder / name for name in names if (folder / name).is_file())
 
 
-DISK = Disk()
+DISK = DiskReader()

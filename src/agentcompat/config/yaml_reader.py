@@ -17,7 +17,7 @@ _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _HARMLESS_TAGS = frozenset(
     f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq")
 )
-_CURES = {
+_ADVICE = {
     "alphabetic or numeric": 'put quotes around a value that starts with * or &, as in "*.py"',
     "cannot start any token": "indent with spaces, not tabs, and quote a value that starts with @, ` or %",
     "tab character": "indent with spaces, not tabs",
@@ -66,9 +66,9 @@ def parse_yaml(content: bytes, name: str) -> Parsed:
         mark = error.context_mark if unclosed else error.problem_mark
         line = mark.line + 1 if mark else 1
         nearby = b"\n".join(content.split(b"\n", line)[max(0, line - 2) : line])
-        cure = next((cure for sign, cure in _PASTED.items() if sign in nearby), None)
-        cure = cure or next((cure for sign, cure in _CURES.items() if sign in problem), None)
-        message = f"not valid YAML: {problem}; {cure or 'check the indentation, quotes and brackets'}"
+        advice = next((advice for sign, advice in _PASTED.items() if sign in nearby), None)
+        advice = advice or next((advice for sign, advice in _ADVICE.items() if sign in problem), None)
+        message = f"not valid YAML: {problem}; {advice or 'check the indentation, quotes and brackets'}"
     raise ConfigError([Problem(name, line, message)])
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.services import ServiceContainer, container_from
 
@@ -58,7 +58,7 @@ def ci_jobs(root: Folder) -> list[CiJob]:
     return sorted(jobs, key=rank)
 
 
-def _github_jobs(file: str, workflow: Event) -> Iterator[CiJob]:
+def _github_jobs(file: str, workflow: LooseJson) -> Iterator[CiJob]:
     if _ON_CHANGES.isdisjoint(workflow["on"].fields or _texts(workflow["on"])):
         return
     for name in workflow["jobs"].fields:
@@ -101,7 +101,7 @@ def _github_jobs(file: str, workflow: Event) -> Iterator[CiJob]:
         yield CiJob(file, name, tuple(scripts), tuple(containers), dict(_versions(steps, matrix, context)))
 
 
-def _matrix(matrix: Event) -> dict[str, list[str]]:
+def _matrix(matrix: LooseJson) -> dict[str, list[str]]:
     """The values of each axis, Linux first."""
     axes = {axis: _texts(matrix[axis]) for axis in matrix.fields if axis not in ("include", "exclude")}
     for row in matrix["include"].children if not axes else ():
@@ -116,7 +116,7 @@ def _matrix(matrix: Event) -> dict[str, list[str]]:
 
 
 def _versions(
-    steps: list[Event], matrix: Mapping[str, list[str]], context: Mapping[str, str]
+    steps: list[LooseJson], matrix: Mapping[str, list[str]], context: Mapping[str, str]
 ) -> Iterator[tuple[str, str]]:
     for step in steps:
         if action := re.match(r"actions/setup-(\w+)@", step["uses"].text):
@@ -134,20 +134,20 @@ def _filled(text: str, context: Mapping[str, str]) -> str:
     return _EXPRESSION.sub(lambda found: context.get(found[1].replace("'", ""), UNKNOWN_VALUE), text)
 
 
-def _variables(table: Event, context: Mapping[str, str]) -> dict[str, str]:
+def _variables(table: LooseJson, context: Mapping[str, str]) -> dict[str, str]:
     return {name: _filled(table[name].text or table[name]["value"].text, context) for name in table.fields}
 
 
-def _texts(value: Event) -> list[str]:
+def _texts(value: LooseJson) -> list[str]:
     """One text, or those of a list at any depth."""
     if isinstance(value.value, list):
         return [text for child in value.children for text in _texts(child)]
     return [value.text] if value.text else []
 
 
-def _gitlab_jobs(pipeline: Event) -> Iterator[CiJob]:
+def _gitlab_jobs(pipeline: LooseJson) -> Iterator[CiJob]:
     for name in pipeline.fields:
-        job = Event({**pipeline.fields, **pipeline["default"].fields, **_extended(pipeline, name)})
+        job = LooseJson({**pipeline.fields, **pipeline["default"].fields, **_extended(pipeline, name)})
         if name.startswith(".") or not job["script"]:
             continue
         env = _variables(pipeline["variables"], {}) | _variables(job["variables"], {})
@@ -161,7 +161,7 @@ def _gitlab_jobs(pipeline: Event) -> Iterator[CiJob]:
         yield CiJob(_GITLAB, name, (script,), tuple(containers), {image[1]: image[2]} if image else {})
 
 
-def _extended(pipeline: Event, name: str, depth: int = 0) -> dict[str, object]:
+def _extended(pipeline: LooseJson, name: str, depth: int = 0) -> dict[str, object]:
     bases = _texts(pipeline[name]["extends"])[:_DEEPEST_EXTENDS] if depth < _DEEPEST_EXTENDS else []
     inherited = {key: value for base in bases for key, value in _extended(pipeline, base, depth + 1).items()}
     return inherited | pipeline[name].fields

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of
 
 
-class Editor:
+class SourceEditor:
     """A folder's `editing.py` subclasses this, and names an instance `EDITOR`. The defaults suit C's family."""
 
     stub: str | None = None
@@ -27,14 +27,14 @@ class Editor:
         return after
 
 
-def editor_of(path: str) -> Editor:
+def editor_of(path: str) -> SourceEditor:
     ecosystem = ecosystem_of(path)
-    return Editor() if ecosystem is UNKNOWN else _editor_in(ecosystem.name)
+    return SourceEditor() if ecosystem is UNKNOWN else _editor_in(ecosystem.name)
 
 
 @cache
-def _editor_in(folder: str) -> Editor:
+def _editor_in(folder: str) -> SourceEditor:
     if not (Path(__file__).parent / folder / "editing.py").exists():
-        return Editor()
-    editor: Editor = importlib.import_module(f"{__package__}.{folder}.editing").EDITOR
+        return SourceEditor()
+    editor: SourceEditor = importlib.import_module(f"{__package__}.{folder}.editing").EDITOR
     return editor

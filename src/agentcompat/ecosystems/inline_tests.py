@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Step:
+class InlineStep:
     """A statement, attribute or example of a test. Two that differ only in layout or comments are equal."""
 
     meaning: str
@@ -17,7 +17,7 @@ class Step:
 class InlineTest:
     name: str
     """Of the function, or of what the examples document."""
-    steps: tuple[Step, ...]
+    steps: tuple[InlineStep, ...]
 
     def extends(self, earlier: "InlineTest") -> bool:
         """Whether it does all that `earlier` did, with nothing new but assertions before the last of that."""

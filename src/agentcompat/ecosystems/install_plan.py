@@ -41,7 +41,7 @@ class Method:
     """It gets past a broken file, so a patch may use it only if the start commit needed it too."""
 
 
-Step = tuple[Method, ...]
+InstallStep = tuple[Method, ...]
 """They are tried in turn, until one succeeds."""
 
 
@@ -52,13 +52,13 @@ class InstallPlan:
     install: Install
     summary: str
     """Such as "Python 3.12.1, uv"."""
-    dependencies: tuple[Step, ...]
+    dependencies: tuple[InstallStep, ...]
     """Run once for all commits with the same `inputs`. They leave none of the project's own code in `kept`."""
     inputs: tuple[str, ...]
     """The files that decide what `dependencies` installs."""
     kept: tuple[str, ...] = ()
     """Globs for the names of what `dependencies` makes in the tree. All that it makes in the home is kept."""
-    project: tuple[Step, ...] = ()
+    project: tuple[InstallStep, ...] = ()
     """Run for each commit."""
     toolchain: Toolchain | None = None
     path: tuple[str | Path, ...] = ()
@@ -110,7 +110,7 @@ def wanted_version(language: str, folder: Folder) -> WantedVersion:
     return ANY_VERSION
 
 
-def plain_steps(*lines: str) -> tuple[Step, ...]:
+def plain_steps(*lines: str) -> tuple[InstallStep, ...]:
     return tuple((Method(line),) for line in lines)
 
 

@@ -26,7 +26,7 @@ _PARAMETERS = re.compile(r"(?<=.)(?:\[| with data set ).*|(?<=\w)\(.*", re.S)
 
 
 @dataclass(frozen=True)
-class Entry:
+class JUnitCase:
     """One `<testcase>`."""
 
     group: str
@@ -48,7 +48,7 @@ class Entry:
         return self.status in ("failed", "error") and bool(is_whole_group or is_stand_in)
 
 
-def parse_report(content: bytes) -> list[Entry] | None:
+def parse_report(content: bytes) -> list[JUnitCase] | None:
     """None for what is not a report. Headers' counts are often wrong, and are not read."""
     try:
         root = ElementTree.fromstring(content.lstrip())
@@ -57,7 +57,7 @@ def parse_report(content: bytes) -> list[Entry] | None:
     return list(_entries(root)) if _tag(root) in ("testsuites", "testsuite") else None
 
 
-def add_entries(entries: list[Entry], recorder: Recorder) -> None:
+def add_entries(entries: list[JUnitCase], recorder: Recorder) -> None:
     """Give all of a command's entries at once, since namesakes are told apart by their position."""
     places: dict[tuple[str | None, str, str], tuple[str | None, str]] = {}
     twins: Counter[str] = Counter()
@@ -84,21 +84,21 @@ def add_entries(entries: list[Entry], recorder: Recorder) -> None:
         )
 
 
-def _entries(root: ElementTree.Element) -> Iterator[Entry]:
+def _entries(root: ElementTree.Element) -> Iterator[JUnitCase]:
     for suite in root.iter():
         for case in suite:
             if _tag(case) == "testcase" and case.get("name"):  # a nameless one was interrupted
                 yield entry_of(case, suite)
 
 
-def entry_of(case: ElementTree.Element, suite: ElementTree.Element) -> Entry:
+def entry_of(case: ElementTree.Element, suite: ElementTree.Element) -> JUnitCase:
     children = {_tag(child): child for child in case}
     status, message = _STATUS_ATTRIBUTES.get(case.get("status", "").lower(), "passed"), ""
     if tag := next((tag for tag in _OUTCOMES if tag in children), None):
         status = _OUTCOMES[tag]
         message = "\n".join(filter(None, (children[tag].get("message"), children[tag].text)))
     line = case.get("line", "")
-    return Entry(
+    return JUnitCase(
         group=case.get("classname", suite.get("name", "")),
         name=case.get("name", ""),
         status=status,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentcompat.config.globs import matches
 from agentcompat.ecosystems import ecosystems
-from agentcompat.ecosystems.junit import Entry, add_entries, parse_report
+from agentcompat.ecosystems.junit import JUnitCase, add_entries, parse_report
 from agentcompat.ecosystems.recorder import Recorder, read_regular
 
 _USUAL_FOLDERS = {folder: tool for each in ecosystems() for folder, tool in each.report_folders.items()}
@@ -35,7 +35,7 @@ class JUnitFiles:
         reports = {path: ("", "junit") for path, stamp in self._named() if self._stale.get(path) != stamp}
         reports |= {path: (module, runner) for path, module, runner in self._usual()}
         observed = _names(recorder) if reports and recorder.runners else None
-        found: list[Entry] = []
+        found: list[JUnitCase] = []
         for path, (module, runner) in sorted(reports.items()):
             content = read_regular(self._root / path)
             entries = parse_report(content)
@@ -116,7 +116,7 @@ def _names(recorder: Recorder) -> set[str]:
     }
 
 
-def _repeats(entries: list[Entry], observed: set[str]) -> bool:
+def _repeats(entries: list[JUnitCase], observed: set[str]) -> bool:
     """Whether this is the user's own report of a runner that was observed directly."""
     tests = [entry for entry in entries if not entry.is_load_error and entry.status != "skipped"]
     return not tests or 2 * sum(_squeezed(entry.name) in observed for entry in tests) > len(tests)

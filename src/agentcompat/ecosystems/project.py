@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from agentcompat.common.errors import ConfigError, Problem
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.config.install import Install
 from agentcompat.config.settings import Service
 from agentcompat.ecosystems.dependency import UnreadableError
@@ -85,21 +85,21 @@ class Folder:
         files = self.tree.files(self.at(name).path for name in names if name in self).values()
         return "\n".join(file.content.decode("utf-8-sig", errors="replace") for file in files if file)
 
-    def manifest(self, name: str) -> Event:
+    def manifest(self, name: str) -> LooseJson:
         """A JSON or TOML file. A missing one is empty."""
         load = load_json if name.endswith(".json") else load_toml
         try:
-            return Event(load(self.text(name)) if name in self else None)
+            return LooseJson(load(self.text(name)) if name in self else None)
         except UnreadableError as error:
             problem = Problem((self / name).path, error.line, f"{error}; correct it and commit")
             raise ConfigError([problem]) from None
 
-    def yaml(self, name: str) -> Event:
+    def yaml(self, name: str) -> LooseJson:
         """With every scalar as text. A file that is missing or invalid is empty."""
         try:
-            return Event(next(iter(load_yaml(self.text(name))), None))
+            return LooseJson(next(iter(load_yaml(self.text(name))), None))
         except UnreadableError:
-            return Event()
+            return LooseJson()
 
     def commands(self, *lines: str) -> tuple[str, ...]:
         """The lines, made to run in this folder."""

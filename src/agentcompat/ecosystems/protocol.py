@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, ClassVar
 if TYPE_CHECKING:
     from agentcompat.common.files import File
     from agentcompat.ecosystems.dependency import Entry, Format, PlainLists
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.outline import Outline
     from agentcompat.ecosystems.procedures import JobStep, Procedure
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
 
@@ -80,11 +80,11 @@ class Ecosystem:
     def hooks(self) -> Path:
         return Path(__file__).parent / self.name / "hooks"
 
-    def added_options(self, rig: "Rig") -> Mapping[str, str]:
+    def added_options(self, config: "HookConfig") -> Mapping[str, str]:
         """What its hooks add to each environment variable, which a runner takes out again for its tests."""
         return {}
 
-    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+    def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
         return {}
 
     def hook_files(self, settings: Mapping[str, object]) -> Mapping[str, str]:
@@ -95,7 +95,7 @@ class Ecosystem:
         """The command, changed where it would otherwise escape the hooks."""
         return command
 
-    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+    def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
         """Whatever its hooks left, beside the events and JUnit reports that all ecosystems share."""
 
     def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:

@@ -135,8 +135,10 @@ class Language:
             if wanted.text
             else f"it needs {self.title}"
         )
-        cure = "Install it, or set `version` under `install` to use another."
-        return InfraError("setup", f"cannot install the project: {asks}, and this machine has {have}. {cure}")
+        advice = "Install it, or set `version` under `install` to use another."
+        return InfraError(
+            "setup", f"cannot install the project: {asks}, and this machine has {have}. {advice}"
+        )
 
     def default(self) -> Toolchain | None:
         found = shutil.which(self.program)

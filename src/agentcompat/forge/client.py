@@ -17,9 +17,9 @@ from agentcompat.config.scenario_values import repository_name
 from agentcompat.forge.replies import (
     Access,
     Comment,
+    ForgeRepository,
     Issue,
     PullRequest,
-    Repository,
     Statuses,
     Topics,
     User,
@@ -89,11 +89,11 @@ class Forge(AbstractContextManager["Forge"]):
         needs = "a user behind it (with an app's token, name the organisation with --org)"
         return self._get(User, "/user", to="identify the token's user", needs=needs).login
 
-    def repository(self, repo: str) -> Repository | None:
+    def repository(self, repo: str) -> ForgeRepository | None:
         """None where there is none. The old name of a renamed one is refused with status 301."""
         to, needs = f"look up {repo}", _rights("Metadata: read")
         try:
-            found = self._get(Repository, _at(repo), to=to, needs=needs)
+            found = self._get(ForgeRepository, _at(repo), to=to, needs=needs)
         except ForgeError as error:
             if error.status == 404:
                 return None
@@ -108,14 +108,16 @@ class Forge(AbstractContextManager["Forge"]):
         to, needs = f"read the topics of {repo}", _rights("Metadata: read")
         return self._get(Topics, f"{_at(repo)}/topics", to=to, needs=needs).names or ()
 
-    def create_repository(self, name: str, description: str, org: str | None) -> Repository:
+    def create_repository(self, name: str, description: str, org: str | None) -> ForgeRepository:
         """Private and empty. A name that is taken is refused with status 422 (on Gitea, 409)."""
         body = {"name": name, "description": description, "private": True, "auto_init": False}
         needs = _rights(
             'Administration: write (and Repository creation, where offered) on "All repositories"'
         )
         path = f"/orgs/{org}/repos" if org else "/user/repos"
-        return self._parsed(Repository, self._request("POST", path, body, to=f"create {name}", needs=needs))
+        return self._parsed(
+            ForgeRepository, self._request("POST", path, body, to=f"create {name}", needs=needs)
+        )
 
     def set_topics(self, repo: str, *topics: str) -> None:
         body = {"topics" if self._is_gitea else "names": topics}

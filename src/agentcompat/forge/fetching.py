@@ -14,7 +14,7 @@ _OPTIONS = (
 )
 
 
-class Copy:
+class CachedClone:
     """No branch is ever named to git: only full SHAs and our own patterns are."""
 
     def __init__(self, forge: Forge, repo: str, object_format: str = "sha1") -> None:
@@ -52,7 +52,7 @@ class Copy:
             try:
                 git("fetch", *_OPTIONS, "--", self._url, *refspecs, git_dir=git_dir, env=environment)
             except GitError as error:
-                cure = "check that GITHUB_TOKEN has the `repo` scope or the permission Contents: read"
+                advice = "check that GITHUB_TOKEN has the `repo` scope or the permission Contents: read"
                 said = self._forge.redacted(error.message)
-                raise ForgeError(f"cannot fetch {self._url}; {cure}\n{said}") from None
+                raise ForgeError(f"cannot fetch {self._url}; {advice}\n{said}") from None
             self._cached.grew(max(0, disk_usage(git_dir) - before))

@@ -16,7 +16,7 @@ class User(_Reply):
     login: str
 
 
-class Repository(_Reply):
+class ForgeRepository(_Reply):
     id: int | None = None
     full_name: str
     description: Prose = ""

@@ -8,16 +8,18 @@ from agentcompat.common.errors import ScenarioError
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.scenario import Scenario
 from agentcompat.forge.client import Forge, full_name
-from agentcompat.forge.replies import Repository
+from agentcompat.forge.replies import ForgeRepository
 from agentcompat.forge.transport import ForgeError
 from agentcompat.git.history import BRANCH, build_history
-from agentcompat.git.prediction import confirm_prediction
 from agentcompat.git.program import GitError, git
+from agentcompat.git.sha_prediction import confirm_prediction
 
 MANAGED_TOPIC = "agenteval-managed"
 # Neutral, because an agent that works on the repository can read it.
 _DESCRIPTION = "[agenteval] A generated repository. It may be deleted at any time."
-_WORKFLOW_CURE = "the `workflow` scope or, if it is a fine-grained token, the permission Workflows: write"
+_WORKFLOW_PERMISSION = (
+    "the `workflow` scope or, if it is a fine-grained token, the permission Workflows: write"
+)
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,14 @@ def free_name(forge: Forge, scenario: Scenario, org: str | None) -> str:
     _require_repo_scope(forge)
     if _holds_workflows(scenario) and forge.lacks_scope("workflow"):
         raise ScenarioError(
-            f"the scenario holds GitHub Actions workflows, so the token needs {_WORKFLOW_CURE}"
+            f"the scenario holds GitHub Actions workflows, so the token needs {_WORKFLOW_PERMISSION}"
         )
     return repo
 
 
 def seed_forge(
     forge: Forge, scenario: Scenario, org: str | None, webhook: Webhook | None
-) -> tuple[Repository, list[str]]:
+) -> tuple[ForgeRepository, list[str]]:
     """Leaves a whole, marked repository or none at all."""
     repo = free_name(forge, scenario, org)
     with temporary_folder() as folder:
@@ -83,7 +85,7 @@ def delete_seeded(forge: Forge, repo: str, confirm: Callable[[str], bool]) -> bo
     return True
 
 
-def _managed(forge: Forge, repo: str) -> Repository | None:
+def _managed(forge: Forge, repo: str) -> ForgeRepository | None:
     found = forge.repository(repo)
     if found is None:
         _require_repo_scope(forge)  # without it a private repository looks missing
@@ -101,7 +103,7 @@ def _mark(forge: Forge, repo: str) -> None:
         raise ForgeError(f"{repo} did not keep the topic {MANAGED_TOPIC}; check GITHUB_API_URL")
 
 
-def _push_url(forge: Forge, created: Repository) -> str:
+def _push_url(forge: Forge, created: ForgeRepository) -> str:
     downgrade = forge.api_url.startswith("https:") and not created.clone_url.startswith("https:")
     return forge.git_url(created.full_name) if downgrade or not created.clone_url else created.clone_url
 
@@ -114,16 +116,16 @@ def _push(forge: Forge, scenario: Scenario, git_dir: Path, url: str, head: str) 
     except GitError as error:
         said = forge.redacted(error.message)
         if "workflow" in said.replace(url, "") and _holds_workflows(scenario):
-            cure = f"the token needs {_WORKFLOW_CURE}"
+            advice = f"the token needs {_WORKFLOW_PERMISSION}"
         else:
-            cure = "check that the token has the `repo` scope or the permission Contents: write"
-        raise ForgeError(f"cannot push the history; {cure}\n{said}") from None
+            advice = "check that the token has the `repo` scope or the permission Contents: write"
+        raise ForgeError(f"cannot push the history; {advice}\n{said}") from None
     remote_head = listing.decode().partition("\t")[0]
     if remote_head != head:
         raise ForgeError(f"after the push, main is at {remote_head or 'no commit'}, not {head}; seed again")
 
 
-def _undo(forge: Forge, repo: str, created: Repository | None, cause: BaseException) -> None:
+def _undo(forge: Forge, repo: str, created: ForgeRepository | None, cause: BaseException) -> None:
     """`created` is None where the answer to the creation was lost, so that it may or may not exist."""
     try:
         found = created or forge.repository(repo)

@@ -55,8 +55,8 @@ class Transport:
             try:
                 response = self._http.request(method, self.api_url + path, json=body)
             except httpx.RequestError as error:
-                cure = "check the network and GITHUB_API_URL"
-                raise ForgeError(f"cannot {to}: no answer from {self.api_url} ({error}); {cure}") from None
+                advice = "check the network and GITHUB_API_URL"
+                raise ForgeError(f"cannot {to}: no answer from {self.api_url} ({error}); {advice}") from None
             if (scopes := response.headers.get("x-oauth-scopes")) is not None:
                 self.scopes = frozenset(scopes.replace(",", " ").split())
             if response.is_success:

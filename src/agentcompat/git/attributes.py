@@ -9,7 +9,7 @@ from agentcompat.common.files import EXECUTABLE, REGULAR, File, Files
 from agentcompat.git.disk import write_to_disk
 from agentcompat.git.ignoring import governing
 from agentcompat.git.program import GitError, fields, git, scratch_repository, terminated
-from agentcompat.git.tree import FOLDER, CommitTree, EditedTree, Entry, read_files
+from agentcompat.git.tree import FOLDER, CommitTree, EditedTree, TreeEntry, read_files
 
 
 def as_committed(tree: CommitTree, files: Files, autocrlf: str = "false") -> dict[str, File | None]:
@@ -79,12 +79,12 @@ def _add(folder: Path, files: Mapping[str, File], rules: Mapping[str, bytes], *s
         raise
 
 
-def fill_index(folder: Path, entries: Mapping[str, Entry]) -> None:
+def fill_index(folder: Path, entries: Mapping[str, TreeEntry]) -> None:
     lines = [f"{mode:o} {sha}\t{path}" for path, (mode, sha) in sorted(entries.items()) if mode != FOLDER]
     if lines:
         git("update-index", "-z", "--index-info", cwd=folder, stdin=terminated(lines))
 
 
-def read_index(folder: Path) -> dict[str, Entry]:
+def read_index(folder: Path) -> dict[str, TreeEntry]:
     split = (line.partition("\t") for line in fields(git("ls-files", "-z", "--stage", cwd=folder)))
-    return {path: Entry(int(about[:6], 8), about.split()[1]) for about, _, path in split}
+    return {path: TreeEntry(int(about[:6], 8), about.split()[1]) for about, _, path in split}

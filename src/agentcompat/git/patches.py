@@ -11,7 +11,7 @@ from agentcompat.common.machine import is_out_of_space
 from agentcompat.git.attributes import fill_index, read_index
 from agentcompat.git.disk import check_paths, check_size
 from agentcompat.git.program import GitError, fields, git, scratch_repository
-from agentcompat.git.tree import FOLDER, GITLINK, CommitTree, Entry, is_safe, parents, read_files
+from agentcompat.git.tree import FOLDER, GITLINK, CommitTree, TreeEntry, is_safe, parents, read_files
 
 
 def quoted(path: str) -> bytes:
@@ -115,7 +115,7 @@ def _as_git_wrote_it(patch: bytes) -> bytes:
     return patch.replace(b"\r\n", b"\n") if header and header[0].endswith(b"\r") else patch
 
 
-def _concerned(tree: CommitTree, named: set[str]) -> dict[str, Entry]:
+def _concerned(tree: CommitTree, named: set[str]) -> dict[str, TreeEntry]:
     """The entries at the named paths, and those above or below that could be in their way."""
     if unsafe := sorted(path for path in named if not is_safe(path)):
         raise PatchError(f"the patch reaches outside the repository's files: {unsafe[0]!r}")

@@ -83,10 +83,10 @@ def _resolve(repository: Repository, source: str, ref: str | None) -> str:
         return commit
     if ref in (None, "HEAD"):
         raise ConfigError(f"{source} has no commit yet; commit the files to start from")
-    cure = _deepen(repository) or "; check the name, or fetch it"
-    raise ConfigError(f"{source} has no commit, branch or tag {ref!r}{cure}")
+    advice = _deepen(repository) or "; check the name, or fetch it"
+    raise ConfigError(f"{source} has no commit, branch or tag {ref!r}{advice}")
 
 
 def _deepen(repository: Repository) -> str:
-    cure = "; it is a shallow clone, so run `git fetch --unshallow` (in GitHub Actions, set fetch-depth: 0)"
-    return cure if repository.shallow() else ""
+    advice = "; it is a shallow clone, so run `git fetch --unshallow` (in GitHub Actions, set fetch-depth: 0)"
+    return advice if repository.shallow() else ""

@@ -37,7 +37,7 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: int
     sha: str
 
@@ -62,7 +62,7 @@ class CommitTree(Tree):
     def __init__(self, repository: Repository, commit: str) -> None:
         self.repository = repository
         self.commit = commit
-        self._found: dict[str, Entry | None] = {}
+        self._found: dict[str, TreeEntry | None] = {}
         self._lookups = 0
         self._blobs: dict[str, bytes] = {}
 
@@ -85,7 +85,7 @@ class CommitTree(Tree):
                 self._blobs[entry.sha] = file.content
         return files
 
-    def entries(self, paths: Iterable[str]) -> dict[str, Entry]:
+    def entries(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
         """Those of the paths that exist, folders and submodules included."""
         paths = list(paths)
         if "listing" not in vars(self) and self._look_up(paths):
@@ -107,17 +107,17 @@ class CommitTree(Tree):
             self._found |= dict.fromkeys(unknown) | self._list("-t", self.commit, "--", *unknown)
         return not self._found[".gitmodules"]
 
-    def _list(self, *arguments: str) -> dict[str, Entry]:
+    def _list(self, *arguments: str) -> dict[str, TreeEntry]:
         lines = fields(self.repository.git("ls-tree", "-z", "--full-tree", *arguments))
         split = (line.partition("\t") for line in lines)
-        return {path: Entry(int(about[:6], 8), about.rpartition(" ")[2]) for about, _, path in split}
+        return {path: TreeEntry(int(about[:6], 8), about.rpartition(" ")[2]) for about, _, path in split}
 
     @cached_property
-    def own_listing(self) -> dict[str, Entry]:
+    def own_listing(self) -> dict[str, TreeEntry]:
         return self._list("-r", "-t", self.commit)
 
     @cached_property
-    def listing(self) -> dict[str, Entry]:
+    def listing(self) -> dict[str, TreeEntry]:
         inner = {
             f"{folder}/{path}": entry
             for folder, tree in self.submodules.items()
@@ -180,7 +180,7 @@ class EditedTree(Tree):
 
 
 def read_files(
-    entries: Mapping[str, Entry], git_dir: Path, more_objects: Iterable[Path] = ()
+    entries: Mapping[str, TreeEntry], git_dir: Path, more_objects: Iterable[Path] = ()
 ) -> dict[str, File]:
     files = {
         path: File(entry.sha.encode(), GITLINK) for path, entry in entries.items() if entry.mode == GITLINK

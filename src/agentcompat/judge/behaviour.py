@@ -26,8 +26,8 @@ def compare_behaviour(judge: Judge, baseline: Trial, candidate: Trial, evidence:
     wrote_tests = any(trial.tests and trial.tests.left_out for trial in (baseline, candidate))
     if not (baseline.patch and candidate.patch and (judge.task.probes or wrote_tests)):
         return stored
-    first = _Side(judge, baseline, baseline.patch, evidence / "baseline")
-    second = _Side(judge, candidate, candidate.patch, evidence / "candidate")
+    first = _PatchUnderTest(judge, baseline, baseline.patch, evidence / "baseline")
+    second = _PatchUnderTest(judge, candidate, candidate.patch, evidence / "candidate")
     probes = [
         ProbeDifference(command=command, **_from_the_difference(theirs, ours))
         for command, theirs, ours in zip(judge.task.probes, first.probe(), second.probe(), strict=True)
@@ -42,7 +42,7 @@ def compare_behaviour(judge: Judge, baseline: Trial, candidate: Trial, evidence:
     )
 
 
-class _Side:
+class _PatchUnderTest:
     def __init__(self, judge: Judge, trial: Trial, patch: Path, evidence: Path) -> None:
         self._judge = judge
         self.trial = trial
@@ -64,7 +64,7 @@ class _Side:
             for result in (seen.suites[command].result for command in probes)
         ]
 
-    def fails_tests_of(self, other: "_Side") -> tuple[str, ...] | None:
+    def fails_tests_of(self, other: "_PatchUnderTest") -> tuple[str, ...] | None:
         """The other side's tests that this side's code fails, beyond what it failed already."""
         commands = self._judge.task.verification.test_command
         if not other.tests or not commands:

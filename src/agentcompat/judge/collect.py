@@ -12,9 +12,9 @@ from agentcompat.ecosystems import names
 from agentcompat.ecosystems.embedded import with_tests
 from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.judge.observations import Observation, Request, Results, TreeSpec, collected_files
-from agentcompat.judge.opened import watching
 from agentcompat.judge.start_cache import StartCache
 from agentcompat.judge.suite import run_suite
+from agentcompat.judge.unopened_files import watching
 from agentcompat.records.verdict import CommandResult, Purpose
 from agentcompat.sandbox.command import ServiceError
 from agentcompat.workspace.prepared import PreparedTree

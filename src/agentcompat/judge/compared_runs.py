@@ -6,9 +6,9 @@ from functools import cached_property
 
 from agentcompat.ecosystems import names
 from agentcompat.ecosystems.results import SuiteRun
+from agentcompat.judge.failures import Role, Suite, SuiteFailure, status_of
 from agentcompat.judge.observations import Observation, Request, Results, TreeSpec
 from agentcompat.judge.plan import JudgingPlan, hidden_start_request, start_request
-from agentcompat.judge.suspects import Role, Suite, Suspect, status_of
 from agentcompat.records.verdict import CommandResult, Fault
 
 
@@ -122,7 +122,7 @@ class ComparedRuns:
             suite, run=run.model_copy(update={"cases": run.cases | cases, "load_errors": load_errors})
         )
 
-    def is_explained(self, status: Suspect) -> bool:
+    def is_explained(self, status: SuiteFailure) -> bool:
         """Whether an exit status is owed to what the deciding run leaves out, or adds."""
         suite, hidden = status.suite, self._task.hidden_tests
         if suite.run.result.timed_out or suite.run.stopped_early or self._needs_hidden(suite.command):
@@ -138,12 +138,12 @@ class ComparedRuns:
         run = self.ran(replace(self._plan.extended, tree=tree)).suites[suite.command]
         return status_of(run).passed and _failing(run, self._plan.replaced) <= _failing(suite.run, ())
 
-    def needs_hidden_data(self, suspect: Suspect) -> bool:
+    def needs_hidden_data(self, failure: SuiteFailure) -> bool:
         """Whether an old test passes with the hidden files, and fails without them whatever the patch's own tests."""
-        if not (self._plan.replaced and suspect.earlier):
+        if not (self._plan.replaced and failure.earlier):
             return False
         request = replace(self._plan.merged, tree=replace(self._plan.deciding.tree, hidden={}))
-        return suspect.earlier.id in _failing(self.ran(request).suites[suspect.suite.command], ())
+        return failure.earlier.id in _failing(self.ran(request).suites[failure.suite.command], ())
 
 
 def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:

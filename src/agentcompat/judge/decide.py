@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.blame import COUNTED, Reason
 from agentcompat.judge.compared_runs import BlockedError, ComparedRuns
-from agentcompat.judge.controls import rule_on
+from agentcompat.judge.failures import Expectations, Suite, SuiteFailure
 from agentcompat.judge.identity import CaseOutcome
 from agentcompat.judge.observations import NotRunYetError, Observation, Request, Results, TreeSpec
 from agentcompat.judge.plan import JudgingPlan
+from agentcompat.judge.reruns import assign_reasons
 from agentcompat.judge.start_problems import is_to_fix_all, misses_hidden_tests
-from agentcompat.judge.suspects import Expectations, Suite, Suspect
 from agentcompat.records.verdict import CommandResult, Fault
 
 
 @dataclass(frozen=True, kw_only=True)
 class Decision:
     suites: Sequence[Suite] = ()
-    rulings: Sequence[Suspect] = ()
+    rulings: Sequence[SuiteFailure] = ()
     """All that did not pass, each with its reason."""
     builds: Sequence[CommandResult] = ()
     rewritten: Sequence[str] = ()
@@ -29,7 +29,7 @@ class Decision:
     """Any but the patch's means that there is no verdict."""
 
     @property
-    def counted(self) -> list[Suspect]:
+    def counted(self) -> list[SuiteFailure]:
         return [each for each in self.rulings if each.counts]
 
 
@@ -85,16 +85,16 @@ class _Decider:
             "patch" if not control.is_blocked and all(each.succeeded for each in control.builds) else "task"
         )
 
-    def _rulings(self, *, settled: bool) -> list[Suspect]:
-        suspects = self._suspects()
-        hidden = [each for each in suspects if each.is_for_acceptance]
-        rulings = rule_on(hidden, self._plan, self._results, settled=settled)
+    def _rulings(self, *, settled: bool) -> list[SuiteFailure]:
+        failures = self._failures()
+        hidden = [each for each in failures if each.is_for_acceptance]
+        rulings = assign_reasons(hidden, self._plan, self._results, settled=settled)
         settled = settled or any(each.counts for each in rulings)
-        visible = [each for each in suspects if not each.is_for_acceptance]
+        visible = [each for each in failures if not each.is_for_acceptance]
         visible = [
             replace(each, reason="superseded") if self._passes_as_merged(each) else each for each in visible
         ]
-        deciding = rule_on(visible, self._plan, self._results, settled=settled)
+        deciding = assign_reasons(visible, self._plan, self._results, settled=settled)
         merged = self._merged_rulings([*rulings, *deciding], settled)
         is_sound_as_merged = len(self._runs.merged) == len(self._runs.tests) and not _faults(merged)
         if not is_sound_as_merged:  # tests that are lost to a crash were not taken away
@@ -106,52 +106,52 @@ class _Decider:
         )
         return [*rulings, *relabelled, *merged]
 
-    def _passes_as_merged(self, suspect: Suspect) -> bool:
+    def _passes_as_merged(self, failure: SuiteFailure) -> bool:
         """For what the start commit's version cannot show: a test that it skips or cannot load, or that has moved."""
-        merged = next((each for each in self._runs.merged if each.command == suspect.suite.command), None)
-        if merged is None or suspect.before is None:
+        merged = next((each for each in self._runs.merged if each.command == failure.suite.command), None)
+        if merged is None or failure.before is None:
             return False
-        if suspect.kind == "load":
-            is_mended = not suspect.before.passed and not suspect.to_fix and suspect.id in self._plan.put_back
-            return is_mended and any(case.file == suspect.id for case in merged.run.cases.values())
-        earlier = suspect.earlier
-        if not earlier or not (earlier.status == "skipped" or (earlier.in_source and suspect.case is None)):
+        if failure.kind == "load":
+            is_mended = not failure.before.passed and not failure.to_fix and failure.id in self._plan.put_back
+            return is_mended and any(case.file == failure.id for case in merged.run.cases.values())
+        earlier = failure.earlier
+        if not earlier or not (earlier.status == "skipped" or (earlier.in_source and failure.case is None)):
             return False
         successor = merged.successors.get(earlier.id)
         return successor is not None and successor.status == "passed"
 
-    def _suspects(self) -> list[Suspect]:
-        found: dict[tuple[str, str], Suspect] = {}
+    def _failures(self) -> list[SuiteFailure]:
+        found: dict[tuple[str, str], SuiteFailure] = {}
         for suite in (*self._runs.acceptance, *self._runs.tests):
             is_shared = suite.role == "acceptance" and self._runs.is_shared(suite.command)
             # One run then serves both checks, and `tests` answers for all that is not hidden.
             splits = is_shared and bool(self._task.hidden_tests and suite.run.runners)
-            for suspect in self._expectations.suspects(suite):
-                if suspect.hidden or not splits or suspect.id not in self._expectations.at_start:
-                    found.setdefault((suite.command, suspect.id), suspect)
+            for failure in self._expectations.failures(suite):
+                if failure.hidden or not splits or failure.id not in self._expectations.at_start:
+                    found.setdefault((suite.command, failure.id), failure)
         statuses = (self._expectations.status(suite) for suite in (*self._runs.acceptance, *self._runs.tests))
         return [*found.values(), *(each for each in statuses if each and not self._runs.is_explained(each))]
 
-    def _merged_rulings(self, earlier: Sequence[Suspect], settled: bool) -> list[Suspect]:
+    def _merged_rulings(self, earlier: Sequence[SuiteFailure], settled: bool) -> list[SuiteFailure]:
         reasons = {(each.suite.command, each.id, each.first.status): each.reason for each in earlier}
         settled = settled or any(each.reason == "not_fixed" and each.hidden for each in earlier)
 
-        def with_reason(suspect: Suspect) -> Suspect:
-            same = reasons.get((suspect.suite.command, suspect.id, suspect.first.status))
-            if reason := suspect.reason or same:
-                return replace(suspect, reason=reason, weakens=suspect.weakens and reason == "weakened")
-            if suspect.weakens:  # the deciding run had it
-                return replace(suspect, reason="weakened")
-            return replace(suspect, reason="superseded") if self._runs.needs_hidden_data(suspect) else suspect
+        def with_reason(failure: SuiteFailure) -> SuiteFailure:
+            same = reasons.get((failure.suite.command, failure.id, failure.first.status))
+            if reason := failure.reason or same:
+                return replace(failure, reason=reason, weakens=failure.weakens and reason == "weakened")
+            if failure.weakens:  # the deciding run had it
+                return replace(failure, reason="weakened")
+            return replace(failure, reason="superseded") if self._runs.needs_hidden_data(failure) else failure
 
-        suspects = [each for suite in self._runs.merged for each in self._expectations.suspects(suite)]
-        suspects += filter(None, map(self._expectations.status, self._runs.merged))
-        suspects = list(map(with_reason, suspects))
-        taken_away = [each for each in suspects if each.reason == "weakened"]
-        others = [each for each in suspects if each.reason != "weakened"]
-        return [*rule_on(others, self._plan, self._results, settled=settled), *taken_away]
+        failures = [each for suite in self._runs.merged for each in self._expectations.failures(suite)]
+        failures += filter(None, map(self._expectations.status, self._runs.merged))
+        failures = list(map(with_reason, failures))
+        taken_away = [each for each in failures if each.reason == "weakened"]
+        others = [each for each in failures if each.reason != "weakened"]
+        return [*assign_reasons(others, self._plan, self._results, settled=settled), *taken_away]
 
-    def _idle(self, rulings: Sequence[Suspect]) -> Iterator[Suspect]:
+    def _idle(self, rulings: Sequence[SuiteFailure]) -> Iterator[SuiteFailure]:
         """Setting failures aside must not leave a pass that rests on nothing."""
         if any(each.counts for each in rulings):
             return
@@ -180,7 +180,7 @@ class _Decider:
             elif old * 2 > len(suite.run.cases) and not self._runs.acceptance:
                 yield _idle(suite, "no_evidence")
 
-    def _fault(self, rulings: Sequence[Suspect], build_fault: Fault | None) -> Fault | None:
+    def _fault(self, rulings: Sequence[SuiteFailure], build_fault: Fault | None) -> Fault | None:
         counted = [each for each in rulings if each.counts]
         if self._plan.uninstalled and (build_fault or any(map(self._lacks_a_package, counted))):
             return "task"
@@ -190,19 +190,19 @@ class _Decider:
         unproven = (each for each in rulings if blocks or each.suite.role == "acceptance")
         return "task" if any(each.reason == "no_evidence" for each in unproven) else None
 
-    def _lacks_a_package(self, suspect: Suspect) -> bool:
-        named = any(name.lower() in suspect.first.message.lower() for name in self._plan.uninstalled)
-        return named or (suspect.kind != "test" and suspect.first.status != "missing" and not suspect.hidden)
+    def _lacks_a_package(self, failure: SuiteFailure) -> bool:
+        named = any(name.lower() in failure.first.message.lower() for name in self._plan.uninstalled)
+        return named or (failure.kind != "test" and failure.first.status != "missing" and not failure.hidden)
 
 
-def _faults(rulings: Sequence[Suspect]) -> list[Suspect]:
+def _faults(rulings: Sequence[SuiteFailure]) -> list[SuiteFailure]:
     return [
         each for each in rulings if each.reason in (*COUNTED, "no_evidence") and each.reason != "weakened"
     ]
 
 
-def _idle(suite: Suite, reason: Reason) -> Suspect:
+def _idle(suite: Suite, reason: Reason) -> SuiteFailure:
     hidden = suite.role == "acceptance"
-    return Suspect(
+    return SuiteFailure(
         suite=suite, kind="idle", id=suite.command, first=CaseOutcome("missing"), hidden=hidden, reason=reason
     )

@@ -13,8 +13,9 @@ from agentcompat.config.task import Task
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.judge.collect import Collector
 from agentcompat.judge.decide import Decision, decide
-from agentcompat.judge.dependencies.survey import Survey, survey_dependencies
+from agentcompat.judge.dependencies.survey import DependencySurvey, survey_dependencies
 from agentcompat.judge.explain import Explanation, explain, failed_tests
+from agentcompat.judge.failures import status_of
 from agentcompat.judge.identity import KnownFailures
 from agentcompat.judge.observations import Observation, Request, TreeSpec, collected_files
 from agentcompat.judge.plan import JudgingPlan, hidden_start_request, make_plan, needs_setup, start_request
@@ -27,7 +28,6 @@ from agentcompat.judge.start_problems import (
     no_evidence,
     start_problems,
 )
-from agentcompat.judge.suspects import status_of
 from agentcompat.records.verdict import Check, FailedTest
 from agentcompat.sandbox.command import ServiceError
 from agentcompat.workspace.prepared import PreparedTree
@@ -105,7 +105,7 @@ class Examiner:
         return []
 
     def examine(
-        self, change: Change, collector: Collector, survey: Survey, *, may_install: bool = True
+        self, change: Change, collector: Collector, survey: DependencySurvey, *, may_install: bool = True
     ) -> Examination:
         """`may_install` is false where the rules forbid the patch's dependencies."""
         task = self._task

@@ -10,11 +10,11 @@ from agentcompat.ecosystems.results import Case
 from agentcompat.git.change import Change
 from agentcompat.judge.blame import Excused
 from agentcompat.judge.decide import Decision
+from agentcompat.judge.failures import Suite, SuiteFailure
 from agentcompat.judge.integrity import integrity_check
 from agentcompat.judge.observations import Observation
 from agentcompat.judge.plan import JudgingPlan
 from agentcompat.judge.start_problems import no_evidence
-from agentcompat.judge.suspects import Suite, Suspect
 from agentcompat.judge.weakening import changed_expectations, weakened_files
 from agentcompat.records.verdict import Check, CheckId, FailedTest, SetAside, SuiteSummary
 
@@ -121,7 +121,7 @@ def _build(plan: JudgingPlan, decision: Decision) -> Check:
     )
 
 
-def _tests(plan: JudgingPlan, decision: Decision, rulings: list[Suspect], weakened: list[str]) -> Check:
+def _tests(plan: JudgingPlan, decision: Decision, rulings: list[SuiteFailure], weakened: list[str]) -> Check:
     blocking = plan.task.rules.tests_must_pass is not False
     deciding = [each for each in rulings if each.suite.role != "merged"]
     if faults := [each for each in rulings if each.reason != "weakened"]:
@@ -147,7 +147,7 @@ def _tests(plan: JudgingPlan, decision: Decision, rulings: list[Suspect], weaken
     return Check(id="tests", status="pass", blocking=blocking, message=_good_news(decision, "tests"))
 
 
-def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[Suspect]) -> Check:
+def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[SuiteFailure]) -> Check:
     if rulings:
         return Check(id="acceptance", status="fail", message=_problems(rulings) + _put_back_note(plan))
     passed = _passed(each for each in decision.suites if each.role == "acceptance").values()
@@ -156,7 +156,7 @@ def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[Suspect]) -
     return Check(id="acceptance", status="pass", message=news)
 
 
-def _problems(rulings: Sequence[Suspect]) -> str:
+def _problems(rulings: Sequence[SuiteFailure]) -> str:
     sentences = []
     for each in rulings:
         if each.kind == "idle":
@@ -197,8 +197,8 @@ def _passed(suites: Iterable[Suite]) -> dict[str, Case]:
     return {case.id: case for suite in suites for case in suite.run.cases.values() if case.status == "passed"}
 
 
-def _line(suspect: Suspect) -> int | None:
-    case = suspect.case or suspect.earlier
+def _line(failure: SuiteFailure) -> int | None:
+    case = failure.case or failure.earlier
     return case.line if case else None
 
 
@@ -263,9 +263,9 @@ def _summary(plan: JudgingPlan, decision: Decision) -> SuiteSummary:
     )
 
 
-def _failed(suspect: Suspect) -> bool:
-    return suspect.first.status in ("failed", "error")
+def _failed(failure: SuiteFailure) -> bool:
+    return failure.first.status in ("failed", "error")
 
 
-def _ids(suspects: Iterable[Suspect]) -> tuple[str, ...]:
-    return tuple(sorted({each.id for each in suspects}))
+def _ids(failures: Iterable[SuiteFailure]) -> tuple[str, ...]:
+    return tuple(sorted({each.id for each in failures}))

@@ -11,7 +11,7 @@ from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.rules import dependency_checks
-from agentcompat.judge.dependencies.survey import Survey, survey_dependencies
+from agentcompat.judge.dependencies.survey import DependencySurvey, survey_dependencies
 from agentcompat.judge.path_checks import path_checks
 from agentcompat.judge.policy import policy_parts
 from agentcompat.records.verdict import Check, CommandResult, RubricResult, SuiteSummary, Verdict
@@ -119,7 +119,7 @@ class Judge:
         self,
         change: Change,
         evidence: Path,
-        survey: Survey,
+        survey: DependencySurvey,
         *,
         may_install: bool,
         has_failed: bool,

@@ -8,7 +8,7 @@ from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import ecosystems, names
 from agentcompat.git.change import Change
-from agentcompat.judge.dependencies.survey import Survey
+from agentcompat.judge.dependencies.survey import DependencySurvey
 from agentcompat.judge.observations import Request, TreeSpec
 from agentcompat.judge.protection import Collected, Protection, PutBack, exempt_globs
 from agentcompat.judge.source_tests import SourceFindings
@@ -62,7 +62,7 @@ def hidden_start_request(task: Task, commands: Sequence[str] | None = None) -> R
     return Request(TreeSpec(hidden=task.hidden_tests), _once(commands), "acceptance", cacheable=True)
 
 
-def needs_setup(task: Task, change: Change, survey: Survey) -> bool:
+def needs_setup(task: Task, change: Change, survey: DependencySurvey) -> bool:
     return task.sets_up and (
         survey.affects_setup
         or any(

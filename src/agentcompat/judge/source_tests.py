@@ -10,9 +10,9 @@ from agentcompat.ecosystems.inline_tests import InlineTest
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.git.change import Change
-from agentcompat.judge.bodies import compare_bodies
 from agentcompat.judge.identity import own_name
 from agentcompat.judge.protection import exempt_globs
+from agentcompat.judge.renamed_tests import compare_bodies
 from agentcompat.records.verdict import ChangedExpectation
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.events import read_events
+from agentcompat.ecosystems.hook_config import Selection, install_hooks
 from agentcompat.ecosystems.junit import add_entries, parse_report
 from agentcompat.ecosystems.junit_files import JUnitFiles
 from agentcompat.ecosystems.recorder import Recorder, read_regular, read_text
 from agentcompat.ecosystems.results import SuiteRun
-from agentcompat.ecosystems.rig import Selection, lay_out
 from agentcompat.ecosystems.startup import why_not_started
 from agentcompat.records.verdict import Purpose
 
@@ -37,7 +37,7 @@ def run_suite(
     junit_files = JUnitFiles(workspace.root, verification.junit)
     with tempfile.TemporaryDirectory(dir=workspace.scratch, ignore_cleanup_errors=True) as folder:
         partial = only is not None or (purpose == "acceptance" and command not in verification.test_command)
-        rig = lay_out(
+        config = install_hooks(
             Path(folder),
             workspace.inside_root,
             canary=canary,
@@ -46,24 +46,24 @@ def run_suite(
             only=only,
         )
         finished = workspace.run(
-            rig.shell_line(command),
+            config.shell_line(command),
             stdout=stdout,
             stderr=stderr,
             timeout=timeout or verification.timeout,
-            env=rig.env,
+            env=config.env,
             services=True,
         )
         output, errors = read_text(stdout), read_text(stderr)
-        for report in sorted(rig.reports.glob("*.jsonl")):
+        for report in sorted(config.reports.glob("*.jsonl")):
             read_events(report, recorder)
         for ecosystem in ecosystems():
-            ecosystem.read_results(rig, output, errors, recorder)
+            ecosystem.read_results(config, output, errors, recorder)
         junit_files.read(recorder)
         # It holds only the last runner's results, and that may be one which a test started.
-        if not recorder.runners and (entries := parse_report(read_regular(rig.fallback_report))):
+        if not recorder.runners and (entries := parse_report(read_regular(config.fallback_report))):
             recorder.runners.add("junit")
             add_entries(entries, recorder)
-        forgiven = rig.forgiven and recorder.has_failures
+        forgiven = config.forgiven and recorder.has_failures
     result = finished.recorded(command, purpose, stdout, stderr)
     # Where a runner's status still speaks of its tests, nothing can be learnt from it beside a failure.
     is_explained = recorder.has_failures and not forgiven and not result.timed_out

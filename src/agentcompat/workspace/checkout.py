@@ -13,7 +13,7 @@ from agentcompat.git.ignoring import ALWAYS_IGNORED
 from agentcompat.git.program import fields, git, terminated
 from agentcompat.git.tree import CommitTree
 from agentcompat.workspace.history import lines
-from agentcompat.workspace.withholding import Plan, history_without
+from agentcompat.workspace.history_filter import HistoryFilter, history_without
 
 MARKER = ".git/agentcompat-workspace"
 
@@ -36,9 +36,9 @@ _LFS_CONFIG = """\
 """
 
 
-def check_out(tree: CommitTree, plan: Plan, cached: CacheEntry, root: Path) -> None:
+def check_out(tree: CommitTree, history_filter: HistoryFilter, cached: CacheEntry, root: Path) -> None:
     """Into an empty folder. Git never runs there again once anything else has."""
-    with history_without(tree, plan, cached) as history:
+    with history_without(tree, history_filter, cached) as history:
         history.write(root / ".git")
     with (root / ".git/config").open("a") as config:
         config.write(_CONFIG)
@@ -48,7 +48,7 @@ def check_out(tree: CommitTree, plan: Plan, cached: CacheEntry, root: Path) -> N
     _fill_in_lfs(tree, root)
     for path, submodule in tree.submodules.items():
         if submodule and (root / path).is_dir():
-            check_out(submodule, plan.submodules.get(path, Plan()), cached, root / path)
+            check_out(submodule, history_filter.submodules.get(path, HistoryFilter()), cached, root / path)
 
 
 def _fill_in_lfs(tree: CommitTree, root: Path) -> None:
@@ -71,8 +71,8 @@ def _fill_in_lfs(tree: CommitTree, root: Path) -> None:
         else:
             missing.append(path)
     if missing:
-        cure = f"run `git lfs fetch origin {tree.commit}` in the repository"
-        raise InfraError("setup", f"the content of LFS files is missing ({listed(missing)}); {cure}")
+        advice = f"run `git lfs fetch origin {tree.commit}` in the repository"
+        raise InfraError("setup", f"the content of LFS files is missing ({listed(missing)}); {advice}")
     if pointers and shutil.which("git-lfs"):
         with (root / ".git/config").open("a") as config:
             config.write(_LFS_CONFIG)

@@ -17,7 +17,7 @@ STRETCH = 512
 
 
 @dataclass(frozen=True)
-class History:
+class ScratchHistory:
     """A commit in a scratch repository that reads the source's objects."""
 
     folder: Path
@@ -100,11 +100,13 @@ class History:
 
 
 @contextmanager
-def open_history(source: Repository, commit: str, cached: CacheEntry, *, shares: bool) -> Iterator[History]:
+def open_history(
+    source: Repository, commit: str, cached: CacheEntry, *, shares: bool
+) -> Iterator[ScratchHistory]:
     with scratch_repository(source.object_format, [source.objects]) as folder:
         if shallow := source.shallow():
             (folder / ".git/shallow").write_bytes(lines(shallow))
-        yield History(folder, commit, source, cached, tags_of(source), shares)
+        yield ScratchHistory(folder, commit, source, cached, tags_of(source), shares)
 
 
 def tags_of(source: Repository) -> dict[str, str]:

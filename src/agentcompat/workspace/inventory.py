@@ -13,7 +13,7 @@ from agentcompat.ecosystems.install_plan import wanted_version
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import version_in
 from agentcompat.git.tree import Tree
-from agentcompat.workspace.shell import Shell
+from agentcompat.workspace.shell import WorkspaceShell
 from agentcompat.workspace.snapshot import TREE
 
 PACKAGE_FOLDERS = tuple(name for host in hosts().values() for name in host.package_folders)
@@ -38,7 +38,7 @@ def host_fingerprint(environments: Sequence[Path]) -> object:
     return chosen, [(str(path), os.stat(path).st_mtime_ns) for path in watched if os.path.exists(path)]
 
 
-def tool_versions(shell: Shell, paths: Iterable[str]) -> dict[str, str]:
+def tool_versions(shell: WorkspaceShell, paths: Iterable[str]) -> dict[str, str]:
     """Those that the languages of these files call for."""
     present = set(map(ecosystem_of, paths))
     questions = {host.tool: host.version_command for each, host in hosts().items() if each in present}
@@ -51,7 +51,7 @@ def tool_versions(shell: Shell, paths: Iterable[str]) -> dict[str, str]:
     return {tool: version for tool, version in found if tool in questions}
 
 
-def other_toolchains(shell: Shell, tree: Tree, tools: Mapping[str, str]) -> list[str]:
+def other_toolchains(shell: WorkspaceShell, tree: Tree, tools: Mapping[str, str]) -> list[str]:
     """Where a version is in use that the project does not ask for, and that no plan has chosen."""
     chosen = {install.language for install in shell.task.install}
     for plan in shell.plans:
@@ -67,7 +67,9 @@ def other_toolchains(shell: Shell, tree: Tree, tools: Mapping[str, str]) -> list
     ]
 
 
-def checked_packages(shell: Shell, environments: Sequence[Path], tools: Collection[str]) -> dict[str, str]:
+def checked_packages(
+    shell: WorkspaceShell, environments: Sequence[Path], tools: Collection[str]
+) -> dict[str, str]:
     """The version of each. Raises where one of them would keep a patch from the tests."""
     packages: dict[str, str] = {}
     for host in hosts().values():

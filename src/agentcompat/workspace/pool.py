@@ -17,7 +17,7 @@ from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_s
 from agentcompat.common.machine import uptime
 from agentcompat.workspace.file_system import clear_attributes, file_times_are_reliable
 from agentcompat.workspace.scan import all_under, rewritten_files, stale_paths
-from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, Store
+from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, SnapshotStore
 
 # Up to here a tree gets a slot of its own. Beyond, it takes over an idle one, which costs time but no disk.
 _SPARE_SLOTS = 4
@@ -26,8 +26,8 @@ SHARED_PREFIX = 16
 _CLOCK_JITTER_MS = 50  # two clocks cannot be read at the same moment
 
 
-class Slot:
-    def __init__(self, folder: Path, store: Store) -> None:
+class PoolSlot:
+    def __init__(self, folder: Path, store: SnapshotStore) -> None:
         self.folder = folder
         self._store = store
         self._stamp = folder / "stamp"
@@ -38,7 +38,7 @@ class Slot:
         self.untouched = False
         """Known to equal its snapshot, so the next lease need not look."""
 
-    def take(self) -> bool:
+    def acquire(self) -> bool:
         if (lock := open_locked(self.folder / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB)) is None:
             return False
         self._lock = lock
@@ -192,30 +192,30 @@ class Pool:
     """One repository's slots. Locks on files share them out among threads and processes alike."""
 
     def __init__(self, cached: CacheEntry) -> None:
-        self.store = Store(cached)
+        self.store = SnapshotStore(cached)
         self._folder = cached.folder / "slots"
-        self._slots: dict[str, Slot] = {}
+        self._slots: dict[str, PoolSlot] = {}
         self._choosing = threading.Lock()
 
-    def take(self, key: str) -> Slot:
+    def acquire(self, key: str) -> PoolSlot:
         with self._choosing:
             self._folder.mkdir(parents=True, exist_ok=True)
             names = sorted(os.listdir(self._folder))
             self._slots = {
-                name: self._slots.get(name) or Slot(self._folder / name, self.store) for name in names
+                name: self._slots.get(name) or PoolSlot(self._folder / name, self.store) for name in names
             }
             other = self._idle(key)
             while other is None:
-                slot = Slot(self._folder / os.urandom(4).hex(), self.store)
+                slot = PoolSlot(self._folder / os.urandom(4).hex(), self.store)
                 slot.folder.mkdir()
                 self._slots[slot.folder.name] = slot
-                other = slot if slot.take() else None
+                other = slot if slot.acquire() else None
             return other
 
-    def _idle(self, key: str) -> Slot | None:
+    def _idle(self, key: str) -> PoolSlot | None:
         """Best is one with this tree, then one with its dependencies, which are most of its size."""
         is_full = len(self._slots) >= _SPARE_SLOTS
-        preferences: list[Callable[[Slot], bool]] = [
+        preferences: list[Callable[[PoolSlot], bool]] = [
             lambda slot: slot.holds(key),
             lambda slot: slot.holds_dependencies_of(key),
             lambda slot: slot.holds("") or is_full,
@@ -223,7 +223,7 @@ class Pool:
         for suits in preferences:
             # What a slot holds is known only once it is taken, so the likely ones come first.
             for slot in sorted(self._slots.values(), key=lambda slot: not suits(slot)):
-                if slot.take():
+                if slot.acquire():
                     if suits(slot):
                         return slot
                     slot.release()

@@ -17,15 +17,15 @@ from agentcompat.ecosystems.host import hosts
 from agentcompat.git.start import Start
 from agentcompat.records.attempt import Environment
 from agentcompat.sandbox.command import Sandbox
-from agentcompat.workspace.borrowing import Borrowed, find_borrowed, refuse_editable
-from agentcompat.workspace.building import Builder
 from agentcompat.workspace.history import shared_folder, tags_of
-from agentcompat.workspace.installing import announce, dependencies_digest, plans_for
+from agentcompat.workspace.history_filter import answers_of, make_history_filter
+from agentcompat.workspace.install_plans import announce, dependencies_digest, plans_for
 from agentcompat.workspace.inventory import host_fingerprint
-from agentcompat.workspace.pool import SHARED_PREFIX, Slot, pool_in
-from agentcompat.workspace.shell import Shell, setup_variables
+from agentcompat.workspace.pool import SHARED_PREFIX, PoolSlot, pool_in
+from agentcompat.workspace.shell import WorkspaceShell, setup_variables
 from agentcompat.workspace.snapshot import TREE, DamagedError, Snapshot
-from agentcompat.workspace.withholding import answers_of, plan_for
+from agentcompat.workspace.snapshot_builder import SnapshotBuilder
+from agentcompat.workspace.user_packages import UserPackages, find_user_packages, refuse_editable
 from agentcompat.workspace.workspace import Workspace
 
 
@@ -42,15 +42,15 @@ class PreparedTree:
         self.task, self.start, self.sandbox = task, start, sandbox
         image = sandbox.probe(task.image)
         on_host = sandbox.name != "container"
-        self._borrowed = find_borrowed(start) if on_host and not task.sets_up else Borrowed()
+        self._user_packages = find_user_packages(start) if on_host and not task.sets_up else UserPackages()
         if sandbox.name == "none":
-            refuse_editable(self._borrowed)
+            refuse_editable(self._user_packages)
         cached = start.repository.cache()
         self.cache = cached.folder
         """For results that follow from this tree. It counts towards the cache's limit, and goes with it."""
         self._pool = pool_in(cached)
-        self._plan = plan_for(start.tree, answers_of(task, start.checkout), cached)
-        environments = self._borrowed.environment_folders
+        self._history_filter = make_history_filter(start.tree, answers_of(task, start.checkout), cached)
+        environments = self._user_packages.environment_folders
         copies = {
             path
             for host in hosts().values()
@@ -70,7 +70,7 @@ class PreparedTree:
                 [host.way_to_the_sources(task) for host in hosts().values()],
             ),
             variables,
-            self._borrowed.fingerprint(),
+            self._user_packages.fingerprint(),
             host_fingerprint(environments) if on_host else None,
         )
         surroundings = digest(
@@ -79,7 +79,7 @@ class PreparedTree:
         self._shared_key = surroundings if share_setup else None
         if self._plans:
             self._shared_key = digest(machine, dependencies_digest(self._plans, start.tree))
-        self.surroundings = digest(surroundings, self._plan.withheld)
+        self.surroundings = digest(surroundings, self._history_filter.withheld)
         """A digest of all that the tree depends on, but for the commit."""
         sources = [(each.shallow(), tags_of(each)) for each in start.tree.repositories()]
         key = digest(
@@ -88,7 +88,7 @@ class PreparedTree:
             [each.project for each in self._plans],
             start.commit,
             sources,
-            self._plan,
+            self._history_filter,
         )
         self.key = (self._shared_key or key)[:SHARED_PREFIX] + key[SHARED_PREFIX:]
         """A digest of all that the tree depends on."""
@@ -99,7 +99,7 @@ class PreparedTree:
                 tools=snapshot.tools,
                 packages=snapshot.packages,
                 image=image,
-                withheld=tuple(self._plan.withheld),
+                withheld=tuple(self._history_filter.withheld),
             )
 
     def environment(self) -> Environment:
@@ -134,18 +134,18 @@ class PreparedTree:
                     workspace.restore()
 
     @contextmanager
-    def _slot(self) -> Iterator[tuple[Slot, Shell, Snapshot]]:
+    def _slot(self) -> Iterator[tuple[PoolSlot, WorkspaceShell, Snapshot]]:
         with _as_infra_error():
-            slot = self._pool.take(self.key)
+            slot = self._pool.acquire(self.key)
         try:
-            anchor = self._plan.anchor
-            shell = Shell(
+            anchor = self._history_filter.anchor
+            shell = WorkspaceShell(
                 task=self.task,
                 sandbox=self.sandbox,
                 folder=slot.folder,
                 checkout=self.start.checkout,
                 shown=(
-                    *self._borrowed.shown,
+                    *self._user_packages.shown,
                     *([shared_folder(self._pool.store.cached, anchor)] if anchor else []),
                 ),
                 hidden=self._hidden,
@@ -162,17 +162,17 @@ class PreparedTree:
         finally:
             slot.release()
 
-    def _fill(self, slot: Slot, shell: Shell, *, repair: bool) -> Snapshot:
+    def _fill(self, slot: PoolSlot, shell: WorkspaceShell, *, repair: bool) -> Snapshot:
         store, key, shared_key = self._pool.store, self.key, self._shared_key
         if self.sandbox.name == "none" and self.task.sets_up:  # what it installs holds this slot's own path
             key, shared_key = f"{key}-{slot.folder.name}", shared_key and f"{shared_key}-{slot.folder.name}"
         with locked(self.cache / "locks" / key):
             snapshot = None if repair else store.load(key)
             if snapshot is None:
-                builder = Builder(
+                builder = SnapshotBuilder(
                     start=self.start,
-                    plan=self._plan,
-                    borrowed=self._borrowed,
+                    history_filter=self._history_filter,
+                    user_packages=self._user_packages,
                     store=store,
                     slot=slot,
                     shell=shell,
@@ -202,5 +202,5 @@ def _as_infra_error() -> Iterator[None]:
 
 
 def _unusable(error: OSError) -> InfraError:
-    cure = "free some space (`agentcompat clean`), or point AGENTCOMPAT_CACHE_DIR at another folder"
-    return InfraError("setup", f"cannot write a workspace: {error}; {cure}")
+    advice = "free some space (`agentcompat clean`), or point AGENTCOMPAT_CACHE_DIR at another folder"
+    return InfraError("setup", f"cannot write a workspace: {error}; {advice}")

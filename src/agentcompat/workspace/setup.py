@@ -9,13 +9,13 @@ from agentcompat.common.cache import remove
 from agentcompat.common.credentials import is_placeholder, secret_values
 from agentcompat.common.errors import InfraError
 from agentcompat.common.text import listed
-from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallPlan, Method, Step, placed
+from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallPlan, InstallStep, Method, placed
 from agentcompat.git.disk import status_of
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Allowlist
 from agentcompat.sandbox.network import host_proxy_variables
 from agentcompat.workspace.scrubbing import scrubbed
-from agentcompat.workspace.shell import SETUP_SECONDS, Shell
+from agentcompat.workspace.shell import SETUP_SECONDS, WorkspaceShell
 from agentcompat.workspace.snapshot import HOME
 
 Stage = Literal["dependencies", "project", "setup"]
@@ -24,7 +24,7 @@ STAGES: tuple[Stage, ...] = ("dependencies", "project", "setup")
 
 @dataclass
 class SetupRun:
-    shell: Shell
+    shell: WorkspaceShell
     evidence: Path
     variables: Mapping[str, str]
     network: Allowlist | Literal["open"] = "open"
@@ -63,12 +63,12 @@ class SetupRun:
             "It sees no variables of yours but those listed in `setup_pass_env`.",
         )
 
-    def steps(self, stage: Stage) -> list[tuple[InstallPlan | None, Step]]:
+    def steps(self, stage: Stage) -> list[tuple[InstallPlan | None, InstallStep]]:
         if stage == "setup":
             return [(None, (Method(line),)) for line in self.shell.task.setup]
         return [(plan, step) for plan in self.shell.plans for step in getattr(plan, stage)]
 
-    def _step(self, plan: InstallPlan | None, step: Step, secrets: tuple[str, ...]) -> bool:
+    def _step(self, plan: InstallPlan | None, step: InstallStep, secrets: tuple[str, ...]) -> bool:
         for method in filter(self._is_allowed, step):
             result = self._method(plan, method, secrets)
             if result.exit_code == 0 or result.timed_out:

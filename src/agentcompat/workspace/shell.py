@@ -18,7 +18,7 @@ SETUP_SECONDS = 3600
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shell:
+class WorkspaceShell:
     task: Task
     sandbox: Sandbox
     folder: Path

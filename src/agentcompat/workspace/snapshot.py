@@ -26,7 +26,7 @@ class DamagedError(InfraError):
     """Stored content is missing, or is not what its name says."""
 
 
-class Node(NamedTuple):
+class SnapshotNode(NamedTuple):
     mode: int
     mtime_ns: int
     content: str
@@ -35,7 +35,7 @@ class Node(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Snapshot:
-    nodes: dict[str, Node]
+    nodes: dict[str, SnapshotNode]
     """By path, which starts with `TREE` or `HOME`."""
     made_at: float
     by_setup: list[str] = field(default_factory=list)
@@ -62,7 +62,7 @@ class Snapshot:
         return folders
 
 
-class Store:
+class SnapshotStore:
     def __init__(self, cached: CacheEntry) -> None:
         self.cached = cached
         self._content = f"{cached.folder}/content"
@@ -72,7 +72,7 @@ class Store:
     def load(self, key: str) -> Snapshot | None:
         snapshot = self._recent.get(key)
         if snapshot is None and (stored := read_sealed(self._file(key))):
-            nodes = {path: Node(*node) for path, node in stored["nodes"].items()}
+            nodes = {path: SnapshotNode(*node) for path, node in stored["nodes"].items()}
             snapshot = Snapshot(**stored | {"nodes": nodes})
         if snapshot:
             self._remember(key, snapshot)
@@ -94,23 +94,23 @@ class Store:
     def _file(self, key: str) -> Path:
         return self.cached.folder / "snapshots" / key
 
-    def take(self, folder: Path, *, repair: bool = False) -> dict[str, Node]:
+    def capture(self, folder: Path, *, repair: bool = False) -> dict[str, SnapshotNode]:
         """Store the tree and home in the folder. Pipes and sockets are left out."""
-        return self._take(folder, [TREE, HOME], {}, repair)
+        return self._capture(folder, [TREE, HOME], {}, repair)
 
-    def take_changes(self, folder: Path, snapshot: Snapshot, stale: set[str]) -> dict[str, Node]:
+    def capture_changes(self, folder: Path, snapshot: Snapshot, stale: set[str]) -> dict[str, SnapshotNode]:
         """The same, for a folder that differs from the snapshot only at these paths."""
         nodes = {path: node for path, node in snapshot.nodes.items() if path not in stale}
-        return self._take(folder, sorted(stale, reverse=True), nodes, False, listed=snapshot.children)
+        return self._capture(folder, sorted(stale, reverse=True), nodes, False, listed=snapshot.children)
 
-    def _take(
+    def _capture(
         self,
         folder: Path,
         pending: list[str],
-        nodes: dict[str, Node],
+        nodes: dict[str, SnapshotNode],
         repair: bool,
         listed: Container[str] = (),
-    ) -> dict[str, Node]:
+    ) -> dict[str, SnapshotNode]:
         os.makedirs(self._content, exist_ok=True)
         grown = 0
         while pending:
@@ -123,17 +123,17 @@ class Store:
             except FileNotFoundError:
                 continue
             if stat.S_ISLNK(status.st_mode):
-                nodes[path] = Node(status.st_mode, status.st_mtime_ns, os.readlink(full))
+                nodes[path] = SnapshotNode(status.st_mode, status.st_mtime_ns, os.readlink(full))
             elif stat.S_ISDIR(status.st_mode):
-                nodes[path] = Node(readable(full, status), status.st_mtime_ns, "")
+                nodes[path] = SnapshotNode(readable(full, status), status.st_mtime_ns, "")
                 pending += [] if path in listed else [f"{path}/{name}" for name in os.listdir(full)]
             elif stat.S_ISREG(status.st_mode):
-                nodes[path] = Node(readable(full, status), status.st_mtime_ns, hash_of(full))
+                nodes[path] = SnapshotNode(readable(full, status), status.st_mtime_ns, hash_of(full))
                 grown += self._keep(full, nodes[path], status.st_size, repair)
         self.cached.grew(grown)
         return nodes
 
-    def _keep(self, source: str, node: Node, size: int, repair: bool) -> int:
+    def _keep(self, source: str, node: SnapshotNode, size: int, repair: bool) -> int:
         stored = f"{self._content}/{node.content}"
         if os.path.exists(stored) and not (repair and hash_of(stored) != node.content):
             return 0
@@ -142,10 +142,10 @@ class Store:
         os.replace(partial, stored)
         return size + _BLOCK
 
-    def size(self, node: Node) -> int:
+    def size(self, node: SnapshotNode) -> int:
         return os.path.getsize(f"{self._content}/{node.content}")
 
-    def read(self, node: Node) -> bytes:
+    def read(self, node: SnapshotNode) -> bytes:
         content = Path(self._content, node.content).read_bytes()
         if hashlib.sha256(content).hexdigest() != node.content:
             raise self._damaged()
@@ -154,7 +154,7 @@ class Store:
     def _damaged(self) -> DamagedError:
         return DamagedError("setup", f"{self._content} is damaged; run `agentcompat clean`")
 
-    def copy(self, node: Node, target: str) -> None:
+    def copy(self, node: SnapshotNode, target: str) -> None:
         hashed = hashlib.sha256()
         try:
             with (

@@ -32,19 +32,21 @@ from agentcompat.git.tree import FOLDER, GITLINK, EditedTree, is_safe, parents
 from agentcompat.records.verdict import CommandResult
 from agentcompat.sandbox.command import Finished
 from agentcompat.workspace.checkout import check_out
-from agentcompat.workspace.installing import dependencies_digest, plans_for
+from agentcompat.workspace.history_filter import HistoryFilter
+from agentcompat.workspace.install_plans import dependencies_digest, plans_for
 from agentcompat.workspace.inventory import ENVIRONMENT_MARKS, PACKAGE_FOLDERS
-from agentcompat.workspace.merging import carried_over
-from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.merge import merge_edit
+from agentcompat.workspace.pool import PoolSlot
 from agentcompat.workspace.registries import mirror_settings, package_sources
 from agentcompat.workspace.setup import STAGES, SetupRun, failed_plan
-from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, Store, hash_of, readable
-from agentcompat.workspace.withholding import Plan
+from agentcompat.workspace.shell import WorkspaceShell, setup_variables
+from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, SnapshotStore, hash_of, readable
 
 
 class Workspace:
-    def __init__(self, start: Start, shell: Shell, slot: Slot, snapshot: Snapshot, store: Store) -> None:
+    def __init__(
+        self, start: Start, shell: WorkspaceShell, slot: PoolSlot, snapshot: Snapshot, store: SnapshotStore
+    ) -> None:
         self.task = shell.task
         self.root, self.home, self.scratch = (slot.folder / name for name in (TREE, HOME, "scratch"))
         self.inside_root, self.inside_home = shell.inside_root, shell.inside_home
@@ -71,7 +73,7 @@ class Workspace:
         files = {path: file for path, file in files.items() if not self._is_installed(path)}
         edited = tree.files(self._by_setup.intersection(files))
         prepared = as_committed(tree, {path: self._prepared(path) for path in edited if edited[path]})
-        merged = {path: carried_over(edited[path], files[path], prepared[path]) for path in prepared}
+        merged = {path: merge_edit(edited[path], files[path], prepared[path]) for path in prepared}
         on_disk = as_checked_out(tree, {**files, **merged})
         if self.ran and self._put:
             self._date += LATER
@@ -112,7 +114,7 @@ class Workspace:
             make_way(self.root, path)
             (self.root / path).mkdir()
             if submodule:
-                check_out(submodule, Plan(), self._store.cached, self.root / path)
+                check_out(submodule, HistoryFilter(), self._store.cached, self.root / path)
         else:
             sha = lfs.pointed_at(file.content)
             large = lfs.find_content(self._start.tree, path, sha) if sha else None
@@ -205,7 +207,7 @@ class Workspace:
         }
         committed = tree.files(not_its_own)
         for path, before in as_committed(tree, not_its_own).items():
-            files[path] = carried_over(before, files[path], committed[path])
+            files[path] = merge_edit(before, files[path], committed[path])
         return Change(self._start, files, ignored)
 
     def _is_environment(self, folder: str) -> bool:

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from agentcompat.authoring.mining import kinds
 from agentcompat.common.files import File
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of
-from agentcompat.ecosystems.editing import Editor, editor_of
+from agentcompat.ecosystems.editing import SourceEditor, editor_of
 from agentcompat.ecosystems.outline import Site
 from agentcompat.git.change import Change
 
@@ -98,7 +98,7 @@ def mutants_of_file(path: str, before: File | None, after: File | None) -> Itera
         yield from found
 
 
-def _replacements(site: Site, editor: Editor) -> Iterator[tuple[str, str]]:
+def _replacements(site: Site, editor: SourceEditor) -> Iterator[tuple[str, str]]:
     """Each with its description."""
     text = " ".join(site.text.split())
     shown = f"`{text}`" if len(text) <= _MOST_QUOTED else f"`{text[: _MOST_QUOTED - 1]}…`"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agentcompat.authoring.audit.strength import strength
-from agentcompat.authoring.rehearsal import Rehearsal, patience
+from agentcompat.authoring.strict_judge import StrictJudge, timeout_for_broken_code
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import listed
@@ -46,7 +46,7 @@ class _Audit:
         self._judge = judge
         self._evidence = evidence
         self._repeats = repeats
-        self._rehearsal = Rehearsal(judge.tree, scratch)
+        self._strict = StrictJudge(judge.tree, scratch)
         self._folders = (scratch / f"verdict-{number}" for number in itertools.count())
 
     def verdict(self, solution: Change | None, weak_tests: bool) -> Verdict:
@@ -103,17 +103,17 @@ class _Audit:
         return ""
 
     def _weak_tests(self, solution: Change, verdict: Verdict) -> Check:
-        task, rehearsal = self._judge.task, self._rehearsal
-        timeout = patience(task, verdict.commands)
+        task, strict = self._judge.task, self._strict
+        timeout = timeout_for_broken_code(task, verdict.commands)
         # Most mutants fail a hidden test, which is much quicker to learn than the whole suite's result.
-        takes = [rehearsal.hidden_take] * bool(task.acceptance_commands) + [rehearsal.take]
+        ways = [strict.examine_hidden] * bool(task.acceptance_commands) + [strict.examine]
 
         def faults(change: Change) -> Iterator[set[str]]:
-            for take in takes:
-                seen = take(task, change, fresh=False, timeout=timeout)
+            for examine in ways:
+                seen = examine(task, change, fresh=False, timeout=timeout)
                 yield {each.id for each in seen.failures} | {check.id for check in seen.failed_checks}
 
-        usual = list(faults(solution))  # a rehearsal does not excuse old failures, as the judge does
+        usual = list(faults(solution))  # unlike the judge, this excuses no old failure
 
         def passes(mutant: Change) -> bool:
             if any(found - known for found, known in zip(faults(mutant), usual, strict=True)):
@@ -128,7 +128,7 @@ class _Audit:
     def _hidden_complaint(self, change: Change) -> str:
         task = self._judge.task
         try:
-            return self._rehearsal.hidden_take(task, change).complaint if task.acceptance_commands else ""
+            return self._strict.examine_hidden(task, change).complaint if task.acceptance_commands else ""
         except ServiceError as error:  # it starts at the start commit, so the change broke it
             return str(error)
 

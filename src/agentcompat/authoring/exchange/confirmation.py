@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agentcompat.authoring.exchange.swe_bench import Instance, is_listed
-from agentcompat.authoring.rehearsal import Rehearsal
+from agentcompat.authoring.strict_judge import StrictJudge
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import counted, listed
@@ -30,16 +30,16 @@ def confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) ->
         raise ConfigError("it has no `patch` to try; import it untried with --no-verify")
     tree = prepare(task, gold.start, sandbox)
     with temporary_folder() as evidence:
-        rehearsal = Rehearsal(tree, Path(evidence))
-        take = rehearsal.take(task, gold)
-        if take.failed_checks:  # the gold patch may need its own edits to tests or their helpers
-            edited = tuple(path for path in take.plan.put_back if not is_dependency_file(path))
+        judge = StrictJudge(tree, Path(evidence))
+        examined = judge.examine(task, gold)
+        if examined.failed_checks:  # the gold patch may need its own edits to tests or their helpers
+            edited = tuple(path for path in examined.plan.put_back if not is_dependency_file(path))
             task = replace(task, editable_tests=added_up(task.editable_tests, edited))
-            take = rehearsal.take(task, gold)
-        cases = rehearsal.collector.results[take.plan.deciding].cases()
+            examined = judge.examine(task, gold)
+        cases = judge.collector.results[examined.plan.deciding].cases()
         instance = _with_our_ids(instance, cases.values(), task, gold)
-        _require_passes(instance, take, cases)
-        before = rehearsal.examiner.start_runs(rehearsal.collector)[-1].cases()
+        _require_passes(instance, examined, cases)
+        before = judge.examiner.start_runs(judge.collector)[-1].cases()
         failed_before = [test for test, case in before.items() if case.status in ("failed", "error")]
         # SWE-bench does not ask for a test that neither list has, and the prompt may not describe it.
         unasked = [
@@ -47,13 +47,13 @@ def confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) ->
             for test in failed_before
             if not is_listed(test, instance.fail_to_pass + instance.pass_to_pass)
         ]
-        failing = sorted({*unasked, *(failure.id for failure in take.failures)})
+        failing = sorted({*unasked, *(failure.id for failure in examined.failures)})
         known = {"known_failures": added_up(task.verification.known_failures, tuple(failing))}
         task = replace(task, verification=task.verification.model_copy(update=known))
-        if (take := rehearsal.take(task, gold)).failed_checks:
-            raise RefusedError(f"the gold patch fails: {take.complaint}")
+        if (examined := judge.examine(task, gold)).failed_checks:
+            raise RefusedError(f"the gold patch fails: {examined.complaint}")
         is_seen_to_fail = any(is_listed(test, instance.fail_to_pass) for test in failed_before)
-        if not (is_seen_to_fail or rehearsal.hidden_take(task, Change(gold.start, {})).failed_checks):
+        if not (is_seen_to_fail or judge.examine_hidden(task, Change(gold.start, {})).failed_checks):
             raise RefusedError("its tests pass without the gold patch, so any patch would pass")
     expected = [test for test in failing if is_listed(test, instance.pass_to_pass)]
     detail = counted(len(failing), "known failure") if failing else ""
@@ -78,8 +78,8 @@ def _with_our_ids(instance: Instance, cases: Iterable[Case], task: Task, gold: C
     )
 
 
-def _require_passes(instance: Instance, take: Examination, cases: dict[str, Case]) -> None:
-    for failure in take.failures:
+def _require_passes(instance: Instance, examined: Examination, cases: dict[str, Case]) -> None:
+    for failure in examined.failures:
         if is_listed(failure.id, instance.fail_to_pass):
             said = failure.message.strip().rpartition("\n")[2][:200]
             raise RefusedError(f"{failure.id} does not pass with the gold patch ({said}); see to `install`")

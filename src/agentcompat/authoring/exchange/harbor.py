@@ -36,10 +36,10 @@ from agentcompat.judge.protection import Protection
 from agentcompat.runs.store import folder_name
 from agentcompat.sandbox.command import Sandbox
 from agentcompat.workspace.checkout import check_out
-from agentcompat.workspace.installing import as_shell_lines, plans_for
+from agentcompat.workspace.history_filter import answers_of, make_history_filter
+from agentcompat.workspace.install_plans import as_shell_lines, plans_for
 from agentcompat.workspace.prepared import PreparedTree
 from agentcompat.workspace.shell import SETUP_SECONDS
-from agentcompat.workspace.withholding import answers_of, plan_for
 
 _AGENT_WORK = "/tmp/agent-work.tar"
 
@@ -181,7 +181,7 @@ def _environment(task: Task, start: Start) -> dict[str, File]:
 def _repository(task: Task, start: Start) -> File:
     """The checkout that an agent of ours would get: no later commit, and nothing that gives the task away."""
     cached, stream = start.repository.cache(), io.BytesIO()
-    plan = plan_for(start.tree, answers_of(task, start.checkout), cached, shares=False)
+    plan = make_history_filter(start.tree, answers_of(task, start.checkout), cached, shares=False)
     anyone = Agent(name="any", adapter="command", settings=AgentSettings(), folder=Path())
     instructions = variant_files(anyone, task, start)
 

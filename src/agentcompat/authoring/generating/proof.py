@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from agentcompat.authoring.generating.copies import find_copies
 from agentcompat.authoring.generating.functions import Function
 from agentcompat.authoring.mining.seen import not_passing
-from agentcompat.authoring.rehearsal import Rehearsal, patience
+from agentcompat.authoring.strict_judge import StrictJudge, timeout_for_broken_code
 from agentcompat.common.errors import ConfigError, InfraError
 from agentcompat.common.files import Files
 from agentcompat.common.temporary import temporary_folder
@@ -53,29 +53,32 @@ def survey(judge: Judge, functions: Sequence[Function], stubs: Files) -> Survey:
     """Runs on any machine. `stubs` has all the functions removed at once."""
     task, untouched = judge.task, Change(judge.start, {})
     with temporary_folder() as evidence:
-        rehearsal = Rehearsal(judge.tree, evidence)
-        first, _ = rehearsal.examiner.start_runs(rehearsal.collector)
-        takes = [rehearsal.take(task, untouched, fresh=True) for _ in range(_SURVEY_REPEATS)]
-        failing = {*not_passing(first), *(failure.id for take in takes for failure in take.failures)}
+        strict = StrictJudge(judge.tree, evidence)
+        first, _ = strict.examiner.start_runs(strict.collector)
+        examinations = [strict.examine(task, untouched, fresh=True) for _ in range(_SURVEY_REPEATS)]
+        failing = {
+            *not_passing(first),
+            *(failure.id for examined in examinations for failure in examined.failures),
+        }
         unreliable = tuple(sorted(failing.difference(task.verification.known_failures)))
-        if any(take.failed_checks for take in takes):
-            excused = rehearsal.take(_allowing(task, unreliable), untouched)
+        if any(examined.failed_checks for examined in examinations):
+            excused = strict.examine(_allowing(task, unreliable), untouched)
             if excused.failed_checks:
                 raise ConfigError(f"no task could pass; `agentcompat doctor` may help. {excused.complaint}")
     stubbed = _installed(judge, stubs)
     # Where `setup` calls the functions, what it builds from them cannot be told from a copy.
     copies = find_copies(functions, stubbed or judge.tree)
-    return Survey(unreliable, patience(task, first.results), stubbed is not None, copies)
+    return Survey(unreliable, timeout_for_broken_code(task, first.results), stubbed is not None, copies)
 
 
 def prove(judge: Judge, found: Survey, stubs: Files) -> Proven | Unproven:
     """Runs on any machine."""
     task, change = _allowing(judge.task, found.unreliable), Change(judge.start, stubs)
     with temporary_folder() as evidence:
-        rehearsal = Rehearsal(judge.tree, evidence)
-        take = rehearsal.take(task, change, timeout=found.timeout)
-        (seen,) = rehearsal.collector.collect(take.plan.deciding)
-        if not take.failed_checks:
+        strict = StrictJudge(judge.tree, evidence)
+        examined = strict.examine(task, change, timeout=found.timeout)
+        (seen,) = strict.collector.collect(examined.plan.deciding)
+        if not examined.failed_checks:
             return Unproven("no test needs it")
         if seen.was_killed:
             return Unproven("the tests hang without it")
@@ -83,12 +86,12 @@ def prove(judge: Judge, found: Survey, stubs: Files) -> Proven | Unproven:
             return Unproven("`setup` or a service needs it")
         if problem := next(start_problems(task, seen), None):  # this tree is to be the task's start
             return Unproven("the tests cannot run without it", problem)
-        failing = {failure.id for failure in take.failures}
+        failing = {failure.id for failure in examined.failures}
         if not _was_called(seen, editor_of(change.paths[0]).stub_error):
             # Any body would mend a stub that only a compiler or a linter objects to.
             if not (failing := failing & seen.cases().keys()):
-                return Unproven("its stub does not build", take.complaint)
-            again = rehearsal.take(task, change, fresh=True, timeout=found.timeout)
+                return Unproven("its stub does not build", examined.complaint)
+            again = strict.examine(task, change, fresh=True, timeout=found.timeout)
             if not (failing := failing & {failure.id for failure in again.failures}):
                 return Unproven("no test needs it", "one failed, but only once")
     return Proven(tuple(sorted(failing)))

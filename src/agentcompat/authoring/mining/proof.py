@@ -18,7 +18,7 @@ from agentcompat.authoring.mining.seen import (
     not_passing,
     passing,
 )
-from agentcompat.authoring.rehearsal import Rehearsal
+from agentcompat.authoring.strict_judge import StrictJudge
 from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
@@ -93,19 +93,19 @@ def _dependencies(task: Task, start: Start) -> str:
 
 def _attempt(tree: PreparedTree, solution: Change) -> Proof | Dropped | None:
     with temporary_folder() as evidence:
-        return _Attempt(tree.task, solution, Rehearsal(tree, evidence)).outcome()
+        return _Attempt(tree.task, solution, StrictJudge(tree, evidence)).outcome()
 
 
-def _hidden_runs(take: Examination) -> Observation:
-    return Observation(suites={each.command: each.run for each in take.decision.suites})
+def _hidden_runs(examined: Examination) -> Observation:
+    return Observation(suites={each.command: each.run for each in examined.decision.suites})
 
 
 class _Attempt:
-    def __init__(self, task: Task, solution: Change, rehearsal: Rehearsal) -> None:
+    def __init__(self, task: Task, solution: Change, judge: StrictJudge) -> None:
         self._task = self._given = task
         self._solution = solution
-        self._rehearsal = rehearsal
-        self._plain, self._with_hidden = rehearsal.examiner.start_runs(rehearsal.collector)
+        self._judge = judge
+        self._plain, self._with_hidden = judge.examiner.start_runs(judge.collector)
         self._began = time.monotonic()
         self._narrow = task.acceptance_commands != task.verification.test_command
 
@@ -114,10 +114,10 @@ class _Attempt:
         before = self._with_hidden
         if all_succeeded(before):
             return None if self._narrow and not before.cases() else Dropped(Reason.PASSES_BEFORE)
-        take = self._rehearsal.hidden_take(self._task, self._solution, fresh=False)
-        if take.decision.blocked:
-            return Dropped(Reason.SETUP_FAILS, take.complaint)
-        after = _hidden_runs(self._allow_helpers(take, hidden=True))
+        examined = self._judge.examine_hidden(self._task, self._solution, fresh=False)
+        if examined.decision.blocked:
+            return Dropped(Reason.SETUP_FAILS, examined.complaint)
+        after = _hidden_runs(self._allow_helpers(examined, hidden=True))
         if not all_succeeded(after):
             if self._narrow and not not_passing(after):
                 return None
@@ -146,30 +146,33 @@ class _Attempt:
 
     def _settled(self, after: Observation) -> Examination | Dropped:
         """Judge the solution, and allow for what fails through no fault of an agent's."""
-        take = self._allow_helpers(self._rehearsal.take(self._task, self._solution), hidden=False)
-        runs = [*after.suites.values(), *(each.run for each in take.decision.suites if each.role != "merged")]
+        examined = self._allow_helpers(self._judge.examine(self._task, self._solution), hidden=False)
+        runs = [
+            *after.suites.values(),
+            *(each.run for each in examined.decision.suites if each.role != "merged"),
+        ]
         with_solution = [case for run in runs for case in run.cases.values()]
         passed = {case.id for case in with_solution if case.status == "passed"}
         failed = {case.id for case in with_solution if case.status in ("failed", "error")}
         if flaky := passed & failed:
             if not self._allow_flakes(flaky):
                 return Dropped(Reason.FLAKY, f"with the change: {listed(sorted(flaky), 3)}")
-            take = self._rehearsal.take(self._task, self._solution)
-        if not take.failures:
-            return take
-        if own := self._own_fault(take.failures, {case.id: case.function for case in with_solution}):
+            examined = self._judge.examine(self._task, self._solution)
+        if not examined.failures:
+            return examined
+        if own := self._own_fault(examined.failures, {case.id: case.function for case in with_solution}):
             return Dropped(Reason.FAILS_AFTER, own)
-        self._allow(failure.id for failure in take.failures)
-        return self._rehearsal.take(self._task, self._solution)
+        self._allow(failure.id for failure in examined.failures)
+        return self._judge.examine(self._task, self._solution)
 
-    def _allow_helpers(self, take: Examination, *, hidden: bool) -> Examination:
+    def _allow_helpers(self, examined: Examination, *, hidden: bool) -> Examination:
         """Let the solution keep what only the runner showed to be a test's. A manifest's settings stay protected."""
-        edited = {*take.plan.put_back, *(each.file for each in take.plan.source.weakened)}
+        edited = {*examined.plan.put_back, *(each.file for each in examined.plan.source.weakened)}
         helpers = tuple(path for path in sorted(edited) if not is_dependency_file(path))
-        if not take.failed_checks or not helpers:
-            return take
+        if not examined.failed_checks or not helpers:
+            return examined
         self._task = replace(self._task, editable_tests=added_up(self._task.editable_tests, helpers))
-        again = self._rehearsal.hidden_take if hidden else self._rehearsal.take
+        again = self._judge.examine_hidden if hidden else self._judge.examine
         return again(self._task, self._solution, fresh=False)
 
     def _own_fault(self, failures: list[FailedTest], functions: dict[str, str]) -> str | None:
@@ -198,9 +201,11 @@ class _Attempt:
     def _passes_again(self) -> Dropped | None:
         done = 3 if self._narrow else 1  # alone, then within the whole suite, then alone after it
         for _ in self._repeats(done, FEWEST_PASSES, REPEAT_SECONDS):
-            take = self._rehearsal.hidden_take(self._task, self._solution)
-            if take.failed_checks and not self._allow_flakes({failure.id for failure in take.failures}):
-                return Dropped(Reason.FLAKY, f"with the change: {take.complaint}")
+            examined = self._judge.examine_hidden(self._task, self._solution)
+            if examined.failed_checks and not self._allow_flakes(
+                {failure.id for failure in examined.failures}
+            ):
+                return Dropped(Reason.FLAKY, f"with the change: {examined.complaint}")
         return None
 
     def _fails_again(self, before: Observation) -> Proof | Dropped:
@@ -208,11 +213,11 @@ class _Attempt:
         unreliable = passing(before)
         failing: dict[str, str] = {}
         for _ in self._repeats(1, FEWEST_FAILURES, 1.5 * REPEAT_SECONDS):
-            take = self._rehearsal.hidden_take(self._task, Change(self._solution.start, {}))
-            seen = _hidden_runs(take)
+            examined = self._judge.examine_hidden(self._task, Change(self._solution.start, {}))
+            seen = _hidden_runs(examined)
             unreliable |= passing(seen)
-            failing = {each.id: each.message for each in take.failures if each.id not in unreliable}
-            if not failing and not any(each.kind == "status" for each in take.decision.counted):
+            failing = {each.id: each.message for each in examined.failures if each.id not in unreliable}
+            if not failing and not any(each.kind == "status" for each in examined.decision.counted):
                 agrees = passing(seen) == passing(before) and not all_succeeded(seen)
                 return (
                     Dropped(Reason.PASSES_BEFORE) if agrees else Dropped(Reason.FLAKY, "without the change")

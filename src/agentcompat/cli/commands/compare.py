@@ -24,6 +24,6 @@ def command(
 
     Example: agentcompat compare 20260301-120000-1a2b3c latest
     """
-    from agentcompat.api.reading import compare
+    from agentcompat.api.stored_runs import compare
 
     finish_with(compare(first, second, contract=contract, baseline=baseline, candidate=candidate), outputs)

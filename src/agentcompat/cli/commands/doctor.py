@@ -19,7 +19,7 @@ def command(
 
     Example: agentcompat doctor
     """
-    from agentcompat.api.doctoring import doctor
+    from agentcompat.api.doctor import doctor
     from agentcompat.common.text import counted
     from agentcompat.reports.terminal_page import Page, Style
 

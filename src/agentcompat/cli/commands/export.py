@@ -37,7 +37,7 @@ def command(
 
     Example: agentcompat export predictions latest --out predictions.jsonl
     """
-    from agentcompat.api import exporting, reading
+    from agentcompat.api import exporting, stored_runs
     from agentcompat.config.load import load_contract
 
     if form is ExportFormat.harbor:
@@ -53,6 +53,6 @@ def command(
     refuse_unused(form.value, task=task, repo=repo, no_verify=no_verify, jobs=jobs, sandbox=chose_sandbox)
     export = exporting.export_atif if form is ExportFormat.atif else exporting.export_predictions
     for path in export(
-        reading.store_beside(contract).open(run or "latest"), out, agent=agent, attempt=attempt
+        stored_runs.store_beside(contract).open(run or "latest"), out, agent=agent, attempt=attempt
     ):
         print(log_safe(f"Wrote {path}"))

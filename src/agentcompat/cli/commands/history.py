@@ -29,7 +29,7 @@ def command(
 
     Example: agentcompat history --agent codex
     """
-    from agentcompat.api.reading import history
+    from agentcompat.api.stored_runs import history
     from agentcompat.reports.terminal_history import print_history
 
     wanted = last or (None if outputs else _LISTED)

@@ -23,7 +23,7 @@ def command(
     """
     import shlex
 
-    from agentcompat.api.starting import init
+    from agentcompat.api.init import init
     from agentcompat.cli.progress_lines import Lines
     from agentcompat.common.text import counted
     from agentcompat.config.document import shown

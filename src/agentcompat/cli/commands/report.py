@@ -24,7 +24,7 @@ def command(
 
     Example: agentcompat report latest --html-output report.html
     """
-    from agentcompat.api.reading import report
+    from agentcompat.api.stored_runs import report
 
     result = report(*runs or (), contract=contract)
     if browse:

@@ -18,6 +18,6 @@ def command(
 
     Example: agentcompat schema contract > contract.schema.json
     """
-    from agentcompat.api.starting import schema
+    from agentcompat.api.init import schema
 
     print(schema(kind.value), end="")

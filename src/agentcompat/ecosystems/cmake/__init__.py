@@ -8,9 +8,9 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
 
 _SOURCE = "{c,cc,cpp,cxx,h,hpp}"
@@ -35,14 +35,14 @@ class CMake(Ecosystem):
     shims = ("ctest",)
     start_errors = (r"Failed to change working directory to", r"CMake Error: Unknown argument")
 
-    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
-        groups = list((rig.only or {}).values())
+    def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
+        groups = list((config.only or {}).values())
         names = (re.sub(r"[][^$.|?*+()\\]", r"\\\g<0>", name) for group in groups for name in group)
         pattern = f"^({'|'.join(names)})$"
         return {"ctest_only": pattern if groups and all(groups) and len(pattern) < _LONGEST_PATTERN else ""}
 
-    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
-        if reports := sorted(rig.reports.glob("ctest-*/report.xml")):
+    def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        if reports := sorted(config.reports.glob("ctest-*/report.xml")):
             from agentcompat.ecosystems.cmake.results import read_reports
 
             read_reports(reports, recorder)

@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 DECLARES_TESTS = ("add_test", "set_tests_properties", "gtest_discover_tests", "catch_discover_tests")
 
 
-class Command(NamedTuple):
+class CMakeCommand(NamedTuple):
     name: str
     arguments: tuple[str, ...]
     start: int
@@ -67,7 +67,7 @@ def with_start_tests(before: File | None, after: File | None) -> File | None:
     return File(text.encode(errors="surrogateescape"), after.mode)
 
 
-def _with_other_sources(old: list[Command], new: list[Command]) -> set[tuple[str, ...]]:
+def _with_other_sources(old: list[CMakeCommand], new: list[CMakeCommand]) -> set[tuple[str, ...]]:
     """The programs that are no longer made from one of their test sources."""
     kept = {(each.subject, word) for each in new for word in each.arguments}
     return {
@@ -83,7 +83,7 @@ def _is_test_source(word: str) -> bool:
     return matches(word.strip('"').rpartition("}/")[2], TEST_SOURCES)  # as in ${PROJECT_SOURCE_DIR}/tests/a.c
 
 
-def commands(text: str) -> Iterator[Command]:
+def commands(text: str) -> Iterator[CMakeCommand]:
     depth, start = 0, 0
     words: list[str] = []
     for token in _TOKEN.finditer(text):
@@ -94,4 +94,4 @@ def commands(text: str) -> Iterator[Command]:
         words.append(token[0])
         depth = max(0, depth + {"(": 1, ")": -1}.get(token[0], 0))
         if depth == 0 and token[0] == ")":
-            yield Command(words[0].lower(), tuple(words[2:-1]), start, token.end())
+            yield CMakeCommand(words[0].lower(), tuple(words[2:-1]), start, token.end())

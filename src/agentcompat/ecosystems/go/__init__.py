@@ -9,9 +9,9 @@ from agentcompat.ecosystems.dependency import Format
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
 
 _SUMS = Format("go", "go.dependencies.read_sums", "lockfile")
@@ -37,22 +37,22 @@ class Go(Ecosystem):
     )
     file_runners = "go test"
 
-    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+    def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
         # A line for each test to run again: its package's folder, a tab, and its name or nothing for all.
         only = (
-            f"{(rig.root / file).parent if file.endswith('.go') else rig.root / file}\t{test.rpartition('::')[2]}"
-            for file, tests in (rig.only or {}).items()
+            f"{(config.root / file).parent if file.endswith('.go') else config.root / file}\t{test.rpartition('::')[2]}"
+            for file, tests in (config.only or {}).items()
             for test in tests or [""]
         )
-        return {"go_flags": f"-count=1 \"-exec='{rig.hooks}/go/exec.sh'\"", "go_only": "\n".join(only)}
+        return {"go_flags": f"-count=1 \"-exec='{config.hooks}/go/exec.sh'\"", "go_only": "\n".join(only)}
 
-    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
-        packages = list(rig.reports.glob("go-*"))
-        if packages or (rig.reports / "ran-go").exists():
+    def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        packages = list(config.reports.glob("go-*"))
+        if packages or (config.reports / "ran-go").exists():
             from agentcompat.ecosystems.go.results import read_build_failures, read_package
 
             for report in packages:
-                read_package(report, rig.canary, recorder)
+                read_package(report, config.canary, recorder)
             read_build_failures(stdout, stderr, recorder)
 
     def runner_arguments(self, test_files: Sequence[str]) -> Sequence[str]:

@@ -5,7 +5,7 @@ import re
 import tree_sitter_go
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from agentcompat.ecosystems.editing import Editor
+from agentcompat.ecosystems.editing import SourceEditor
 from agentcompat.ecosystems.grammar import text_of
 
 _GO = Language(tree_sitter_go.language())
@@ -16,7 +16,7 @@ _IMPORTS = """
 """
 
 
-class GoEditor(Editor):
+class GoEditor(SourceEditor):
     stub = '{ panic("not implemented") }'
     empty_statement = ""
 

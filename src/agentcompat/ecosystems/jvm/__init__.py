@@ -10,8 +10,8 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
 
 _LANGUAGES = {"java": ".java", "kotlin": ".kt", "groovy": ".groovy", "scala": ".scala"}
@@ -37,8 +37,8 @@ class Jvm(Ecosystem):
     }
     build_files = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 
-    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
-        files = [PurePosixPath(path) for path in rig.only or ()]
+    def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
+        files = [PurePosixPath(path) for path in config.only or ()]
         # Whole classes: how to name one test depends on the framework, and on Surefire's release.
         classes = (f"{file.stem},{file.stem}$*" for file in files)
         return {"maven_only": ",".join(classes) if all(file.suffix == ".java" for file in files) else ""}

@@ -11,10 +11,10 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.procedures import Procedure
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
 
@@ -77,15 +77,15 @@ class Node(Ecosystem):
     )
     file_runners = "jest|vitest run|node --test"
 
-    def added_options(self, rig: "Rig") -> Mapping[str, str]:
+    def added_options(self, config: "HookConfig") -> Mapping[str, str]:
         return {
-            "NODE_OPTIONS": "--require " + json.dumps(f"{rig.hooks}/node/preload.cjs", ensure_ascii=False)
+            "NODE_OPTIONS": "--require " + json.dumps(f"{config.hooks}/node/preload.cjs", ensure_ascii=False)
         }
 
-    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+    def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
         from agentcompat.ecosystems.node.results import read_results
 
-        read_results(rig.reports, recorder)
+        read_results(config.reports, recorder)
 
     interpreters = "node|tsx|ts-node|deno|bun"
     launchers = ("npx", "bunx", "cross-env", "c8", "nyc", "pnpm", "yarn")

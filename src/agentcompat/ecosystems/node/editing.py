@@ -1,9 +1,9 @@
 """Edits to JavaScript and TypeScript source."""
 
-from agentcompat.ecosystems.editing import Editor
+from agentcompat.ecosystems.editing import SourceEditor
 
 
-class NodeEditor(Editor):
+class NodeEditor(SourceEditor):
     stub = '{ throw new Error("not implemented"); }'
     null = "undefined"
 

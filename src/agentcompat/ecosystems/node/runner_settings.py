@@ -4,8 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 
-from agentcompat.common.events import Event
 from agentcompat.common.files import File
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.names import stem, words
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.ecosystems.sections import Key, Table, with_start_keys
@@ -27,7 +27,7 @@ _NPM_HOOK = re.compile(rb"(?m)^\s*(?:script-shell|node-options|ignore-scripts|if
 
 def called_scripts(folder: str, scripts: Scripts) -> Iterator[str]:
     if not (scripts.programs | scripts.words).isdisjoint(_SCRIPT_RUNNERS):
-        listed = Event.parse(text_of(scripts.tree, posixpath.join(folder, "package.json")))["scripts"]
+        listed = LooseJson.parse(text_of(scripts.tree, posixpath.join(folder, "package.json")))["scripts"]
         yield from (listed[name].text for name in listed.fields if _is_called(name, scripts))
 
 
@@ -62,7 +62,7 @@ def with_start_settings(path: str, before: File | None, after: File | None, scri
         return after  # a new package, whose settings govern no existing test
 
     def keys(old: Table, new: Table) -> Iterable[Key]:
-        named = (name for each in (old, new) for name in Event(each)["scripts"].fields)
+        named = (name for each in (old, new) for name in LooseJson(each)["scripts"].fields)
         called = (("scripts", name) for name in named if _is_called(name, scripts))
         return (*((key,) for key in _RUNNER_KEYS), *called)
 

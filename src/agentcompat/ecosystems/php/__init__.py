@@ -8,8 +8,8 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
 
@@ -33,8 +33,8 @@ class Php(Ecosystem):
     test_command = r"(?:php (?:\S*/)?)?(?:phpunit|artisan test)|composer (?:run(?:-script)? )?tests?"
     start_errors = (r"Could not open input file", r""" *Command "\S+" is not defined""")
 
-    def added_options(self, rig: "Rig") -> Mapping[str, str]:
-        return {"PHP_INI_SCAN_DIR": f":{rig.hooks}/php"}  # an empty entry stands for the usual folder
+    def added_options(self, config: "HookConfig") -> Mapping[str, str]:
+        return {"PHP_INI_SCAN_DIR": f":{config.hooks}/php"}  # an empty entry stands for the usual folder
 
     interpreters = "php"
     linter_settings = {

@@ -3,8 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
-from agentcompat.common.events import Event
 from agentcompat.common.files import File
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.dependency import UnreadableError, beside, folders_above
 from agentcompat.ecosystems.documents import load_json
 from agentcompat.ecosystems.scripts import Scripts
@@ -47,12 +47,14 @@ def _class_maps(path: str, tree: Tree) -> Iterator[str]:
             )
 
 
-def _texts(value: Event) -> list[str]:
+def _texts(value: LooseJson) -> list[str]:
     return [each.text for each in value.children or [value] if each.text]
 
 
-def _read(manifest: File | None) -> Event:
+def _read(manifest: File | None) -> LooseJson:
     try:
-        return Event(load_json(manifest.content.decode("utf-8-sig", errors="replace")) if manifest else None)
+        return LooseJson(
+            load_json(manifest.content.decode("utf-8-sig", errors="replace")) if manifest else None
+        )
     except UnreadableError:
-        return Event(None)
+        return LooseJson(None)

@@ -12,10 +12,10 @@ from agentcompat.ecosystems.python.dependencies.plain_lists import PIP_FILES
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.procedures import JobStep, Procedure
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
 
@@ -85,10 +85,10 @@ class Python(Ecosystem):
     )
     file_runners = "pytest"
 
-    def added_options(self, rig: "Rig") -> Mapping[str, str]:
+    def added_options(self, config: "HookConfig") -> Mapping[str, str]:
         return {
-            "PYTHONPATH": f"{rig.hooks}/python",
-            "PYTEST_ADDOPTS": shlex.quote(f"--junitxml={rig.fallback_report}"),
+            "PYTHONPATH": f"{config.hooks}/python",
+            "PYTEST_ADDOPTS": shlex.quote(f"--junitxml={config.fallback_report}"),
         }
 
     def shell_line(self, command: str) -> str:

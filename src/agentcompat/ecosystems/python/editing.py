@@ -1,9 +1,9 @@
 """Edits to Python source."""
 
-from agentcompat.ecosystems.editing import Editor
+from agentcompat.ecosystems.editing import SourceEditor
 
 
-class PythonEditor(Editor):
+class PythonEditor(SourceEditor):
     stub = "raise NotImplementedError"
     stub_error = "NotImplementedError"
     booleans = ("True", "False")

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from packaging.utils import canonicalize_name
 
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.install_plan import (
     DOWNLOADS,
     InstallPlan,
     InstallRequest,
+    InstallStep,
     Method,
-    Step,
     plain_steps,
 )
 from agentcompat.ecosystems.project import Folder
@@ -91,14 +91,14 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
     )
 
 
-def _required_uv(folder: Folder, pyproject: Event) -> tuple[Step, ...]:
+def _required_uv(folder: Folder, pyproject: LooseJson) -> tuple[InstallStep, ...]:
     settings = folder.manifest("uv.toml") or pyproject["tool"]["uv"]
     required = settings["required-version"].text
     uv = shlex.quote(f"uv=={required}" if required[:1].isdigit() else f"uv{required}")
     return plain_steps(f"cd && uv tool install -q --force {uv}") if required else ()
 
 
-def _needs(folder: Folder, pyproject: Event, groups: Sequence[str]) -> list[Needs]:
+def _needs(folder: Folder, pyproject: LooseJson, groups: Sequence[str]) -> list[Needs]:
     """A commit that has none of the groups, as an old one may not, gets those that its tests seem to need."""
     declared = [each for each in lists_of_needs(folder, pyproject) if each.name in groups]
     known = {each.name for each in declared}
@@ -111,7 +111,7 @@ def project_name(folder: Folder) -> str:
     return canonicalize_name(pyproject["project"]["name"].text or pyproject["tool"]["poetry"]["name"].text)
 
 
-def _editable(folder: Folder, pyproject: Event) -> list[str]:
+def _editable(folder: Folder, pyproject: LooseJson) -> list[str]:
     """The folders to install: its own, and its neighbours', which an index would give as some release."""
     tool = pyproject["tool"]
     needed = listed_packages(pyproject["project"]["dependencies"]) + listed_packages(
@@ -126,7 +126,7 @@ def _editable(folder: Folder, pyproject: Event) -> list[str]:
 
 
 def _requirements(
-    request: InstallRequest, pyproject: Event, needs: Sequence[Needs], editable: Sequence[str]
+    request: InstallRequest, pyproject: LooseJson, needs: Sequence[Needs], editable: Sequence[str]
 ) -> list[str]:
     """The lines of a requirements file."""
     folder = request.folder
@@ -153,7 +153,7 @@ def _requirements(
 
 def _resolving(
     requirements: Sequence[str], needs: Sequence[Needs], pins: Sequence[str], date: datetime.date | None
-) -> Step:
+) -> InstallStep:
     """Resolve with the project, and install without it. Each method is less particular than the one before."""
     groups = "".join(f" --group {shlex.quote(each.name)}" for each in needs if each.kind == "group")
     pinning = f"printf '%s\\n' {shlex.join(pins)} >.venv/pins.txt && "
@@ -187,7 +187,7 @@ def _date_options(date: datetime.date) -> Iterator[str]:
         yield f"{dated} --exclude-newer-package setuptools={_EARLIEST_EDITABLE}"
 
 
-def _installing_itself(editable: Sequence[str], date: datetime.date | None) -> Step:
+def _installing_itself(editable: Sequence[str], date: datetime.date | None) -> InstallStep:
     if not editable:
         return ()
     line = "uv pip install -q " + shlex.join(word for path in editable for word in ("-e", path))
@@ -196,8 +196,8 @@ def _installing_itself(editable: Sequence[str], date: datetime.date | None) -> S
 
 
 def _from_lockfile(
-    request: InstallRequest, manager: str, needs: Sequence[Needs], unlocked: tuple[Step, Step]
-) -> tuple[Step, Step]:
+    request: InstallRequest, manager: str, needs: Sequence[Needs], unlocked: tuple[InstallStep, InstallStep]
+) -> tuple[InstallStep, InstallStep]:
     """The steps for the dependencies and for the project. An old lockfile may be of no use to today's tool."""
     pyproject = request.folder.manifest("pyproject.toml")
     sync = shlex.join([manager, *_sync_arguments(manager, needs, pyproject)])
@@ -224,7 +224,7 @@ def _from_lockfile(
     return (Method(" && ".join(lines)), *dependencies), (Method(sync), *project)
 
 
-def _sync_arguments(manager: str, needs: Sequence[Needs], pyproject: Event) -> list[str]:
+def _sync_arguments(manager: str, needs: Sequence[Needs], pyproject: LooseJson) -> list[str]:
     def each_with(option: str, *kinds: str) -> list[str]:
         return [word for each in needs if each.kind in kinds for word in (option, each.name)]
 

@@ -7,7 +7,7 @@ import shlex
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from agentcompat.ecosystems.install_plan import InstallRequest, Method, Step
+from agentcompat.ecosystems.install_plan import InstallRequest, InstallStep, Method
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import (
     ANY_VERSION,
@@ -83,7 +83,7 @@ def contemporary_python(date: datetime.date | None) -> Version:
     return max(PYTHON.oldest, (3, date.year - 2012 - (date.month < 4))) if date else ()
 
 
-def environment_step(request: InstallRequest) -> tuple[Step, Toolchain | None, tuple[str, ...]]:
+def environment_step(request: InstallRequest) -> tuple[InstallStep, Toolchain | None, tuple[str, ...]]:
     """The step that makes `.venv`, the Python of this machine that it uses, and what to say about that."""
     version = request.install.version
     wanted = PYTHON.pinned(version, "`install`") if version else wanted_version(request.folder)

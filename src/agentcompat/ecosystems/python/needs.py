@@ -8,7 +8,7 @@ from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.project import Folder
 
 Kind = Literal["group", "extra", "poetry", "pdm", "uv", "file", "tool"]
@@ -28,7 +28,7 @@ class Needs:
     packages: tuple[str, ...]
 
 
-def needs_of_tests(folder: Folder, pyproject: Event) -> Needs | None:
+def needs_of_tests(folder: Folder, pyproject: LooseJson) -> Needs | None:
     """The list that is most likely to be the tests' own."""
 
     def rank(needs: Needs) -> tuple[bool, bool, bool, int]:
@@ -43,7 +43,7 @@ def needs_of_tests(folder: Folder, pyproject: Event) -> Needs | None:
     return min(likely, key=rank, default=None)
 
 
-def lists_of_needs(folder: Folder, pyproject: Event) -> list[Needs]:
+def lists_of_needs(folder: Folder, pyproject: LooseJson) -> list[Needs]:
     return [*_in_pyproject(pyproject), *_elsewhere(folder)]
 
 
@@ -52,14 +52,14 @@ def package_names(requirements: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(canonicalize_name(each[1]) for each in found))
 
 
-def listed_packages(requirements: Event) -> tuple[str, ...]:
+def listed_packages(requirements: LooseJson) -> tuple[str, ...]:
     """From a list of requirements, or from Poetry's table of them."""
     return package_names(requirements.fields or (item.text for item in requirements.children))
 
 
-def _in_pyproject(pyproject: Event) -> Iterator[Needs]:
+def _in_pyproject(pyproject: LooseJson) -> Iterator[Needs]:
     tool = pyproject["tool"]
-    tables: dict[Kind, Event] = {
+    tables: dict[Kind, LooseJson] = {
         "group": pyproject["dependency-groups"],
         "extra": pyproject["project"]["optional-dependencies"],
         "pdm": tool["pdm"]["dev-dependencies"],

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 
-from agentcompat.ecosystems.inline_tests import InlineTest, Step
+from agentcompat.ecosystems.inline_tests import InlineStep, InlineTest
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _EXIT = re.compile(
@@ -88,7 +88,7 @@ def inline_tests(source: str) -> list[InlineTest]:
         if isinstance(node, Function) and node.name.startswith("test"):
             parts: list[ast.expr | ast.stmt] = [*node.decorator_list, *node.body]
             steps = (
-                Step(
+                InlineStep(
                     ast.dump(part),
                     ast.unparse(part),
                     part.lineno,
@@ -100,13 +100,13 @@ def inline_tests(source: str) -> list[InlineTest]:
     return tests
 
 
-def _examples(node: ast.Module | ast.ClassDef | Function) -> tuple[Step, ...]:
+def _examples(node: ast.Module | ast.ClassDef | Function) -> tuple[InlineStep, ...]:
     try:
         examples = doctest.DocTestParser().get_examples(ast.get_docstring(node, clean=False) or "")
     except ValueError:  # its indentation is wrong, which the runner will say
         return ()
     return tuple(
-        Step(
+        InlineStep(
             f"{_meaning(each.source)} {each.want.split()} {sorted(each.options.items())}",
             f">>> {each.source}{each.want}".strip(),
             node.body[0].lineno + each.lineno,

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from agentcompat.common.events import Event
+from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems import is_test_command
 from agentcompat.ecosystems.dependency import UnreadableError
 from agentcompat.ecosystems.documents import load_ini
@@ -79,18 +79,18 @@ def _tox_steps(step: JobStep) -> Iterator[JobStep]:
                 yield JobStep(folder, tuple(_substituted(word) for word in words if word), caller.env, step)
 
 
-def _tox_ini(step: JobStep, name: str) -> Event:
+def _tox_ini(step: JobStep, name: str) -> LooseJson:
     embedded = step.folder.manifest("pyproject.toml")["tool"]["tox"]["legacy_tox_ini"].text
     try:
         parser = load_ini(step.folder.text("tox.ini") or embedded or step.folder.text("setup.cfg"))
     except UnreadableError:
-        return Event()
+        return LooseJson()
     sections = [parser[each] for each in ("testenv", f"testenv:{name}") if parser.has_section(each)]
 
     def borrowed(found: re.Match[str]) -> str:
         return parser.get(found[1], found[2], fallback="")
 
-    return Event(
+    return LooseJson(
         {
             key: re.sub(r"(?m)^\{\[(.+?)\](\w+)\}", borrowed, value)
             for each in sections
@@ -99,23 +99,23 @@ def _tox_ini(step: JobStep, name: str) -> Event:
     )
 
 
-def _tox_toml(step: JobStep, name: str) -> Event:
+def _tox_toml(step: JobStep, name: str) -> LooseJson:
     tox = step.folder.manifest("tox.toml") or step.folder.manifest("pyproject.toml")["tool"]["tox"]
-    return Event(tox["env_run_base"].fields | tox["env"][name].fields)
+    return LooseJson(tox["env_run_base"].fields | tox["env"][name].fields)
 
 
-def _plain_lines(value: Event) -> list[str]:
+def _plain_lines(value: LooseJson) -> list[str]:
     """Those that hold for every environment, and the first that is a test command."""
-    lines = _lines(Event(value.text))
+    lines = _lines(LooseJson(value.text))
     plain = [line for line in lines if line in re.sub(r"(?m)^[\w{},!.-]+: .*", "", _joined(value))]
     return plain if any(map(is_test_command, plain)) else [*plain, *[*filter(is_test_command, lines)][:1]]
 
 
-def _joined(value: Event) -> str:
+def _joined(value: LooseJson) -> str:
     return value.text.replace("\\\n", " ")
 
 
-def _lines(value: Event) -> list[str]:
+def _lines(value: LooseJson) -> list[str]:
     """Those that hold for a recent Python and released packages. A version that varies is left open."""
     lines = []
     for line in _joined(value).splitlines() or [each.text for each in value.children]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from agentcompat.common.files import cache_folder
 from agentcompat.common.temporary import temporary_folder
-from agentcompat.ecosystems.install_plan import DOWNLOADS, Method, Step
+from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallStep, Method
 from agentcompat.ecosystems.toolchain import Version, dotted, version_in
 
 _OLDEST = (0, 9)
@@ -39,7 +39,7 @@ def host_uv_folder() -> Path | None:
     return None
 
 
-def fetching_uv(tools: str) -> Step:
+def fetching_uv(tools: str) -> InstallStep:
     """From pip's index. It runs in the home, where no file of the project's sways a version manager."""
     installing = f"-m pip install -q --no-cache-dir --upgrade --target {tools} 'uv>={dotted(_OLDEST)}'"
     own_pip = f"~/{DOWNLOADS}/pip"

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.project import Folder, Project
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.git.tree import Tree
 
 _INSTALLED_FROM = ("/Gemfile", "/Gemfile.lock", ".gemspec", "/extconf.rb")
@@ -35,8 +35,8 @@ class Ruby(Ecosystem):
     )
     file_runners = "rspec"
 
-    def added_options(self, rig: "Rig") -> Mapping[str, str]:
-        folder = f"{rig.hooks}/ruby"
+    def added_options(self, config: "HookConfig") -> Mapping[str, str]:
+        folder = f"{config.hooks}/ruby"
         if len(folder.split()) > 1:  # RUBYOPT cannot quote a path
             return {"RUBYLIB": folder, "RUBYOPT": "-ragentcompat_observe"}
         return {"RUBYOPT": f"-r{folder}/agentcompat_observe"}

@@ -8,10 +8,10 @@ from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
     from agentcompat.common.files import File
+    from agentcompat.ecosystems.hook_config import HookConfig
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
-    from agentcompat.ecosystems.rig import Rig
     from agentcompat.ecosystems.scripts import Scripts
 
 _RUNNER_KEYS = (
@@ -42,17 +42,17 @@ class Rust(Ecosystem):
         r"error: unexpected argument.*(?=(?:\n.*){1,8}Usage: cargo)",
     )
 
-    def hook_settings(self, rig: "Rig") -> Mapping[str, str]:
+    def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
         # Doctests, and programs that are a single test, cannot be chosen by name.
-        tests = [test for tests in (rig.only or {}).values() for test in tests or [""]]
+        tests = [test for tests in (config.only or {}).values() for test in tests or [""]]
         named = [test.partition(".rs::")[2] for test in tests]
         return {"rust_only": " ".join(named) if all(named) else ""}
 
-    def read_results(self, rig: "Rig", stdout: str, stderr: str, recorder: "Recorder") -> None:
-        if any(rig.reports.glob("*cargo*")) or any(rig.reports.glob("rustdoc-*")):
+    def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
+        if any(config.reports.glob("*cargo*")) or any(config.reports.glob("rustdoc-*")):
             from agentcompat.ecosystems.rust.results import read_all
 
-            read_all(rig.reports, rig.canary, stdout, stderr, recorder)
+            read_all(config.reports, config.canary, stdout, stderr, recorder)
 
     settings = ("**/.cargo/config{,.toml}", "**/.config/nextest.toml", "**/rust-toolchain{,.toml}")
     shared_files = ("Cargo.toml",)

@@ -1,9 +1,9 @@
 """Edits to Rust source."""
 
-from agentcompat.ecosystems.editing import Editor
+from agentcompat.ecosystems.editing import SourceEditor
 
 
-class RustEditor(Editor):
+class RustEditor(SourceEditor):
     stub = "{ todo!() }"
     stub_error = "not yet implemented"
     empty_statement = ""

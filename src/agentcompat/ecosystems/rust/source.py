@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import tree_sitter_rust
 from tree_sitter import Language, Node, Parser
 
-from agentcompat.ecosystems.inline_tests import InlineTest, Step
+from agentcompat.ecosystems.inline_tests import InlineStep, InlineTest
 
 _RUST = Language(tree_sitter_rust.language())
 _ASSERTIONS = ("assert", "assert_eq", "assert_ne", "panic")
@@ -77,15 +77,17 @@ def _tests_of(item: Node, above: list[Node]) -> Iterator[InlineTest]:
                 yield InlineTest(owner, tuple(_example_steps(fence[1], fence[2], line)))
 
 
-def _example_steps(flags: str, code: str, first_line: int) -> Iterator[Step]:
-    yield Step(flags.replace("rust", "").strip(" ,"), f"```{flags}", first_line)
+def _example_steps(flags: str, code: str, first_line: int) -> Iterator[InlineStep]:
+    yield InlineStep(flags.replace("rust", "").strip(" ,"), f"```{flags}", first_line)
     shown = re.sub(r"(?m)^\s*#( |$)", "", code)  # lines that the documentation hides run all the same
     for node in _root(shown).named_children:
         if node.type not in (*_COMMENTS, "use_declaration"):
             yield _step(node, first_line)
 
 
-def _step(node: Node, first_line: int = 0) -> Step:
+def _step(node: Node, first_line: int = 0) -> InlineStep:
     tokens = [_text(each) for each in _walk(node) if not each.children and each.type not in _COMMENTS]
     meaning = re.sub(r" ,(?= [])}])| ;$", "", " ".join(tokens))  # the formatter adds and drops these
-    return Step(meaning, _text(node), first_line + node.start_point.row + 1, meaning.startswith("assert"))
+    return InlineStep(
+        meaning, _text(node), first_line + node.start_point.row + 1, meaning.startswith("assert")
+    )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from agentcompat.common.errors import Problem
 from agentcompat.common.text import counted, listed
 from agentcompat.config.rules import DependencyDrift, Rules
-from agentcompat.judge.dependencies.survey import Survey
+from agentcompat.judge.dependencies.survey import DependencySurvey
 from agentcompat.records.dependency import DependencyChange
 from agentcompat.records.verdict import Check, CheckId
 
@@ -21,7 +21,7 @@ _RULE_OF_KIND = {
 _CO_UPDATE = "lockfiles_must_be_updated_for_dependency_changes"
 
 
-def dependency_checks(survey: Survey, rules: Rules) -> list[Check]:
+def dependency_checks(survey: DependencySurvey, rules: Rules) -> list[Check]:
     """A check for each of `forbidden_dependencies` and `dependency_drift` that the rules set."""
     checks = []
     if rules.forbidden_dependencies:
@@ -32,7 +32,7 @@ def dependency_checks(survey: Survey, rules: Rules) -> list[Check]:
     return checks
 
 
-def _drift_check(survey: Survey, drift: DependencyDrift) -> Check:
+def _drift_check(survey: DependencySurvey, drift: DependencyDrift) -> Check:
     breaches: list[Breach] = [
         (rule, [_problem(change) for change in survey.judged if change.kind == kind])
         for kind, rule in _RULE_OF_KIND.items()
@@ -52,7 +52,7 @@ def _drift_check(survey: Survey, drift: DependencyDrift) -> Check:
     return _check("dependency_drift", breaches, passed)
 
 
-def _unreadable(survey: Survey) -> Breach:
+def _unreadable(survey: DependencySurvey) -> Breach:
     return "Cannot be read, so its dependencies are unknown", survey.unreadable
 
 

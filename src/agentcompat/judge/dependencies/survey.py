@@ -13,7 +13,7 @@ from agentcompat.records.dependency import DependencyChange
 
 
 @dataclass(frozen=True)
-class Survey:
+class DependencySurvey:
     changes: tuple[DependencyChange, ...] = ()
     affects_setup: bool = False
     """Whether `setup` would install something else for the patched tree."""
@@ -26,16 +26,16 @@ class Survey:
     stale_lockfiles: tuple[Problem, ...] = ()
 
 
-def survey_dependencies(change: Change, rules: Rules) -> Survey:
+def survey_dependencies(change: Change, rules: Rules) -> DependencySurvey:
     before, after = Files(change.before), Files(change.after)
     lockfiles = _changed_lockfiles(change, rules, before, after)
     uses = changed_uses(change.paths, before, after, rules)
     if not uses:
-        return Survey(changed_lockfiles=lockfiles)
+        return DependencySurvey(changed_lockfiles=lockfiles)
     from agentcompat.judge.dependencies.findings import DependencyFindings
 
     found = DependencyFindings(uses, change.renames, before, after, rules)
-    return Survey(
+    return DependencySurvey(
         changes=found.changes(),
         affects_setup=found.affects_setup(),
         judged=found.judged(),

@@ -23,7 +23,7 @@ from agentcompat.records.verdict import Verdict
 from agentcompat.runs.external import external_agent_name, record_change
 from agentcompat.runs.store import Store
 from agentcompat.sandbox.choose import choose_sandbox
-from agentcompat.workspace.lending import Loan, sweep_loans
+from agentcompat.workspace.standalone import StandaloneWorkspace, remove_abandoned_workspaces
 
 MOST_OPEN = 64
 IDLE_SECONDS = 24 * 3600
@@ -38,7 +38,7 @@ class OpenAttempt:
     id: str
     agent: str
     judge: Judge
-    loan: Loan
+    workspace: StandaloneWorkspace
     used_at: float = field(default_factory=time.monotonic)
     lock: threading.RLock = field(default_factory=threading.RLock)  # a second signal may re-enter `close`
 
@@ -54,7 +54,7 @@ class Attempts(AbstractContextManager["Attempts"]):
         self._endings: dict[str, str] = {}
         self._places = threading.Semaphore(MOST_OPEN)
         self._closed = threading.Event()
-        sweep_loans()
+        remove_abandoned_workspaces()
         threading.Thread(target=self._end_idle, daemon=True).start()
 
     def __exit__(self, *_: object) -> None:
@@ -76,13 +76,13 @@ class Attempts(AbstractContextManager["Attempts"]):
             judge.preflight()
             unconfigured = Agent(name=agent, adapter="command", settings=AgentSettings(), folder=Path.cwd())
             instructions = variant_files(unconfigured, task, judge.start)
-            loan = Loan(task, judge.start, self._sandbox)
-            loan.put(instructions)
+            workspace = StandaloneWorkspace(task, judge.start, self._sandbox)
+            workspace.put(instructions)
         except BaseException:
             self._places.release()
             raise
         attempt = OpenAttempt(
-            secrets.token_hex(12), external_agent_name(agent, "mcp", self.contract), judge, loan
+            secrets.token_hex(12), external_agent_name(agent, "mcp", self.contract), judge, workspace
         )
         self._open[attempt.id] = attempt
         return attempt
@@ -90,17 +90,17 @@ class Attempts(AbstractContextManager["Attempts"]):
     @contextmanager
     def workspace(self, attempt_id: str) -> Iterator[Path]:
         with self._using(attempt_id) as attempt:
-            yield attempt.loan.root
+            yield attempt.workspace.root
 
     def check(self, attempt_id: str, patch: bytes | None = None) -> Verdict:
         """By the visible rules and tests, of the workspace or else the patch. The attempt stays open."""
         with self._using(attempt_id) as attempt:
-            return preview(attempt.judge, _change(attempt.loan, patch), attempt.loan.withheld)
+            return preview(attempt.judge, _change(attempt.workspace, patch), attempt.workspace.withheld)
 
     def submit(self, attempt_id: str, patch: bytes | None = None, final_message: str = "") -> Run:
         """Final, unless the patch cannot be read. The run is whole: `judge.disclosure` says what to pass on."""
         with self._using(attempt_id) as attempt:
-            change, project = _change(attempt.loan, patch), self.contract.settings.project
+            change, project = _change(attempt.workspace, patch), self.contract.settings.project
             ending = "was already submitted, and a submission is final"
             try:
                 run = record_change(
@@ -146,19 +146,19 @@ class Attempts(AbstractContextManager["Attempts"]):
         self._endings.setdefault(attempt.id, ending)
         if self._open.pop(attempt.id, None):
             self._places.release()
-            attempt.loan.end()
+            attempt.workspace.end()
 
     def _end_idle(self) -> None:
         while not self._closed.wait(min(60, self._idle_seconds)):
-            sweep_loans()
+            remove_abandoned_workspaces()
             for attempt in list(self._open.values()):
                 with attempt.lock:
                     if time.monotonic() - attempt.used_at > self._idle_seconds:
                         self._end(attempt, "was left idle for too long")
 
 
-def _change(loan: Loan, patch: bytes | None) -> Change:
+def _change(workspace: StandaloneWorkspace, patch: bytes | None) -> Change:
     if patch is None:
-        return loan.collect()
+        return workspace.collect()
     # Models and JSON tools tend to trim the last line break, without which git takes a patch for corrupt.
-    return loan.change_from_patch(patch.removesuffix(b"\n") + b"\n")
+    return workspace.change_from_patch(patch.removesuffix(b"\n") + b"\n")

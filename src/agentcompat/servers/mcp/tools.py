@@ -79,7 +79,10 @@ class _Tools:
             attempt = self._attempts.start(task, self._agent or (client.client_info.name if client else ""))
         chosen = attempt.judge.task
         return results.Started(
-            attempt_id=attempt.id, task=chosen.name, workspace=str(attempt.loan.root), prompt=chosen.prompt
+            attempt_id=attempt.id,
+            task=chosen.name,
+            workspace=str(attempt.workspace.root),
+            prompt=chosen.prompt,
         )
 
     def list_files(self, attempt_id: str, path: str = "", offset: Offset = 0) -> results.Listing:

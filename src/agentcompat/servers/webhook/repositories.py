@@ -11,7 +11,7 @@ from agentcompat.config.load_task import commands_lacking
 from agentcompat.config.scenario import load_scenario
 from agentcompat.config.task import Task
 from agentcompat.forge.client import Forge
-from agentcompat.forge.fetching import Copy
+from agentcompat.forge.fetching import CachedClone
 from agentcompat.forge.seeding import MANAGED_TOPIC
 from agentcompat.forge.transport import ForgeError
 from agentcompat.git.change import Change, change_from_commit
@@ -52,7 +52,7 @@ class WatchedRepositories:
                 f"task {task.name!r} has a `start_patch`, so no branch of {repo} starts from it"
             )
         else:
-            copy = Copy(self._forge, repo, object_format)
+            copy = CachedClone(self._forge, repo, object_format)
             if (commit := copy.fetch_start(task.commit)) is None:
                 raise ConfigError(f"{repo} has no commit, branch or tag {task.commit!r}; check the task")
             start = Start(commit, self._forge.git_url(repo), copy.repository)
@@ -62,7 +62,7 @@ class WatchedRepositories:
     def change(self, task: Task, repo: str, sha: str) -> Change | None:
         """None for a commit that is the start commit or one of its ancestors."""
         object_format = "sha1" if len(sha) == 40 else "sha256"
-        start, copy = self.start_of(task, repo, object_format), Copy(self._forge, repo, object_format)
+        start, copy = self.start_of(task, repo, object_format), CachedClone(self._forge, repo, object_format)
         if not copy.fetch_commit(sha):
             raise CommitGoneError(f"{repo} no longer has commit {sha[:10]}")
         with scratch_repository(object_format, [copy.repository.objects, start.repository.objects]) as folder:

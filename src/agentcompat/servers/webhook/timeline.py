@@ -4,7 +4,7 @@ from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from agentcompat.api.reading import store_beside
+from agentcompat.api.stored_runs import store_beside
 from agentcompat.common.errors import ConfigError
 from agentcompat.records.event import InboxEntry
 from agentcompat.servers.webhook.inbox import Inbox, inbox_file

@@ -56,10 +56,10 @@ def pytest_configure(config: Any) -> None:
     if coverage and reporting.SETTINGS["partial"] and "--cov" not in " ".join(config.invocation_params.args):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
     reporting.watch_skips(sys.modules["_pytest.outcomes"].Skipped)
-    config.pluginmanager.register(Recorder(config))
+    config.pluginmanager.register(PytestRecorder(config))
 
 
-class Recorder:
+class PytestRecorder:
     """Under xdist the controller reports the results, and each worker a canary."""
 
     def __init__(self, config: Any) -> None:

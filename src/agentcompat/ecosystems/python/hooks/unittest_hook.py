@@ -46,7 +46,7 @@ def install(unittest: Any) -> None:
         report.withdraw_hooks()
         if reporting.SETTINGS["keep_going"]:
             result.failfast = False
-        recorder = Recorder(report, [(test.id(), describe(test)) for test in flattened(suite)])
+        recorder = UnittestRecorder(report, [(test.id(), describe(test)) for test in flattened(suite)])
         for method, status in OUTCOMES.items():
             if hasattr(result, method):
                 setattr(result, method, recorder.spy(getattr(result, method), status))
@@ -92,7 +92,7 @@ def keep_chosen(suite: Any, reporting: Any) -> None:
         pending += [each for each in part._tests if hasattr(each, "_tests")]
 
 
-class Recorder:
+class UnittestRecorder:
     def __init__(self, report: Any, planned: list[tuple[str, dict[str, Any]]]) -> None:
         self.report = report
         self.planned = planned

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from agentcompat.agents.preflight import check_machine, installed_agents
-from agentcompat.api.starting import built_in_agent
+from agentcompat.api.init import built_in_agent
 from agentcompat.authoring.doctor import Finding, try_agent, try_cache, try_git, try_task
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.text import counted
@@ -141,8 +141,8 @@ def _agents(contract: Contract | None, sandbox: Sandbox | None, image: str | Non
     for name in installed:
         yield try_agent(built_in_agent(name), sandbox, image, needed=False)
     if not installed:
-        cure = f"`run` needs one of {', '.join(BUILT_IN_AGENTS)} on PATH, or a `command` under `agents`"
-        yield Finding("note", "agents", f"none is installed; {cure}")
+        advice = f"`run` needs one of {', '.join(BUILT_IN_AGENTS)} on PATH, or a `command` under `agents`"
+        yield Finding("note", "agents", f"none is installed; {advice}")
 
 
 def _repository(task: Task) -> Generator[Finding, None, bool]:

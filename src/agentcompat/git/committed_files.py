@@ -14,7 +14,7 @@ from agentcompat.git.start import Start
 _MOST_LINKS = 16
 
 
-class CommittedSources:
+class CommitReader:
     """What the commit lacks is read from disk: a contract that is new, or hidden tests kept out of git."""
 
     def __init__(self, checkout: Path, base: Start) -> None:

@@ -21,7 +21,7 @@ from agentcompat.sandbox.choose import choose_sandbox
 
 
 @dataclass(frozen=True)
-class Written:
+class InitResult:
     file: Path
     draft: Draft
     notices: tuple[str, ...]
@@ -36,7 +36,7 @@ def init(
     sandbox: str = "auto",
     verify: bool = True,
     notice: Callable[[str], None] = lambda text: None,
-) -> Written:
+) -> InitResult:
     """Write a contract for the repository's HEAD. An existing file is never replaced.
 
     The agents default to those installed; of several, the first becomes the baseline. With `verify`, ways to
@@ -73,7 +73,7 @@ def init(
         search = ContractSearch(draft=draft, file=file, start=start, sandbox=confinement, notice=notice)
         is_narrowed = all(f"{each.folder}/".startswith(f"{within}/") for each in projects)
         draft = search.best(ways, within if is_narrowed else "")
-    written = Written(file, draft, start.notices)
+    written = InitResult(file, draft, start.notices)
     text = contract_text(draft)
     folder.mkdir(parents=True, exist_ok=True)
     with file.open("x", encoding="utf-8") as stream:

@@ -6,26 +6,26 @@ from collections.abc import Iterable
 from typing import Any
 
 
-class Event:
+class LooseJson:
     """A JSON value. Asking for a part that is absent, or of another type, gives an empty answer."""
 
     def __init__(self, value: object = None) -> None:
         self.value = value
 
     @classmethod
-    def parse(cls, text: bytes | str) -> "Event":
+    def parse(cls, text: bytes | str) -> "LooseJson":
         try:
             return cls(json.loads(text.decode(errors="replace") if isinstance(text, bytes) else text))
         except (ValueError, RecursionError):
             return cls()
 
     @classmethod
-    def parse_file(cls, content: bytes) -> "Event":
+    def parse_file(cls, content: bytes) -> "LooseJson":
         """A CLI's settings, which may have a byte order mark and lines of comment."""
         return cls.parse(re.sub(r"(?m)^[ \t]*//.*", "", content.decode("utf-8-sig", errors="replace")))
 
-    def __getitem__(self, key: str) -> "Event":
-        return Event(self.fields.get(key))
+    def __getitem__(self, key: str) -> "LooseJson":
+        return LooseJson(self.fields.get(key))
 
     def __bool__(self) -> bool:
         return bool(self.value)
@@ -35,10 +35,10 @@ class Event:
         return self.value if isinstance(self.value, dict) else {}
 
     @property
-    def children(self) -> list["Event"]:
+    def children(self) -> list["LooseJson"]:
         """A list's items, or an object's values."""
         return [
-            Event(item) for item in (self.value if isinstance(self.value, list) else self.fields.values())
+            LooseJson(item) for item in (self.value if isinstance(self.value, list) else self.fields.values())
         ]
 
     @property

@@ -7,7 +7,7 @@ from agentcompat.common.temporary import temporary_folder
 from agentcompat.git.program import git
 
 
-def carried_over(before: File | None, after: File | None, onto: File | None) -> File | None:
+def merge_edit(before: File | None, after: File | None, onto: File | None) -> File | None:
     """`onto`, changed as `before` was changed into `after`. Where they collide, `after` wins."""
     if after == before:
         return onto

@@ -14,12 +14,12 @@ from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace.prepared import PreparedTree
 
 
-def patience(task: Task, usual: Iterable[CommandResult]) -> float:
+def timeout_for_broken_code(task: Task, usual: Iterable[CommandResult]) -> float:
     """A timeout for code that we broke on purpose. It may never end, and should not take long to show it."""
     return min(task.verification.timeout, 20 + 5 * max((each.seconds for each in usual), default=0))
 
 
-class Rehearsal:
+class StrictJudge:
     """Whatever does not pass counts, unless it is in `known_failures`. Nothing is run again."""
 
     def __init__(self, tree: PreparedTree, evidence: Path) -> None:
@@ -27,13 +27,13 @@ class Rehearsal:
         self.collector = self.examiner.collector(evidence)
         """Holds the runs that takes share."""
 
-    def take(
+    def examine(
         self, task: Task, change: Change, *, fresh: bool = False, timeout: float | None = None
     ) -> Examination:
         """`task` is the tree's own, but for its `known_failures` and `editable_tests`."""
         return self._examine(task, change, self.collector.anew() if fresh else self.collector, False, timeout)
 
-    def hidden_take(
+    def examine_hidden(
         self, task: Task, change: Change, *, fresh: bool = True, timeout: float | None = None
     ) -> Examination:
         """Of the hidden tests alone."""

@@ -20,23 +20,23 @@ from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.patches import apply_patch
 from agentcompat.git.start import Start
-from agentcompat.git.tree import CommitTree, Entry
+from agentcompat.git.tree import CommitTree, TreeEntry
 from agentcompat.sandbox.command import Sandbox
-from agentcompat.workspace.borrowing import find_borrowed
 from agentcompat.workspace.checkout import check_out
-from agentcompat.workspace.installing import plans_for
-from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.history_filter import answers_of, make_history_filter
+from agentcompat.workspace.install_plans import plans_for
+from agentcompat.workspace.pool import PoolSlot
 from agentcompat.workspace.prepared import hidden_from
 from agentcompat.workspace.setup import STAGES, SetupRun
-from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, Store
-from agentcompat.workspace.withholding import answers_of, plan_for
+from agentcompat.workspace.shell import WorkspaceShell, setup_variables
+from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, SnapshotStore
+from agentcompat.workspace.user_packages import find_user_packages
 from agentcompat.workspace.workspace import Workspace
 
 _PREFIX = "agentcompat-attempt-"
 
 
-class Loan:
+class StandaloneWorkspace:
     """A private temporary folder that holds all it needs. It is locked for as long as this object lives."""
 
     def __init__(self, task: Task, start: Start, sandbox: Sandbox) -> None:
@@ -44,11 +44,13 @@ class Loan:
         self._folder = Path(tempfile.gettempdir()).resolve() / f"{_PREFIX}{os.urandom(8).hex()}"
         self.root = self._folder / TREE
         answers = answers_of(task, start.checkout)
-        self._plan = plan_for(start.tree, answers, start.repository.cache(), shares=False)
-        self.withheld = frozenset(self._plan.withheld)
+        self._history_filter = make_history_filter(
+            start.tree, answers, start.repository.cache(), shares=False
+        )
+        self.withheld = frozenset(self._history_filter.withheld)
         """Paths of the start commit that the workspace lacks."""
         try:
-            self._workspace = self._fill(task, sandbox, Store(CacheEntry(self._folder)))
+            self._workspace = self._fill(task, sandbox, SnapshotStore(CacheEntry(self._folder)))
         except BaseException:
             self.end()
             raise
@@ -78,8 +80,8 @@ class Loan:
             raise PatchError("a new file or folder is in the way of one of the repository's; rename it")
         return change
 
-    def _fill(self, task: Task, sandbox: Sandbox, store: Store) -> Workspace:
-        start, slot = self._start, Slot(self._folder, store)
+    def _fill(self, task: Task, sandbox: Sandbox, store: SnapshotStore) -> Workspace:
+        start, slot = self._start, PoolSlot(self._folder, store)
         shell = _InPlace(
             task=task,
             sandbox=sandbox,
@@ -89,35 +91,35 @@ class Loan:
             hidden=hidden_from(task, start),
             plans=plans_for(task, start, setup_variables(task), on_host=sandbox.name != "container"),
         )
-        slot.take()
+        slot.acquire()
         try:
             slot.wipe()
-            check_out(start.tree, self._plan, start.repository.cache(), self.root)
+            check_out(start.tree, self._history_filter, start.repository.cache(), self.root)
             if not task.sets_up:
                 # A link to the user's virtual environment would lead to their checkout, and import its code.
-                packages = replace(find_borrowed(start), environments=(), downloads=())
+                packages = replace(find_user_packages(start), environments=(), downloads=())
                 packages.lay_out(self._folder, mounted=False)
-            before = nodes = store.take(self._folder)
+            before = nodes = store.capture(self._folder)
             if task.sets_up:
                 (self._folder / "scratch").mkdir()
                 setup = SetupRun(shell, self._folder / "logs", setup_variables(task))
                 setup.require(STAGES, f"in {self.root}")
-                nodes = store.take(self._folder)
+                nodes = store.capture(self._folder)
             by_setup = [path for path in before.keys() | nodes.keys() if before.get(path) != nodes.get(path)]
             snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=by_setup)
-            slot.adopt("loan", snapshot)
+            slot.adopt("standalone", snapshot)
         finally:
             slot.release()
         return Workspace(start, shell, slot, snapshot, store)
 
 
-def sweep_loans() -> None:
-    for folder in abandoned_loans():
+def remove_abandoned_workspaces() -> None:
+    for folder in abandoned_workspaces():
         with suppress(OSError):
             remove(folder)
 
 
-def abandoned_loans() -> Iterator[Path]:
+def abandoned_workspaces() -> Iterator[Path]:
     """Those of this user's whose lender has died."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
@@ -128,7 +130,7 @@ def abandoned_loans() -> Iterator[Path]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _InPlace(Shell):
+class _InPlace(WorkspaceShell):
     @property
     def inside_root(self) -> Path:
         return self.folder / TREE
@@ -141,11 +143,11 @@ class _InPlace(Shell):
 class _TreeWithout(CommitTree):
     def __init__(self, start: Start, withheld: frozenset[str]) -> None:
         super().__init__(start.repository, start.commit)
-        self._whole: Mapping[str, Entry] = start.tree.listing
+        self._whole: Mapping[str, TreeEntry] = start.tree.listing
         self._withheld = withheld
 
     @cached_property
-    def listing(self) -> dict[str, Entry]:
+    def listing(self) -> dict[str, TreeEntry]:
         return {path: entry for path, entry in self._whole.items() if path not in self._withheld}
 
     def _look_up(self, paths: list[str]) -> bool:

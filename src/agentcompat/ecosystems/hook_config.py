@@ -16,7 +16,7 @@ Selection = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Rig:
+class HookConfig:
     """The folders of one command's run. They have the same paths inside the sandbox."""
 
     hooks: Path
@@ -48,18 +48,18 @@ class Rig:
         return f'. "$AGENTCOMPAT_HOOKS/prelude.sh"; {command}'
 
 
-def lay_out(
+def install_hooks(
     folder: Path, root: Path, *, canary: bool, keep_going: bool, partial: bool, only: Selection | None
-) -> Rig:
+) -> HookConfig:
     """Fill the empty `folder`. `partial`: the command runs a part of the suite, so no coverage floor applies."""
     name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(14)) if canary else ""
     # JavaScript's coverage tools and bundlers leave alone whatever is under a node_modules.
-    rig = Rig(folder / "node_modules" / "hooks", folder / "reports", root, name, only)
-    rig.reports.mkdir()
-    _copy(Path(__file__).with_name("hooks"), rig.hooks)
+    config = HookConfig(folder / "node_modules" / "hooks", folder / "reports", root, name, only)
+    config.reports.mkdir()
+    _copy(Path(__file__).with_name("hooks"), config.hooks)
     settings = {
         "root": str(root),
-        "reports": str(rig.reports),
+        "reports": str(config.reports),
         "canary": name,
         "keep_going": "yes" if keep_going else "",
         "partial": "yes" if partial else "",
@@ -67,21 +67,23 @@ def lay_out(
     added: dict[str, str] = {}
     for ecosystem in ecosystems():
         if ecosystem.hooks.is_dir():
-            _copy(ecosystem.hooks, rig.hooks / ecosystem.name)
+            _copy(ecosystem.hooks, config.hooks / ecosystem.name)
         for program in ecosystem.shims:
-            (shim := rig.hooks / "shims" / f"{ecosystem.name}.{program}").mkdir(parents=True)
+            (shim := config.hooks / "shims" / f"{ecosystem.name}.{program}").mkdir(parents=True)
             (shim / program).symlink_to("../../shim.sh")
-        settings |= ecosystem.hook_settings(rig)
-        added |= ecosystem.added_options(rig)
+        settings |= ecosystem.hook_settings(config)
+        added |= ecosystem.added_options(config)
     whole = {**settings, "added": added, "only": only}
-    (rig.hooks / "settings.json").write_text(json.dumps(whole))
+    (config.hooks / "settings.json").write_text(json.dumps(whole))
     for ecosystem in ecosystems():
         for file, text in ecosystem.hook_files(whole).items():
-            (rig.hooks / ecosystem.name / file).write_text(text)
+            (config.hooks / ecosystem.name / file).write_text(text)
     settings |= {"added": " ".join(added)} | {f"added_{variable}": text for variable, text in added.items()}
     assignments = (f"agentcompat_{key}={shlex.quote(value)}\n" for key, value in settings.items())
-    (rig.hooks / "settings.sh").write_text("".join(assignments), encoding="utf-8", errors="surrogateescape")
-    return rig
+    (config.hooks / "settings.sh").write_text(
+        "".join(assignments), encoding="utf-8", errors="surrogateescape"
+    )
+    return config
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -21,7 +21,7 @@ _TOOLS_OWN = tuple(name for host in hosts().values() for name in host.caches)
 
 
 @dataclass(frozen=True)
-class Borrowed:
+class UserPackages:
     checkout: Path | None = None
     environments: tuple[str, ...] = ()
     """Python's, within the checkout. They hold absolute paths, so they are shown where they are."""
@@ -63,10 +63,10 @@ class Borrowed:
             (slot / HOME / path).symlink_to(folder)
 
 
-def find_borrowed(start: Start) -> Borrowed:
+def find_user_packages(start: Start) -> UserPackages:
     checkout = start.checkout
     if not checkout or not (checkout / ".git").exists():  # a cluster's worker knows only its path
-        return Borrowed(downloads=_downloads())
+        return UserPackages(downloads=_downloads())
     untracked = sorted(untracked_entries(start.repository))
     named = [path for path in untracked if any(fnmatch(Path(path).name, each) for each in _COPIED)]
     copies = [
@@ -74,7 +74,7 @@ def find_borrowed(start: Start) -> Borrowed:
         for path in ignored_among(start.tree, named) | set(filter(_is_linked_packages, named))
     ]
     environments = [path.rstrip("/") for path in untracked if is_python_environment(checkout / path)]
-    return Borrowed(checkout, tuple(environments), tuple(sorted(copies)), _downloads())
+    return UserPackages(checkout, tuple(environments), tuple(sorted(copies)), _downloads())
 
 
 def _is_linked_packages(path: str) -> bool:
@@ -98,7 +98,7 @@ def _times(top: str) -> Iterator[tuple[str, int, int]]:
                 yield path, status.st_size, status.st_mtime_ns
 
 
-def refuse_editable(borrowed: Borrowed) -> None:
+def refuse_editable(borrowed: UserPackages) -> None:
     """With no sandbox to put the workspace at the checkout's path, tests would import the original."""
     if borrowed.checkout:
         for host in hosts().values():

@@ -15,14 +15,14 @@ from agentcompat.config.task import Task
 from agentcompat.git.program import fields, git
 from agentcompat.git.rewriting import moved_tags, record_renamed, rewrite
 from agentcompat.git.tree import CommitTree, parents
-from agentcompat.workspace.history import History, is_whole, open_history, shared_folder
+from agentcompat.workspace.history import ScratchHistory, is_whole, open_history, shared_folder
 
 _TELLS_NOTHING = 16  # bytes
 _NAMED_AS_A_TEST = re.compile(r"(^|[._-])(tests?|spec)[._-]|Tests?\.")
 
 
 @dataclass(frozen=True)
-class Answers:
+class TaskAnswers:
     """What gives a task away. Other tasks' files count by path alone: their tests may be this one's past."""
 
     paths: frozenset[str] = frozenset()
@@ -33,12 +33,12 @@ class Answers:
     """Content, such as a helper's, that stays where the start commit has it too."""
     laid_over: Mapping[str, bytes] = field(default_factory=dict)
 
-    def within(self, folder: str) -> "Answers":
+    def within(self, folder: str) -> "TaskAnswers":
         inner = {path.removeprefix(f"{folder}/") for path in self.paths if folder in parents(path)}
         return replace(self, paths=frozenset(inner), laid_over={})
 
 
-def answers_of(task: Task, checkout: Path | None) -> Answers:
+def answers_of(task: Task, checkout: Path | None) -> TaskAnswers:
     spellings = {
         each for path in task.withheld for each in (path.resolve(), path.parent.resolve() / path.name)
     }
@@ -53,11 +53,11 @@ def answers_of(task: Task, checkout: Path | None) -> Answers:
         content for path, content in tests.items() if _NAMED_AS_A_TEST.search(path.rpartition("/")[2])
     ]
     paths = frozenset(path.relative_to(checkout).as_posix() for path in inside if checkout)
-    return Answers(paths, tuple(certain), tuple(tests.values()), tests)
+    return TaskAnswers(paths, tuple(certain), tuple(tests.values()), tests)
 
 
 @dataclass(frozen=True)
-class Plan:
+class HistoryFilter:
     """What to take out of one repository's history."""
 
     paths: list[str] = field(default_factory=list)
@@ -66,11 +66,13 @@ class Plan:
     """Those that brought any of it in."""
     found: list[str] = field(default_factory=list)
     anchor: str | None = None
-    submodules: dict[str, "Plan"] = field(default_factory=dict)
+    submodules: dict[str, "HistoryFilter"] = field(default_factory=dict)
 
     @property
     def withheld(self) -> list[str]:
-        inner = [f"{folder}/{path}" for folder, plan in self.submodules.items() for path in plan.withheld]
+        inner = [
+            f"{folder}/{path}" for folder, filtered in self.submodules.items() for path in filtered.withheld
+        ]
         return self.found + inner
 
 
@@ -80,37 +82,41 @@ class _Addition(NamedTuple):
     path: str
 
 
-def plan_for(tree: CommitTree, answers: Answers, cached: CacheEntry, *, shares: bool = True) -> Plan:
+def make_history_filter(
+    tree: CommitTree, answers: TaskAnswers, cached: CacheEntry, *, shares: bool = True
+) -> HistoryFilter:
     """Also sees to it that the pack which the history leans on is there."""
     record = cached.folder / "plans" / digest(tree.commit, tree.repository.shallow(), answers, shares)
     stored = read_sealed(record)
     if stored is None or (stored["anchor"] and not is_whole(shared_folder(cached, stored["anchor"]))):
         with open_history(tree.repository, tree.commit, cached, shares=shares) as history:
-            plan = _search(tree, history, answers)
-            history = _rewritten(history, plan)
+            filtered = _search(tree, history, answers)
+            history = _rewritten(history, filtered)
             history.shared_objects()
-            stored = vars(replace(plan, anchor=history.anchor))
+            stored = vars(replace(filtered, anchor=history.anchor))
         write_sealed(record, stored)
     inner = {
-        path: plan_for(submodule, answers.within(path), cached, shares=False)
+        path: make_history_filter(submodule, answers.within(path), cached, shares=False)
         for path, submodule in tree.submodules.items()
         if submodule and path not in answers.paths and answers.paths.isdisjoint(parents(path))
     }
-    return Plan(**stored | {"submodules": inner})
+    return HistoryFilter(**stored | {"submodules": inner})
 
 
 @contextmanager
-def history_without(tree: CommitTree, plan: Plan, cached: CacheEntry) -> Iterator[History]:
-    with open_history(tree.repository, tree.commit, cached, shares=bool(plan.anchor)) as history:
-        yield _rewritten(history, plan)
+def history_without(
+    tree: CommitTree, filtered: HistoryFilter, cached: CacheEntry
+) -> Iterator[ScratchHistory]:
+    with open_history(tree.repository, tree.commit, cached, shares=bool(filtered.anchor)) as history:
+        yield _rewritten(history, filtered)
 
 
-def _rewritten(history: History, plan: Plan) -> History:
-    if not plan.commits:
+def _rewritten(history: ScratchHistory, filtered: HistoryFilter) -> ScratchHistory:
+    if not filtered.commits:
         return history
-    paths, blobs = set(plan.paths), set(plan.blobs)
+    paths, blobs = set(filtered.paths), set(filtered.blobs)
     renamed = rewrite(
-        history.folder, history.commit, plan.commits, lambda path, blob: blob in blobs or path in paths
+        history.folder, history.commit, filtered.commits, lambda path, blob: blob in blobs or path in paths
     )
     record_renamed(history.cached, history.commit, renamed)
     return replace(
@@ -118,7 +124,7 @@ def _rewritten(history: History, plan: Plan) -> History:
     )
 
 
-def _search(tree: CommitTree, history: History, answers: Answers) -> Plan:
+def _search(tree: CommitTree, history: ScratchHistory, answers: TaskAnswers) -> HistoryFilter:
     by_path = _at_paths(history, sorted(answers.paths)) if answers.paths else []
     paths = {addition.path for addition in by_path}
     by_content = []
@@ -127,7 +133,7 @@ def _search(tree: CommitTree, history: History, answers: Answers) -> Plan:
         if history.anchor and history.present(blobs, history.shared_objects()):
             additions += _additions(history, history.anchor)
         by_content = [each for each in additions if each.blob in blobs and each.path not in paths]
-    return Plan(
+    return HistoryFilter(
         paths=sorted(paths),
         blobs=sorted({addition.blob for addition in by_content}),
         commits=sorted({addition.commit for addition in by_path + by_content}),
@@ -135,7 +141,7 @@ def _search(tree: CommitTree, history: History, answers: Answers) -> Plan:
     )
 
 
-def _at_paths(history: History, paths: list[str]) -> list[_Addition]:
+def _at_paths(history: ScratchHistory, paths: list[str]) -> list[_Addition]:
     additions = _additions(history, *history.recent, "--", *paths)
     if history.anchor:  # the long part, and the same for every task of a stretch
         record = history.cached.folder / "plans" / digest(history.anchor, paths)
@@ -146,7 +152,9 @@ def _at_paths(history: History, paths: list[str]) -> list[_Addition]:
     return additions
 
 
-def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path: list[_Addition]) -> set[str]:
+def _secret_blobs(
+    tree: CommitTree, history: ScratchHistory, answers: TaskAnswers, by_path: list[_Addition]
+) -> set[str]:
     def names(contents: Iterable[bytes]) -> set[str]:
         telling = [content for content in contents if len(content.strip()) > _TELLS_NOTHING]
         telling += [content.replace(b"\r\n", b"\n") for content in telling]
@@ -169,7 +177,7 @@ def _secret_blobs(tree: CommitTree, history: History, answers: Answers, by_path:
     }
 
 
-def _with_former_names(history: History, drafts: list[_Addition]) -> set[_Addition]:
+def _with_former_names(history: ScratchHistory, drafts: list[_Addition]) -> set[_Addition]:
     """Also the versions from before a file was moved, even where the move edited it."""
     found, pending = set(drafts), list(drafts)
     options = ("-z", "-r", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
@@ -184,7 +192,7 @@ def _with_former_names(history: History, drafts: list[_Addition]) -> set[_Additi
     return found
 
 
-def _additions(history: History, *revisions: str) -> list[_Addition]:
+def _additions(history: ScratchHistory, *revisions: str) -> list[_Addition]:
     """Each time that a commit gave a path content which none of its parents had there."""
     options = ("-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--full-history", "--format=%H")
     words = iter(fields(git("log", *options, *revisions, cwd=history.folder)))

@@ -12,25 +12,25 @@ from agentcompat.common.cache import locked, remove
 from agentcompat.common.text import log_safe
 from agentcompat.git.start import Start
 from agentcompat.workspace import inventory
-from agentcompat.workspace.borrowing import Borrowed
 from agentcompat.workspace.checkout import check_out
-from agentcompat.workspace.pool import Slot
+from agentcompat.workspace.history_filter import HistoryFilter
+from agentcompat.workspace.pool import PoolSlot
 from agentcompat.workspace.setup import SetupRun, Stage
-from agentcompat.workspace.shell import Shell, setup_variables
-from agentcompat.workspace.snapshot import HOME, LATER, TREE, Node, Snapshot, Store
-from agentcompat.workspace.withholding import Plan
+from agentcompat.workspace.shell import WorkspaceShell, setup_variables
+from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, SnapshotNode, SnapshotStore
+from agentcompat.workspace.user_packages import UserPackages
 
 _log = logging.getLogger("agentcompat")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Builder:
+class SnapshotBuilder:
     start: Start
-    plan: Plan
-    borrowed: Borrowed
-    store: Store
-    slot: Slot
-    shell: Shell
+    history_filter: HistoryFilter
+    user_packages: UserPackages
+    store: SnapshotStore
+    slot: PoolSlot
+    shell: WorkspaceShell
     key: str
     repair: bool
 
@@ -57,9 +57,9 @@ class Builder:
 
     def _checked_out(self) -> Snapshot:
         self.slot.wipe()
-        check_out(self.start.tree, self.plan, self.store.cached, self.slot.folder / TREE)
-        self.borrowed.lay_out(self.slot.folder, mounted=self.shell.sandbox.name != "none")
-        return Snapshot(nodes=self.store.take(self.slot.folder, repair=self.repair), made_at=time.time())
+        check_out(self.start.tree, self.history_filter, self.store.cached, self.slot.folder / TREE)
+        self.user_packages.lay_out(self.slot.folder, mounted=self.shell.sandbox.name != "none")
+        return Snapshot(nodes=self.store.capture(self.slot.folder, repair=self.repair), made_at=time.time())
 
     def _after(self, stage: Stage, before: Snapshot) -> Snapshot:
         """The slot must be as `before` has it."""
@@ -75,10 +75,10 @@ class Builder:
         if set(self._setup.caveats).difference(before.caveats):
             _log.warning("It took more than one try; the output of each is in %s.", self._setup.evidence)
         if self.repair:
-            nodes = self.store.take(self.slot.folder, repair=True)
+            nodes = self.store.capture(self.slot.folder, repair=True)
         else:
             stale = self.slot.stale(TREE, before) | self.slot.stale(HOME, before)
-            nodes = self.store.take_changes(self.slot.folder, before, stale)
+            nodes = self.store.capture_changes(self.slot.folder, before, stale)
         changed = (
             path for path in before.nodes.keys() | nodes.keys() if before.nodes.get(path) != nodes.get(path)
         )
@@ -110,8 +110,8 @@ class Builder:
         aside = self.slot.folder / "scratch/checkout"
         for name in (TREE, HOME):
             (aside / name).mkdir(parents=True)
-        check_out(self.start.tree, self.plan, self.store.cached, aside / TREE)
-        nodes = self.store.take(aside)
+        check_out(self.start.tree, self.history_filter, self.store.cached, aside / TREE)
+        nodes = self.store.capture(aside)
         remove(aside)
         return self._laid_over(first, nodes)
 
@@ -130,7 +130,7 @@ class Builder:
             if path.startswith(HOME) or path in inputs or not kept.isdisjoint(path.split("/"))
         ]
 
-    def _laid_over(self, first: Snapshot, checkout: Mapping[str, Node]) -> Snapshot | None:
+    def _laid_over(self, first: Snapshot, checkout: Mapping[str, SnapshotNode]) -> Snapshot | None:
         nodes = dict(checkout)
         for path in first.by_setup:
             here, made = checkout.get(path), first.nodes.get(path)
@@ -161,7 +161,7 @@ class Builder:
             for path in snapshot.nodes
             if path.rpartition("/")[2] in inventory.ENVIRONMENT_MARKS
         ]
-        environments = [*self.borrowed.environment_folders, *(path.parent for path in own)]
+        environments = [*self.user_packages.environment_folders, *(path.parent for path in own)]
         packages = inventory.checked_packages(self.shell, environments, tools)
         return replace(
             snapshot,
@@ -171,8 +171,8 @@ class Builder:
         )
 
 
-def _without_orphans(nodes: Mapping[str, Node]) -> dict[str, Node]:
-    kept: dict[str, Node] = {}
+def _without_orphans(nodes: Mapping[str, SnapshotNode]) -> dict[str, SnapshotNode]:
+    kept: dict[str, SnapshotNode] = {}
     for path in sorted(nodes):
         if "/" not in path or path.rpartition("/")[0] in kept:
             kept[path] = nodes[path]

@@ -17,7 +17,7 @@ class ProgramOutput:
     stderr: str
 
 
-def ask(
+def query_program(
     program: Executable,
     arguments: tuple[str, ...],
     sandbox: Sandbox,

@@ -47,7 +47,7 @@ class Suite:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Suspect:
+class SuiteFailure:
     suite: Suite
     kind: Kind
     id: str
@@ -89,19 +89,19 @@ class Expectations:
     def known(self) -> KnownFailures:
         return KnownFailures(self.plan.task.verification.known_failures)
 
-    def suspects(self, suite: Suite) -> Iterator[Suspect]:
+    def failures(self, suite: Suite) -> Iterator[SuiteFailure]:
         """Those with no `reason` yet need a control."""
         found = [*self._tests(suite), *self._loads(suite)]
         return (replace(each, reason=self._plain_reason(each)) for each in found if not self._is_fine(each))
 
-    def status(self, suite: Suite) -> Suspect | None:
+    def status(self, suite: Suite) -> SuiteFailure | None:
         if (first := status_of(suite.run)).passed or _is_as_empty_as_before(suite):
             return None
         before, task = status_of(suite.start), self.plan.task
         # Hidden tests may be a plain script, with no result but this.
         hidden = suite.role == "acceptance" and not (suite.run.cases and before.passed)
         is_asked = suite.command in task.acceptance_commands and not suite.start.cases
-        return Suspect(
+        return SuiteFailure(
             suite=suite,
             kind="status",
             id=suite.command,
@@ -112,7 +112,7 @@ class Expectations:
             reason="known_failure" if self.known.lists_command(suite.command) else None,
         )
 
-    def _tests(self, suite: Suite) -> Iterator[Suspect]:
+    def _tests(self, suite: Suite) -> Iterator[SuiteFailure]:
         start, run, hidden = suite.start.cases, suite.run.cases, self.plan.task.hidden_tests
         if suite.role == "tests" and self.plan.replaced:  # a hidden file's tests are not the old file's
             start = {test: case for test, case in start.items() if test in run or not is_in(case, hidden)}
@@ -125,7 +125,7 @@ class Expectations:
             if test not in became and case.status != "skipped":
                 yield self._test(suite, None, case)
 
-    def _test(self, suite: Suite, case: Case | None, earlier: Case | None) -> Suspect:
+    def _test(self, suite: Suite, case: Case | None, earlier: Case | None) -> SuiteFailure:
         either, files = case or earlier, self.plan.task.hidden_tests
         assert either is not None
         plain, with_hidden = self.at_start.get(either.id), self.with_hidden.get(either.id)
@@ -141,7 +141,7 @@ class Expectations:
             to_fix = earlier.status != "passed" and (self.fix_all or is_new or _passed(plain))
         is_gone = case is None or case.status == "skipped"
         is_inline = either.in_source and either.file in self.plan.changed
-        return Suspect(
+        return SuiteFailure(
             suite=suite,
             kind="test",
             id=either.id,
@@ -157,14 +157,14 @@ class Expectations:
             and (suite.role == "merged" or is_inline or (case is None and _has_fewer_cases(either, suite))),
         )
 
-    def _loads(self, suite: Suite) -> Iterator[Suspect]:
+    def _loads(self, suite: Suite) -> Iterator[SuiteFailure]:
         start, run = suite.start, suite.run
         loaded = {*run.test_files, *(case.file for case in run.cases.values())} if start.load_errors else ()
         unseen = [key for key in start.load_errors if names.named_like_a_test(key) and key not in loaded]
         for key in dict.fromkeys([*run.load_errors, *(() if suite.role == "merged" else unseen)]):
             hidden = suite.role != "merged" and bool(self._hidden_at(key))
             is_new = suite.role == "acceptance" and key not in self.unloaded_at_start
-            yield Suspect(
+            yield SuiteFailure(
                 suite=suite,
                 kind="load",
                 id=key,
@@ -182,26 +182,26 @@ class Expectations:
             return [key] if key in hidden else []
         return [path for path in hidden if f"/{key}".endswith(f"/{names.folder_of(path)}".rstrip("/"))]
 
-    def _is_fine(self, suspect: Suspect) -> bool:
+    def _is_fine(self, failure: SuiteFailure) -> bool:
         """Whether it need not have passed."""
-        plan, case, earlier = self.plan, suspect.case, suspect.earlier
+        plan, case, earlier = self.plan, failure.case, failure.earlier
         either = case or earlier
-        is_edited = is_in(either, plan.edited) if either else suspect.file in plan.edited
-        if suspect.first.status == "missing":
-            is_editable = bool(plan.edited) or matches(suspect.file or "", exempt_globs(plan.task))
-            is_replaced = suspect.suite.role != "acceptance" and suspect.file in plan.replaced
-            has_shrunk = is_editable and earlier is not None and _has_fewer_cases(earlier, suspect.suite)
-            return is_replaced or (not suspect.hidden and (is_edited or has_shrunk))
+        is_edited = is_in(either, plan.edited) if either else failure.file in plan.edited
+        if failure.first.status == "missing":
+            is_editable = bool(plan.edited) or matches(failure.file or "", exempt_globs(plan.task))
+            is_replaced = failure.suite.role != "acceptance" and failure.file in plan.replaced
+            has_shrunk = is_editable and earlier is not None and _has_fewer_cases(earlier, failure.suite)
+            return is_replaced or (not failure.hidden and (is_edited or has_shrunk))
         if case is None or case.status != "skipped":
             return False
         plain = self.at_start.get(case.id)
-        if suspect.hidden:
+        if failure.hidden:
             return plain is not None and plain.status == "skipped"
         if earlier is not None:
             is_as_before = earlier.status == "skipped" and len(case.also) <= len(earlier.also)
             return is_as_before or (is_edited and earlier.status == "passed")
         # A test that the start commit could not show may skip itself, but the product may not skip it.
-        return suspect.suite.role == "merged" or self._skips_itself(case)
+        return failure.suite.role == "merged" or self._skips_itself(case)
 
     def _skips_itself(self, case: Case) -> bool:
         raiser = case.skipped_by
@@ -209,28 +209,28 @@ class Expectations:
             raiser or ""
         )
 
-    def _is_skipped_anyway(self, suspect: Suspect) -> bool:
+    def _is_skipped_anyway(self, failure: SuiteFailure) -> bool:
         """A hidden test for another platform, where no solution can show that, and others show the fix."""
-        case, hidden = suspect.case, self.plan.task.hidden_tests
+        case, hidden = failure.case, self.plan.task.hidden_tests
         if self.plan.solution or not (case and case.status == "skipped" and self._skips_itself(case)):
             return False
         earlier = self.with_hidden.get(case.id)
         return (earlier is None or earlier.status == "skipped") and any(
             each.status == "passed" and is_in(each, hidden) and not _passed(self.with_hidden.get(each.id))
-            for each in suspect.suite.run.cases.values()
+            for each in failure.suite.run.cases.values()
         )
 
-    def _plain_reason(self, suspect: Suspect) -> Reason | None:
+    def _plain_reason(self, failure: SuiteFailure) -> Reason | None:
         """The reasons that need no further run."""
-        if any(self.known.lists(each.id, suspect.file) for each in (suspect, suspect.earlier) if each):
+        if any(self.known.lists(each.id, failure.file) for each in (failure, failure.earlier) if each):
             return "known_failure"
-        if suspect.suite.role == "merged":
-            files = self._hidden_at(suspect.id) if suspect.kind == "load" else [suspect.file]
-            if suspect.before and any(path in self.plan.replaced for path in files):
+        if failure.suite.role == "merged":
+            files = self._hidden_at(failure.id) if failure.kind == "load" else [failure.file]
+            if failure.before and any(path in self.plan.replaced for path in files):
                 return "superseded"
-        if suspect.hidden and self.plan.reruns and self._is_skipped_anyway(suspect):
+        if failure.hidden and self.plan.reruns and self._is_skipped_anyway(failure):
             return "already_failing"
-        if suspect.kind == "load" and suspect.first is MISSING:
+        if failure.kind == "load" and failure.first is MISSING:
             return "not_fixed"
         return None
 
