@@ -4,7 +4,7 @@ from agentcompat.common.files import File
 from agentcompat.config.settings import Verification
 from agentcompat.config.task import Task
 from agentcompat.git.start import capture
-from agentcompat.workspace.registries import mirror_settings, package_sources
+from agentcompat.workspace.registries import configured_sources, mirror_settings
 from tests.support.repos import make_repo
 from tests.support.sandboxes import web  # noqa: F401
 from tests.support.workspaces import prepared
@@ -25,7 +25,7 @@ def test_mirrors_are_found_in_settings_and_other_addresses_are_not(tmp_path):
         name="t", repo="", setup=("fetch https://tools.example/x",), verification=Verification(env=env)
     )
     passed = {"PIP_INDEX_URL": "https://ci:hunter22@private.example/simple"}
-    sources = package_sources(task, capture(str(make_repo(tmp_path / "repo", files))).tree, passed)
+    sources = configured_sources(task, capture(str(make_repo(tmp_path / "repo", files))).tree, passed)
     assert {url.partition("//")[2] for url in sources.urls if ".example" in url} == {
         "pip.example:8080",
         *(f"{name}.example" for name in ("npm", "uv", "maven", "go", "tools", "private")),
@@ -59,4 +59,4 @@ def test_a_patchs_setup_reaches_the_hosts_loopback_only_for_a_mirror(tmp_path, m
         [result] = workspace.run_setup(tmp_path / "evidence")
     refused = named_by == "the patch"
     assert (result.exit_code, len(web.requests)) == ((1, 0) if refused else (0, 1))
-    assert ("was refused 127.0.0.1; see `setup_allow_hosts`" in result.stderr.read_text()) is refused
+    assert result.refused_hosts == (("127.0.0.1",) if refused else ())

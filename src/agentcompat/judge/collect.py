@@ -81,6 +81,15 @@ class Collector:
 
 
 def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation:
+    known = tree.known_registries() if request.tree.installs else []
+    seen = _observe_once(tree, request, evidence, known)
+    # Finding the registries costs an install, so it waits until a `setup` has asked for a host.
+    if seen.refused_hosts and (registries := tree.find_registries(evidence / "start-setup")) != known:
+        return _observe_once(tree, request, evidence / "with-registries", registries)
+    return seen
+
+
+def _observe_once(tree: PreparedTree, request: Request, evidence: Path, registries: list[str]) -> Observation:
     spec, setup = request.tree, []
     sources = [path for path, file in spec.files.items() if file and names.language(path)]
     hidden = _hidden_files(tree, spec)
@@ -90,7 +99,7 @@ def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation
             if spec.installs:
                 if not spec.files:
                     workspace.undo_setup()
-                setup = workspace.run_setup(evidence / "setup")
+                setup = workspace.run_setup(evidence / "setup", registries)
                 if not all(result.succeeded for result in setup):
                     return Observation(setup=tuple(setup))
                 workspace.put(tree.start.tree.files(spec.guarded))

@@ -39,7 +39,9 @@ class ComparedRuns:
             raise BlockedError(control, "machine")
         (again,) = self._results.need(replace(request, repeat=-1))
         if again.is_blocked:
-            raise BlockedError(again, "patch")
+            # A step that was refused a host might have worked with it.
+            is_cut_off = any(each.refused_hosts and not each.succeeded for each in again.setup)
+            raise BlockedError(again, "task" if is_cut_off else "patch")
         return again
 
     def builds(self) -> tuple[CommandResult, ...]:

@@ -57,6 +57,8 @@ def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanatio
 
 
 def why_no_verdict(plan: JudgingPlan, decision: Decision) -> str:
+    if decision.blocked and decision.fault == "task":
+        return f"with the patch, {_blockage(decision.blocked)}"
     if decision.blocked:
         return f"with the patch and without it, {_blockage(decision.blocked)}"
     failed_builds = [each for each in decision.builds if not each.succeeded]
@@ -108,6 +110,11 @@ def _blockage(seen: Observation) -> str:
         return f"a service does not start: {seen.service_error}"
     result = seen.setup[-1]
     said = "\n".join(tail(result.stderr).splitlines()[-3:])[-500:]
+    if result.refused_hosts:
+        said = (
+            f"It was refused {listed(result.refused_hosts)}, since a patch's `setup` reaches only mirrors and the "
+            f"public hosts that the start commit's uses. List any other that you trust in `setup_allow_hosts`.\n{said}"
+        )
     return f"the project cannot be installed: `{result.command}` {result.ending}. {said}".strip()
 
 

@@ -72,6 +72,11 @@ class Observation(Record):
         return self.service_error is not None or not all(result.succeeded for result in self.setup)
 
     @property
+    def refused_hosts(self) -> list[str]:
+        """Those that its setup asked for in vain."""
+        return sorted({host for result in self.setup for host in result.refused_hosts})
+
+    @property
     def was_killed(self) -> bool:
         """By the clock or for want of memory, so that it says little about the tests that it did not reach."""
         return any(

@@ -50,6 +50,7 @@ class CommandResult(Record):
     exit_code: int | None
     timed_out: bool
     limit_hit: Literal["memory", "processes"] | None = None
+    refused_hosts: tuple[Text, ...] = ()
     seconds: float
     stdout: Evidence
     stderr: Evidence

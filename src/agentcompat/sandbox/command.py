@@ -44,6 +44,8 @@ class Allowlist:
     """Reachable as written, even on the host's loopback."""
     public: bool = False
     """Also ports 80 and 443 of the public internet, but nothing of the host's own networks."""
+    for_setup: bool = False
+    """The command runs installers, and `setup_allow_hosts` is what lets a further host in."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +98,8 @@ class Finished:
     """Less any time for which we were suspended."""
     output_cut: bool = False
     refused_hosts: tuple[str, ...] = ()
+    public_hosts: tuple[str, ...] = ()
+    """Each `name:port` that it reached only because the allowlist is `public`."""
     limit_hit: LimitHit | None = None
     machine_fault: MachineFault | None = None
     """Only for a command that is `paid`."""
@@ -107,6 +111,7 @@ class Finished:
             exit_code=self.exit_code,
             timed_out=self.timed_out,
             limit_hit=self.limit_hit,
+            refused_hosts=self.refused_hosts,
             seconds=(self.finished_at - self.started_at).total_seconds(),
             stdout=stdout,
             stderr=stderr,

@@ -30,6 +30,10 @@ class Endpoint(NamedTuple):
     host: str
     port: int
 
+    @property
+    def authority(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
 
 PROXY = Endpoint("127.0.0.1", 61999)  # above the ports that the kernel hands out
 
@@ -59,6 +63,7 @@ class Routes:
     unencrypted: frozenset[Endpoint]
     """Those named by an http:// URL, which the host would reach by HTTP_PROXY and not HTTPS_PROXY."""
     public: bool
+    for_setup: bool
 
     def allows(self, place: Endpoint) -> bool:
         return any(
@@ -87,7 +92,7 @@ class Routes:
         url = f"http://{PROXY.host}:{PROXY.port}"
         upper = {"HTTP_PROXY": url, "HTTPS_PROXY": url, "NO_PROXY": private}
         usual = upper | {name.lower(): value for name, value in upper.items()}
-        if not self.public:
+        if not self.for_setup:
             return usual
         # Hosts that are not named have no direct route, so each installer must be told in its own way.
         java = [
@@ -112,7 +117,7 @@ def plan_routes(allowlist: Allowlist) -> Routes:
                 direct[Endpoint(address, each)] = Endpoint(name, each)
     plain = [host_and_port(url) for url in allowlist.urls if url.lower().startswith("http:")]
     unencrypted = frozenset(Endpoint(name, port or 80) for name, port in plain)
-    return Routes(frozenset(allowed), direct, unencrypted, allowlist.public)
+    return Routes(frozenset(allowed), direct, unencrypted, allowlist.public, allowlist.for_setup)
 
 
 def host_and_port(written: str) -> tuple[str, int | None]:

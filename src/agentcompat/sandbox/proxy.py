@@ -34,6 +34,7 @@ class Proxy:
         # A refused host's name, which is in lower case, may hold a secret.
         self._secrets = [secret.lower() for secret in secrets]
         self._refused: set[str] = set()
+        self._public: set[str] = set()
         self._open: set[socket.socket] = set()
         self._closed = False
         self._slots = threading.Semaphore(MOST_CONNECTIONS)
@@ -42,6 +43,10 @@ class Proxy:
     @property
     def refused_hosts(self) -> tuple[str, ...]:
         return tuple(sorted(self._refused.copy()))
+
+    @property
+    def public_hosts(self) -> tuple[str, ...]:
+        return tuple(sorted(self._public.copy()))
 
     def accept_on(self, listeners: list[socket.socket]) -> None:
         """Take over one listening socket for each of `routes.listeners`."""
@@ -106,12 +111,14 @@ class Proxy:
         except _NotAllowedError:
             if place.host and len(self._refused) < MOST_REFUSALS:
                 self._refused.add(inert(masked(place.host, self._secrets)[:253]))
-            setting = "setup_allow_hosts" if self.routes.public else "allow_hosts"
+            setting = "setup_allow_hosts" if self.routes.for_setup else "allow_hosts"
             _refuse(client, "403 Forbidden", f"{place.host}:{place.port} is not in `{setting}`.")
             return None
         except OSError as error:
             _refuse(client, "502 Bad Gateway", f"{place.host}:{place.port} cannot be reached: {error}")
             return None
+        if not self.routes.allows(place):
+            self._public.add(place.authority)
         if tunnel:
             client.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
             return server
@@ -171,7 +178,7 @@ def _connect(place: Endpoint, routes: Routes) -> socket.socket:
     from urllib.request import getproxies, proxy_bypass
 
     addresses = [place.host] if routes.allows(place) else _public_addresses(place, routes)
-    authority = f"[{place.host}]:{place.port}" if ":" in place.host else f"{place.host}:{place.port}"
+    authority = place.authority
     upstream = getproxies().get("http" if place.port == 80 or place in routes.unencrypted else "https")
     if (
         not upstream

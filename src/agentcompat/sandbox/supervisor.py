@@ -181,6 +181,7 @@ class _Execution:
             finished_at=finished_at,
             output_cut=any(output_file.left_out for output_file in self._output_files),
             refused_hosts=self._launch.proxy.refused_hosts if self._launch.proxy else (),
+            public_hosts=self._launch.proxy.public_hosts if self._launch.proxy else (),
             limit_hit=self._limit_hit,
             machine_fault=fault,
         )

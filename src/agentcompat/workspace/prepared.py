@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from agentcompat.common.cache import locked, remove
+from agentcompat.common.cache import locked, read_sealed, remove, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
@@ -115,6 +115,25 @@ class PreparedTree:
                 return self._pool.store.read(node).decode(errors="replace") if node and is_file else ""
 
             return tuple(each.install.model_copy(update=each.record(read)) for each in self._plans)
+
+    def known_registries(self) -> list[str]:
+        """Each `name:port` that `find_registries` has found, in any process."""
+        return read_sealed(self._registries_file) or []
+
+    def find_registries(self, evidence: Path) -> list[str]:
+        """The public hosts that the start commit's `setup` fetches from. It costs one install, once."""
+        with locked(self._registries_file.with_suffix(".lock")):
+            if read_sealed(self._registries_file) is not None:
+                return self.known_registries()
+            with self.lease() as workspace:
+                setup = workspace.watch_setup(evidence)
+            if all(result.succeeded for result in setup.results):  # or it may have stopped short of some
+                write_sealed(self._registries_file, sorted(setup.public_hosts))
+            return sorted(setup.public_hosts)
+
+    @property
+    def _registries_file(self) -> Path:
+        return self.cache / "registries" / digest(self._shared_key or self.key, self.task.setup)
 
     @contextmanager
     def lease(self) -> Iterator[Workspace]:

@@ -1,7 +1,8 @@
 """Where `setup` may fetch from when it runs again for a patch, and so runs the patch's code.
 
-Public registries are reached as any public address is. A mirror may lie in the host's own networks, so it has
-to be named. Only the contract, the host and the start commit name a mirror, so a patch cannot add one.
+The registries are the public hosts that the start commit's own `setup` fetches from. They are found by watching it,
+since no installer can list its download hosts. A mirror may lie in the host's own networks, so it has to be named.
+Only the contract, the host and the start commit have a say, so a patch can add neither.
 """
 
 import re
@@ -41,7 +42,7 @@ def mirror_settings(variables: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def package_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Allowlist:
+def configured_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Allowlist:
     settings = [
         value
         for name, value in {**task.verification.env, **variables}.items()
@@ -54,7 +55,7 @@ def package_sources(task: Task, start: Tree, variables: Mapping[str, str]) -> Al
         with suppress(ConfigError):  # a template, such as https://${HOST}
             host_and_port(url)
             origins.add(re.sub(r"(?<=://).*@", "", url))
-    return Allowlist(hosts=task.setup_allow_hosts, urls=tuple(sorted(origins)), public=True)
+    return Allowlist(hosts=task.setup_allow_hosts, urls=tuple(sorted(origins)), for_setup=True)
 
 
 def _configuration(start: Tree) -> Iterator[str]:

@@ -8,7 +8,6 @@ from typing import Literal
 from agentcompat.common.cache import remove
 from agentcompat.common.credentials import is_placeholder, secret_values
 from agentcompat.common.errors import InfraError
-from agentcompat.common.text import listed
 from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallPlan, InstallStep, Method, placed
 from agentcompat.git.disk import status_of
 from agentcompat.records.verdict import CommandResult
@@ -33,6 +32,7 @@ class SetupRun:
     results: list[CommandResult] = field(default_factory=list)
     """One for each step: that of the last method that was tried."""
     caveats: list[str] = field(default_factory=list)
+    public_hosts: set[str] = field(default_factory=set)
     _count: int = 0
 
     def run(self, stages: Iterable[Stage]) -> bool:
@@ -69,11 +69,13 @@ class SetupRun:
         return [(plan, step) for plan in self.shell.plans for step in getattr(plan, stage)]
 
     def _step(self, plan: InstallPlan | None, step: InstallStep, secrets: tuple[str, ...]) -> bool:
+        refused: set[str] = set()
         for method in filter(self._is_allowed, step):
             result = self._method(plan, method, secrets)
+            refused.update(result.refused_hosts)
             if result.exit_code == 0 or result.timed_out:
                 break
-        self.results.append(result)
+        self.results.append(result.model_copy(update={"refused_hosts": tuple(sorted(refused))}))
         if result.exit_code == 0 and method.caveat and method.caveat not in self.caveats:
             self.caveats.append(method.caveat)
         return result.exit_code == 0
@@ -97,10 +99,7 @@ class SetupRun:
             secrets=secrets,
             network=self.network,
         )
-        if finished.exit_code != 0 and finished.refused_hosts:
-            with stderr.open("a") as stream:
-                hosts = listed(finished.refused_hosts)
-                stream.write(f"\nagentcompat: `setup` was refused {hosts}; see `setup_allow_hosts`.\n")
+        self.public_hosts.update(finished.public_hosts)
         return finished.recorded(method.line, "setup", stdout, stderr)
 
 

@@ -37,7 +37,7 @@ from agentcompat.workspace.install_plans import dependencies_digest, plans_for
 from agentcompat.workspace.inventory import ENVIRONMENT_MARKS, PACKAGE_FOLDERS
 from agentcompat.workspace.merge import merge_edit
 from agentcompat.workspace.pool import PoolSlot
-from agentcompat.workspace.registries import mirror_settings, package_sources
+from agentcompat.workspace.registries import configured_sources, mirror_settings
 from agentcompat.workspace.setup import STAGES, SetupRun, failed_plan
 from agentcompat.workspace.shell import WorkspaceShell, setup_variables
 from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, SnapshotStore, hash_of, readable
@@ -159,25 +159,35 @@ class Workspace:
         self._stale, self.ran = None, True
         return self._shell.run(argv, **fields)
 
-    def run_setup(self, evidence: Path) -> list[CommandResult]:
-        """Again, for the files put so far. It gets no secret, and no private host but mirrors.
+    def run_setup(self, evidence: Path, registries: Collection[str] = ()) -> list[CommandResult]:
+        """Again, for the files put so far. It gets no secret, and reaches only mirrors and `registries`.
 
         The dependencies of `install` are kept, unless their files have changed or `undo_setup` has removed them.
         """
+        return self._set_up_again(evidence, registries, public=False).results
+
+    def watch_setup(self, evidence: Path) -> SetupRun:
+        """Run the start commit's `setup` from nothing, to see which public hosts it fetches from."""
+        assert not self._put, "a patch's code must not get to the public internet"
+        self.undo_setup()
+        return self._set_up_again(evidence, (), public=True)
+
+    def _set_up_again(self, evidence: Path, registries: Collection[str], *, public: bool) -> SetupRun:
         self._stale, self.ran = None, True
         tree, variables = self._start.tree, setup_variables(self.task)
-        sources, mirrors = package_sources(self.task, tree, variables), mirror_settings(variables)
+        sources, mirrors = configured_sources(self.task, tree, variables), mirror_settings(variables)
+        sources = replace(sources, hosts=(*sources.hosts, *registries), public=public)
         patched, on_host = EditedTree(tree, self._put), self._shell.sandbox.name != "container"
         try:
             plans = plans_for(self.task, self._start, mirrors, on_host=on_host, tree=patched)
         except ConfigError as error:
-            return [failed_plan(evidence, error)]
+            return SetupRun(self._shell, evidence, mirrors, sources, results=[failed_plan(evidence, error)])
         is_same = dependencies_digest(plans, patched) == dependencies_digest(self._shell.plans, tree)
         self._remove(self._snapshot.by_project)  # or a module that no longer builds would still be there
         self._shell = replace(self._shell, plans=plans)
         setup = SetupRun(self._shell, evidence, mirrors, sources, self._snapshot.caveats)
         setup.run(STAGES[1:] if is_same and not self._is_undone else STAGES)
-        return setup.results
+        return setup
 
     def collect(self, *, partial: bool = False) -> Change:
         """What differs from the prepared tree, as a change to the start commit. Its .git is never read.
