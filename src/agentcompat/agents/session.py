@@ -62,10 +62,14 @@ class Session:
         converse: Callable[[IO[bytes], IO[bytes]], None] | None = None,
     ) -> Finished:
         """Run the program with the prompt on standard input. `on_event` gets each JSON object it prints."""
+        ends_mid_event = False
 
         def watch(line: bytes) -> bool:
-            if on_event and line.lstrip().startswith(b"{") and (event := LooseJson.parse(line)):
-                on_event(event, self.account)
+            nonlocal ends_mid_event
+            if on_event and line.lstrip().startswith(b"{"):
+                ends_mid_event = not (event := LooseJson.parse(line))
+                if event:
+                    on_event(event, self.account)
             return self.account.abandoned
 
         settings, launch = self.settings, self.launch
@@ -89,6 +93,9 @@ class Session:
             converse=converse,
             paid=True,
         )
+        if ends_mid_event and finished.exit_code == 0:
+            # Node drops what does not fit in the pipe when it exits, and the last event says that the turn is over.
+            self.account.completed = True
         refused = tuple(
             host
             for host in finished.refused_hosts

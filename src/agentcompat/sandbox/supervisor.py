@@ -1,9 +1,11 @@
 """Run one command in any sandbox: start, services, output, timeout and end."""
 
 import contextlib
+import fcntl
 import os
 import resource
 import subprocess
+import sys
 import tempfile
 import time
 from collections import deque
@@ -33,6 +35,7 @@ DRAIN_SECONDS = 30  # only a process that has escaped `none` can hold a pipe ope
 MEASURE_SECONDS = (0.02, 0.5)  # between two measurements: at least, and at most
 OPEN_FILES = 10240  # a command takes about 20, and the usual limit is 1024, or 256 on macOS
 CHUNK = 1 << 16
+AGENT_PIPE_BYTES = 1 << 19  # 64 agents then use half of what Linux allows one user's pipes
 
 
 class CommandEvent(Enum):
@@ -140,6 +143,10 @@ class _Execution:
         self._launch = launch
         self._events = events
         self._stdin, self._stdout, self._stderr = streams(launch.process)
+        if command.paid and sys.platform == "linux":
+            # A Node program does not wait for a full pipe before it exits, so a busy reader would lose its cost.
+            with contextlib.suppress(PermissionError):
+                fcntl.fcntl(self._stdout, fcntl.F_SETPIPE_SZ, AGENT_PIPE_BYTES)
         self._threads = ThreadPoolExecutor(max_workers=6, thread_name_prefix="sandbox")
         self._exit = self._threads.submit(launch.process.wait)
         self._jobs: list[Future[None]] = []
