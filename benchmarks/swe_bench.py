@@ -1,6 +1,6 @@
 """Import SWE-bench instances with no contract, judge published patches, and compare with the published verdicts.
 
-    python -m benchmarks.swe_bench DATA CLONES RESULTS [--imports-only] [--report]
+    python -m benchmarks.swe_bench DATA CLONES RESULTS [--jobs N] [--imports-only] [--report]
 
 DATA holds `instances.jsonl` and `predictions.jsonl`, whose records also have `resolved`. CLONES holds a clone of each
 repository, named OWNER+NAME. Each instance's results are files under RESULTS, and are not worked out again: delete its
@@ -10,9 +10,9 @@ folder to repeat it. The repositories take turns, in a fixed random order, so a 
 import argparse
 import json
 import random
-import resource
 import subprocess
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -35,19 +35,15 @@ def interleaved(instances: list[Record]) -> list[Record]:
 
 
 def run_import(folder: Path, name: str, rows: list[Record], *options: object) -> Record:
-    """The command's exit status, output and CPU time, from an earlier run if there was one."""
+    """The command's exit status and output, from an earlier run if there was one."""
     result = folder / f"{name}.result.json"
     if not result.exists():
         (folder / f"{name}.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         argv = [AGENTCOMPAT, "import", f"{name}.jsonl", "--jobs", "1", *map(str, options)]
         done = subprocess.run(argv, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if not 0 <= done.returncode <= 2:
             raise SystemExit(f"{folder.name} was interrupted:\n{done.stderr[-2000:]}")
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-        result.write_text(
-            json.dumps({"status": done.returncode, "said": done.stderr + done.stdout, "cpu": seconds})
-        )
+        result.write_text(json.dumps({"status": done.returncode, "said": done.stderr + done.stdout}))
     return json.loads(result.read_text())
 
 
@@ -112,15 +108,20 @@ def main() -> None:
         parser.add_argument(name, type=lambda path: Path(path).absolute())
     parser.add_argument("--report", action="store_true", help="run nothing, and report on what has run")
     parser.add_argument("--imports-only", action="store_true", help="judge no patch")
+    parser.add_argument("--jobs", type=int, default=1, help="instances tried at once")
     arguments = parser.parse_args()
     instances, predictions = interleaved(records(arguments.data / "instances.jsonl")), defaultdict(list)
     for prediction in records(arguments.data / "predictions.jsonl"):
         predictions[prediction["instance_id"]].append(prediction)
-    for instance in [] if arguments.report else instances:
+
+    def work(instance: Record) -> None:
         name = instance["instance_id"]
         print(name, flush=True)
         patches = [] if arguments.imports_only else predictions[name]
         try_instance(instance, patches, arguments.clones, arguments.results / name)
+
+    with ThreadPoolExecutor(arguments.jobs) as threads:
+        list(threads.map(work, [] if arguments.report else instances))
     report(instances, predictions, arguments.results)
 
 

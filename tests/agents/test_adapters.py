@@ -74,17 +74,19 @@ def test_what_the_model_or_a_tool_printed_is_never_an_excuse(harness, use):
 
 
 @pytest.mark.parametrize(("status", "failure"), [(0, None), (1, "AGENT_ERROR")])
-def test_output_that_is_cut_off_at_a_clean_exit_is_no_failure(rig, status, failure):
-    result = run(rig, "gemini", says("gemini", "Done."), then=f"""printf '{{"type": "res'; exit {status}""")
+def test_output_that_is_cut_off_at_a_clean_exit_is_no_failure(harness, status, failure):
+    result = run(
+        harness, "gemini", says("gemini", "Done."), then=f"""printf '{{"type": "res'; exit {status}"""
+    )
     assert result.failure == failure, result.message
 
 
-def test_what_an_agent_prints_as_it_exits_arrives_whole(rig):
-    written = rig.folder / "events"
+def test_what_an_agent_prints_as_it_exits_arrives_whole(harness):
+    written = harness.folder / "events"
     written.write_text(f"{json.dumps(says('gemini', 'x' * 300_000))}\n{json.dumps(CLOSING['gemini'])}\n")
     # As Node does, it writes what the pipe takes at once and drops the rest.
     script = f"import os; os.set_blocking(1, False); os.write(1, open('{written}', 'rb').read())"
-    result = run(rig, "gemini", then=f'python -c "{script}"', mounts=(str(written),))
+    result = run(harness, "gemini", then=f'python -c "{script}"', mounts=(str(written),))
     assert (result.failure, result.final_message[:3]) == (None, "xxx")
     assert result.execution.stdout.read_bytes().endswith(written.read_bytes())
 
