@@ -126,7 +126,13 @@ def test_equal_agents_are_seldom_said_to_act_differently():
 def test_generated_tasks_are_reported_apart():
     trials = matrix("old", "PP PF FF") + matrix("new", "PP PP FP")
     tags = {"task-0": ["generated"], "task-1": ["generated"]}
-    assert report.notes(analyse(run_of(trials, tags=tags))) == [
-        "Passed on 2 generated tasks: old 3/4, new 4/4. On 1 other task: old 0/2, new 1/2."
-    ]
-    assert report.notes(analyse(run_of(trials, tags=tags | {"task-2": ["generated"]}))) == []
+    assert analyse(run_of(trials, tags=tags)).headline.startswith(
+        "Passed on 2 generated tasks: old 3/4, new 4/4. On 1 other task: old 0/2, new 1/2. The verdict counts both"
+    )
+    assert "generated" not in analyse(run_of(trials, tags=tags | {"task-2": ["generated"]})).headline
+
+
+def test_a_gain_on_generated_tasks_does_not_hide_a_loss_on_the_others():
+    trials = matrix("old", "FFF " * 8 + "PPP " * 8) + matrix("new", "PPP " * 8 + "FFF " * 8)
+    headline = analyse(run_of(trials, tags={f"task-{n}": ["generated"] for n in range(8)})).headline
+    assert "old 0/24, new 24/24 (better). On 8 other tasks: old 24/24, new 0/24 (worse)." in headline

@@ -7,11 +7,37 @@ from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.explanations import finding, limit_finding, metric_changes
 from agentcompat.analysis.metrics import SAVINGS
 from agentcompat.analysis.summary import AgentSummary
+from agentcompat.analysis.tags import NOT_GENERATED, TagResult
 from agentcompat.analysis.words import OUTCOMES, name, points
 from agentcompat.common.text import counted, listed
+from agentcompat.records.run import GENERATED
 from agentcompat.records.trial import Outcome
 
 _MOST_CLAUSES = 2
+
+
+def whole_headline(tags: Sequence[TagResult], reason: str, advice: str) -> str:
+    """Generated tasks are not a team's real work, so where a run mixes the two kinds, each one's result comes first."""
+    by_name = {tag.tag: tag for tag in tags}
+    apart = []
+    if NOT_GENERATED in by_name:
+        apart = [
+            f"Passed on {_scores(by_name[GENERATED], 'generated task')}.",
+            f"On {_scores(by_name[NOT_GENERATED], 'other task')}.",
+            "The verdict counts both kinds.",
+        ]
+    return " ".join(filter(None, [*apart, reason, advice]))
+
+
+def _scores(tag: TagResult, noun: str) -> str:
+    decided = {
+        each.candidate: f" ({each.conclusion})" for each in tag.comparisons if each.conclusion != "undecided"
+    }
+    passed = (
+        f"{name(each.agent)} {each.passed:,}/{each.valid:,}{decided.get(each.agent or '', '')}"
+        for each in tag.agents
+    )
+    return f"{counted(len(tag.tasks), noun)}: {listed(passed)}"
 
 
 def regression_headline(comparisons: Sequence[Comparison], recommended: tuple[str, str] | None = None) -> str:

@@ -66,14 +66,15 @@ def analyse(run: Run) -> Result:
     else:
         candidates = [agent for agent in agents if agent.role == "candidate"]
         status = _status_of_all(outcomes) if candidates and all(each.valid for each in candidates) else 2
+    tags = split_by_tag(plan.tags, trials, agents, comparisons, _order(plan))
     return Result(
         run=run,
         status=status,
-        headline=f"{headline} {advice.text}".strip(),
+        headline=headlines.whole_headline(tags, headline, advice.text),
         recommendation=advice,
         agents=agents,
         comparisons=comparisons,
-        tags=split_by_tag(plan.tags, trials, agents, comparisons, _order(plan)),
+        tags=tags,
         shared_failures=() if plan.shard else find_shared_failures(run.trials),
         notices=(*plan.notices, *words.not_sandboxed(unsandboxed_agents(run.trials))),
     )

@@ -53,14 +53,16 @@ def compare_runs(
         "tasks": tasks,
         "stop_when_decided": early,
     }
+    tags = split_by_tag(first.plan.tags | second.plan.tags, grouped, agents, comparisons, order)
+    reason = headlines.regression_headline(comparisons, advice.about)
     return Result(
         run=Run(second.folder, second.plan.model_copy(update=plan), tuple(trials)),
         status=regression_status(comparisons),
-        headline=f"{headlines.regression_headline(comparisons, advice.about)} {advice.text}".strip(),
+        headline=headlines.whole_headline(tags, reason, advice.text),
         recommendation=advice,
         agents=agents,
         comparisons=comparisons,
-        tags=split_by_tag(first.plan.tags | second.plan.tags, grouped, agents, comparisons, order),
+        tags=tags,
         notices=(*notices, *words.not_sandboxed(unsandboxed_agents(trials))),
         compared=(first.plan, second.plan),
     )

@@ -7,9 +7,8 @@ from agentcompat.analysis import activity_words, words
 from agentcompat.analysis.activity import COUNTS, HABITS, Share
 from agentcompat.analysis.result import Result
 from agentcompat.analysis.summary import AgentSummary
-from agentcompat.analysis.tags import NOT_GENERATED, TagResult, TagScore
+from agentcompat.analysis.tags import TagResult, TagScore
 from agentcompat.common.text import counted, listed
-from agentcompat.records.run import GENERATED
 from agentcompat.records.trial import Trial
 
 if TYPE_CHECKING:
@@ -34,7 +33,6 @@ def highlights(result: Result) -> list[str]:
 def notes(result: Result) -> list[str]:
     """What a reader should learn without opening a table, the most important first."""
     return [
-        *_generated_apart(result.tags),
         *_uses(result.agents),
         *_false_claims(result),
         *_tag_findings(result.tags),
@@ -115,18 +113,6 @@ def _false_claims(result: Result) -> Iterator[str]:
                 f"{len(claims):,} of its {len(own):,} failed trials" if len(own) > 1 else "its failed trial"
             )
             yield f'{words.name(agent.agent)} claimed success in {trials}: "{claims[0]}"'
-
-
-def _generated_apart(tags: Sequence[TagResult]) -> Iterator[str]:
-    by_name = {tag.tag: tag for tag in tags}
-    if NOT_GENERATED not in by_name:
-        return
-
-    def scores(name: str, noun: str) -> str:
-        passed = (f"{words.name(each.agent)} {each.passed:,}/{each.valid:,}" for each in by_name[name].agents)
-        return f"{counted(len(by_name[name].tasks), noun)}: {listed(passed)}"
-
-    yield f"Passed on {scores(GENERATED, 'generated task')}. On {scores(NOT_GENERATED, 'other task')}."
 
 
 def _tag_findings(tags: Sequence[TagResult]) -> Iterator[str]:
