@@ -83,7 +83,7 @@ def mine(subject: Subject, clones: Path, results: Path, program: str) -> None:
     with (folder / "mine.log").open("w") as log:
         # No token, so no forge is asked: prompts come from the repository alone.
         unset = ("env", "-u", "GITHUB_TOKEN", "-u", "GH_TOKEN", f"AGENTCOMPAT_CACHE_DIR={folder / 'cache'}")
-        command = (*unset, program, "mine", "--out", "tasks", "--since", subject.since)
+        command = (*unset, program, "mine", "--out", "tasks", "--since", subject.since, "--jobs", "1")
         subprocess.run(command, cwd=folder, stdout=log, stderr=subprocess.STDOUT, check=True)
     result = {
         "seconds": processor_seconds() - began,

@@ -65,6 +65,8 @@ def demands(folder, path, before, after, test, **others):
             'package a\nfunc TestIt() { cut("") }', ["func cut(a string)"], id="private function's types",
         ),
         pytest.param("a.py", "def f(a): ...", "def f(b): ...", "f(1)", [], id="parameter only renamed"),
+        pytest.param("a.js", "function f(a) {}", "function f(a, b) {}", "f(1)", [], id="parameter never passed"),
+        pytest.param("a.py", "def f(): ...", "def f():\n  my_env = 1", "g(my_env=1)", [], id="the solution's variable"),
         pytest.param("a.py", "def _f(): ...", "def _f(key): ...", "g(key=1)", [], id="another function's parameter"),
         pytest.param("a.js", "\n", "var has = 1", "var has = 2; use(has)", [], id="the test's own variable"),
         pytest.param(
@@ -75,6 +77,20 @@ def demands(folder, path, before, after, test, **others):
 )  # fmt: skip
 def test_names_that_the_tests_use(tmp_path, path, before, after, test, expected):
     assert [each.text for each in demands(tmp_path, path, before, after, test)] == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "test"),
+    [
+        ("a.js", "function join(a%s) {}", "parse('a', {strict: true}); utils.join(1, /* so */ true)"),
+        ("a.py", "def join(a%s): ...", "parse('a', strict=True); utils.join(1, True)"),
+    ],
+)
+def test_an_option_does_not_give_a_positional_parameter_of_its_name(tmp_path, path, code, test):
+    (demand,) = demands(tmp_path, path, code % "", code % ", strict", test)
+    assert not demand.is_given_by("Honour `strict` in `join`, as in `parse('a', {strict: true})`.")
+    assert demand.is_given_by("Add `join(a, strict)`.")
+    assert demand.is_given_by("Give `join` a last parameter, `strict`.")
 
 
 def test_a_name_that_the_visible_tests_call_is_given(tmp_path):
@@ -98,6 +114,16 @@ def test_a_name_that_the_visible_tests_call_is_given(tmp_path):
             "f('Error: the cart has no room')",
             ["the cart has no room"],
         ),
+        (
+            "warn(f'The name {n!r} is used twice here')",
+            "warns(match=\"'a' is used twice\")",
+            ["'a' is used twice"],
+        ),
+        ("fail(f'{n} rows left out of the cart')", "f('3 rows left')", ["rows left"]),
+        ("warn('`pay` is going away')", "mark('ignore:`pay`:DeprecationWarning')", ["`pay` is going away"]),
+        ("fail('the cart is frozen')", "raises(match='frozen')", ["the cart is frozen"]),
+        ("fail('the cart is frozen')", "f('frozen')", []),
+        ("fail('this is an old cart')", "raises(match='an old')", ["an old"]),  # elsewhere by chance
         ("flag('--force'); load('./rows')", "f('--force', './rows', 'only in the test')", ["--force"]),
         ("fail('an old message')", "f('an old message')", []),
     ],
@@ -143,6 +169,8 @@ def lexer(tmp_path_factory):
         ("```diff\n+anything\n```", "It holds a diff"),
         ("Add a negative lookahead.", "It dictates the edit"),
         ("Change `_match` to be stricter.", "It dictates the edit"),
+        ("The fix wraps the call in a closure.", "It dictates the edit"),
+        ("The fix must keep `hints`.", None),
         ("Fix this by looking further.", "It dictates the edit"),
         (f"As in {SHA[:8]}.", "It names the commit"),
         ("`is_name('BETWEEN .03')` is true. It should not be.", None),

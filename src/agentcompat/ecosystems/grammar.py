@@ -3,7 +3,8 @@
 A query captures a definition as @function, @type or @value, or a block that only gives its members an owner as
 @scope. With it come @name and, where there are any, @body, @owner, @parameters and @end (where its signature stops).
 The other captures stand alone: @identifier, @variable, @string, @interpolation, @import, @comment, @test, @title, @row,
-@assertion, @local (a block whose definitions are out of others' reach), and each kind of `Site`.
+@assertion, @label, @callee (the last name before a call's arguments), @local (a block whose definitions are out of
+others' reach), and each kind of `Site`.
 """
 
 import re
@@ -16,7 +17,16 @@ from typing import get_args
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from agentcompat.ecosystems.outline import Definition, DefinitionKind, Outline, Site, SiteKind, Span, Token
+from agentcompat.ecosystems.outline import (
+    Call,
+    Definition,
+    DefinitionKind,
+    Outline,
+    Site,
+    SiteKind,
+    Span,
+    Token,
+)
 
 _KINDS: tuple[DefinitionKind, ...] = get_args(DefinitionKind)
 _QUOTED = re.compile(r"""(?s)(?P<prefix>[a-z]*)#*(?P<quote>\"\"\"|["'`/])(?P<inside>.*)(?P=quote)[#a-z]*""")
@@ -69,6 +79,8 @@ class Grammar:
             ),
             rows=tuple(_span(node) for node in found["row"] if "comment" not in node.type),
             assertions=tuple(map(_span, found["assertion"])),
+            labels=tuple(Token(text_of(node)[1:-1], _span(node)) for node in found["label"]),
+            calls=tuple(map(_call, found["callee"])),
             sites=tuple(sorted(sites, key=lambda site: site.span)),
             tests=tuple(_outermost(found["test"])),
         )
@@ -109,6 +121,12 @@ def _ancestors(node: Node) -> Iterator[Node]:
     while parent:
         yield parent
         parent = parent.parent
+
+
+def _call(callee: Node) -> Call:
+    arguments = next(filter(None, (each.child_by_field_name("arguments") for each in _ancestors(callee))))
+    count = sum("comment" not in each.type for each in arguments.named_children)
+    return Call(text_of(callee), count, _span(arguments, callee))
 
 
 def _without(node: Node, end: int, parts: list[Node], stand_in: bytes) -> str:

@@ -58,6 +58,13 @@ class Site(NamedTuple):
     span: Span
 
 
+class Call(NamedTuple):
+    name: str
+    """Without what it is a member of."""
+    positional: int
+    span: Span
+
+
 @dataclass(frozen=True, kw_only=True)
 class Outline:
     """Each part is in the order of the file."""
@@ -75,5 +82,9 @@ class Outline:
     rows: tuple[Span, ...] = ()
     """The members of what may be a table of test cases."""
     assertions: tuple[Span, ...] = ()
+    labels: tuple[Token, ...] = ()
+    """The strings in which assertions say what they check, where it is the custom to say that and not what failed."""
+    calls: tuple[Call, ...] = ()
+    """Only in languages where a call may leave arguments out."""
     tests: tuple[Span, ...] = ()
     """Items among the product's code that are compiled only for tests, with their attributes."""

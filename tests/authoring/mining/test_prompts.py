@@ -24,7 +24,8 @@ def rounding(folder, hidden, before=None):
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
     hidden = {"test_a.py": "def test():\n    assert total([1.005]) == 1\n"}
-    return Editor(rounding(tmp_path_factory.mktemp("editor"), hidden).leaks, SHA)
+    before = {"a.py": "RATES = {}\n" + CODE % "    return float(amount) * 1.0\n"}
+    return Editor(rounding(tmp_path_factory.mktemp("editor"), hidden, before).leaks, SHA)
 
 
 @pytest.mark.parametrize(
@@ -44,14 +45,25 @@ def editor(tmp_path_factory):
         ("Round\n\n## How\n\nLike so:\n\n```python\namount = round(amount, places)\n```", "Round"),
         ("Round\n\nIt fails:\n\n```python\nprint(total(1.005))  # 1 #2\n\nexit()\n```", None),
         ("Round\n\nCents are\nlost. Call `round` last. That is safe.", "Round\n\nCents are lost."),
-        ("Round\n\n`_add_up` forgets. Receipts are off.", "Round\n\nReceipts are off."),
+        ("Round\n\n`_add_up` forgets. Receipts are wrong.", "Round\n\nReceipts are wrong."),
+        ("Round\n\nFloats hold binary fractions. AI helped here.", "Round"),
+        ("Round\n\nCents are lost. Quantise last. Receipts then print well.", "Round\n\nCents are lost."),
+        ("Round\n\nOnly truncate when a row fails.", "Round"),
+        ("Round\n\nThis patch now returns a decimal.\n\nTo avoid this, it returns early.", "Round"),
+        ("Round\n\nBefore this change, it returned 1.005.", None),
+        ("Round\n\nA step was left out, so receipts showed 1.005.", "Round\n\nReceipts showed 1.005."),
+        ("Round\n\nWith no tax the row is odd, so receipts show 1.005.", None),
+        ("Round\n\nYen was missing from RATES and failed.", "Round"),
+        ("Round\n\nIt fails in:\n\n    return float(amount) * 1.0", "Round"),
+        ("Fix cents in totals by quantising them", "Fix cents in totals"),
+        ("Fix the cents lost or caused by refunding", None),
         ("Fix cents in totals by calling round last, and add tests", "Fix cents in totals"),
-        ("Round\n\n* Round cents\n\nReceipts are off.\n\n* Rename things",
-         "Round\n\nRound cents\n\nReceipts are off."),
+        ("Round\n\n* Fix lost cents\n\nReceipts are wrong.\n\n* Show errors",
+         "Round\n\nFix lost cents\n\nReceipts are wrong."),
         ("Add a helper that rounds any value", None),
         ("Fix: Receipts are off", None),
         ("Round\n\n- 1.005 gives 1.01 cents\n- 2.005 gives 2.01 cents", None),
-        ("Round\n\n## Proposed fix\n\nFloats are wrong.\n\n## Also\n\nBanks mind.", "Round\n\nBanks mind."),
+        ("Round\n\n## Proposed fix\n\nFloats are wrong.\n\n## Also\n\nBanks reject it.", "Round\n\nBanks reject it."),
         ("Move rounding out of `_add_up`", ""),
     ],
 )  # fmt: skip
@@ -72,11 +84,25 @@ def test_no_text_leaks_the_sha(editor, pieces):
 
 
 def test_an_issue_or_a_changelog_is_preferred_to_the_body(editor):
-    message = "Move rounding\n\nFloats hold binary fractions."
+    message = "Move rounding\n\nReceipts print binary fractions."
     full = "Receipts show totals such as 1.00499 where customers expect whole cents, and banks refuse them daily."
     assert joined(editor.statement(Sources([f"## Problem\n\n{full}"], [], [message]))) == full
     assert joined(editor.statement(Sources([], passages(full), [message]))) == full
     assert "binary fractions" in joined(editor.statement(Sources([], passages("Cents show."), [message])))
+
+
+def test_a_changelog_entry_keeps_what_changed_and_loses_the_cause(editor):
+    changed = "Totals are rounded, so banks take them."
+    entry = f"{changed} A float held the sum, so receipts were long.\n\nRefactor `_add_up` for speed."
+    assert joined(editor.statement(Sources([], passages(entry), []))) == f"{changed} Receipts were long."
+
+
+def test_a_case_that_only_an_assertion_describes_is_listed(tmp_path):
+    old = "test('total', t => {\n  t.equal(total(1), 1, 'an old and plain case')\n%s})\n"
+    new = "  t.equal(total('x'), 0, 'malformed rows count as zero')\n  if (a) t.equal(f(), 'three expected words')\n"
+    fairness = rounding(tmp_path, {"a.test.js": old % new}, {"a.test.js": old % ""})
+    text = write_prompt(fairness, Sources([], [], ["Round totals to cents"]), SHA, {}).text
+    assert text == "Round totals to cents\n\nCases to cover:\n- malformed rows count as zero\n"
 
 
 @pytest.mark.parametrize(

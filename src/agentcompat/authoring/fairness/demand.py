@@ -21,6 +21,8 @@ class Demand:
     doc: str = ""
     is_entry_point: bool = False
     """A new function or type, which is worth describing even where the prompt names it."""
+    is_positional: bool = False
+    """A new parameter that tests pass by its place. An option of the same name does not give it."""
     is_private_helper: bool = False
     """Giving it would dictate the design."""
 
@@ -30,7 +32,15 @@ class Demand:
                 squeezed(each) in squeezed(prompt) for each in self.essentials
             )
         prompt = " ".join(prompt.split())
+        if self.is_positional and not re.search(self._as_a_parameter, prompt):
+            return False
         return all(re.search(rf"(?<!\w){re.escape(each)}(?!\w)", prompt) for each in self.essentials)
+
+    @property
+    def _as_a_parameter(self) -> str:
+        name = re.escape(self.essentials[-1])
+        noun = "(parameter|argument)s?"
+        return rf"\w\([^(){{]*\b{name}\b|\b{noun},? `*{name}\b|\b{name}`* (\w+ ){{0,3}}{noun}"
 
     @property
     def evidence(self) -> str:

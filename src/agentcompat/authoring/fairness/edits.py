@@ -76,9 +76,13 @@ class Edit:
         )
 
     @cached_property
-    def old_definitions(self) -> tuple[Definition, ...]:
+    def old_outline(self) -> Outline:
         old = ecosystem_of(self.path).outline(self.path, self.before) if self.before and self.parsed else None
-        return old.definitions if old else ()
+        return old or Outline()
+
+    @property
+    def old_definitions(self) -> tuple[Definition, ...]:
+        return self.old_outline.definitions
 
     @cached_property
     def new_names(self) -> list[Token]:
@@ -114,6 +118,12 @@ class Edits:
     def old_code(self) -> str:
         """The files that the solution changes, as they were."""
         return "\n".join(edit.old_text for edit in self.code)
+
+    @cached_property
+    def old_strings(self) -> str:
+        """What those files could say before."""
+        parsed = (each.text for edit in self.code for each in edit.old_outline.strings)
+        return "\n".join((*parsed, *(edit.old_text for edit in self.code if not edit.parsed)))
 
     def at_start(self, text: str) -> bool:
         """Whether any file of the start commit holds it, as whole words."""

@@ -27,18 +27,22 @@ ADDS_CODE = rf"add(?!s? (?:\S+ ){{0,3}}(?:{_FEATURES})s?\b)"
 _MECHANISM = re.compile(
     r"(?i)\b(look-?(ahead|behind)|reg(ular )?ex(p|pression)?s?|loop|guard|branch|helper|early[- ]return|sentinel"
     r"|(local|instance) variable|try/(except|catch|finally)|else clause|condition(al)?|recursi(on|ve(ly)?)|mutex"
-    r"|counter|stack(?! ?trace)|single[- ]pass|call site|lookup table|(\w+ )(check|rule|call))\b|\.\w{1,4}:\d+"
+    r"|counter|stack(?! ?trace)|single[- ]pass|call site|lookup table|closure|binary search"
+    r"|(return|if|switch) statement|the line|(fast|code|leaf) path|short-circuit\w*|hard-?cod\w+"
+    r"|(\w+ )(check|rule|call))\b|\.\w{1,4}:\d+"
 )
 _ANNOUNCES_THE_FIX = re.compile(
     r"(?i)\b(fix(e[sd])?|solved?|resolved?|avoid(ed)?|address(ed)?|achieved|done) "
     r"(this |it |that |these |them |both )?(up )?by \w+ing\b"
-    r"|\b(the|a|this|one) (\w+ )?(fix|solution|workaround) (is|was|would|might|could|adds|uses|moves|replaces)\b"
+    r"|\b(the|a|this|one) (\w+ )?(fix|solution|workaround) (is|was|would|might|could)\b"
+    r"|\b(the|this) fix (\w+ly )?\w+s (the|an?|it|each|every|`)"
     r"|^((suggested|proposed|possible) fix|solution): |^to fix (this|it)\b"
 )
 _PREFIX = r"(?:\[[^]]*\] )*(?:[\w()/!,. `-]{1,40}: )?(?:(?:so|also|now|instead|just|simply|we|then|only),? )*"
 _ORDER = re.compile(
     rf"(?i)^{_PREFIX}(?:{ADDS_CODE}|remove|drop|skip|{EDIT_VERBS})\b(?! (?:of|is|are|was|were)\b)"
 )
+_NAMES_A_GOAL = re.compile(rf"(?i){_PREFIX}(?:fix|improve|prevent|avoid|speed up) .*(?<!ed)")
 _MEANS = re.compile(r"(?i),? (?:by (?:\w+ly )?(?:not )?\w+ing|via|using|with an?|through an?) ")
 
 
@@ -76,7 +80,8 @@ class Leaks:
         """Cuts `by doing Y` from `Fix X by doing Y`, where Y is about the code."""
         for found in islice(_MEANS.finditer(sentence), 5):
             head, means = sentence[: found.start()], sentence[found.start() :]
-            is_edit = re.match(rf"(?i),? by (\w+ly )?(not )?(add|remov|skip|{_stems()})\w?ing\b", means)
+            verbs = r"\w+" if _NAMES_A_GOAL.fullmatch(head) else f"add|remov|skip|{_stems()}"
+            is_edit = re.match(rf"(?i),? by (\w+ly )?(not )?({verbs})\w?ing\b", means)
             is_whole = (
                 head.count("`") % 2 == 0 and head.count("(") == head.count(")") and len(head.split()) > 3
             )
@@ -93,10 +98,18 @@ class Leaks:
         mechanisms = (found[0] for found in _MECHANISM.finditer(_QUOTE.sub("", sentence)))
         if any(word.lower() not in self._tested_words for word in mechanisms):
             return True
+        if not self._untested_constants.isdisjoint(WORD.findall(sentence)):
+            return True
         named = self._untested_names.intersection(_names_in(sentence))
         # A public name that is also a plain word, such as a command's, is how users speak.
         public = named & self._public_names
         return bool(named - public or (not private_only and any(map(_LOOKS_LIKE_A_NAME.match, public))))
+
+    def holds_replaced_code(self, block: str) -> bool:
+        """Whether it quotes a line that the solution removes, which shows where the fault is."""
+        quoted = [key for line in block.split("\n") if len(key := squeezed(line)) >= _TELLING_LINE]
+        old, new = squeezed(self._edits.old_code), squeezed("".join(edit.text for edit in self._edits.code))
+        return any(old.count(key) > new.count(key) for key in quoted)
 
     def tested_names(self, sentence: str) -> list[str]:
         return [name for name in _names_in(sentence) if name in self._edits.tests_words]
@@ -171,6 +184,14 @@ class Leaks:
         used = {name.text for edit in self._edits.code for name in edit.new_names}
         defined = {each.name for edit in self._edits.code for each in edit.outline.definitions}
         return (used | defined) - self._public_names
+
+    @cached_property
+    def _untested_constants(self) -> set[str]:
+        """Capitals mark them as code, even where they are a plain word and not quoted."""
+        old = (each for edit in self._edits.code for each in edit.old_definitions if each.kind == "value")
+        return {
+            each.name for each in old if each.name.isupper() and len(each.name) > 3
+        } - self._edits.tests_words
 
     @cached_property
     def _untested_names(self) -> set[str]:

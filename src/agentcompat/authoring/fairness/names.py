@@ -79,9 +79,8 @@ def _of_definitions(
         called = definition.owners[-1] if definition.name in _CONSTRUCTORS and owner else definition.name
         if old := earlier.get(definition.qualified_name):
             if definition.signature not in signatures:
-                yield from _changed(
-                    edit.path, old, definition, {key: used[key] for key in keys}, used.get(called)
-                )
+                by_key, widest = {key: used[key] for key in keys}, _most_arguments(edits, called)
+                yield from _changed(edit.path, old, definition, by_key, used.get(called), widest)
         elif called in used and not _is_out_of_sight(definition, owner, now, used):
             # Such as one that the visible tests call already. A name that only moved has to be found again.
             if _is_distinctive(called) and called not in defined and edits.at_start(called):
@@ -115,8 +114,14 @@ def _is_out_of_sight(
     return member.name not in _CONSTRUCTORS and any(f"{base}.{member.name}" in now for base in bases)
 
 
+def _most_arguments(edits: Edits, name: str) -> int | None:
+    """The most that a new test passes by position. None where no call of it is seen, as when it is mocked."""
+    calls = (each for edit in edits.tests for each in edit.outline.calls if edit.is_new(each.span))
+    return max((each.positional for each in calls if each.name == name), default=None)
+
+
 def _changed(
-    path: str, old: Definition, new: Definition, keys: Uses, call: tuple[str, int] | None
+    path: str, old: Definition, new: Definition, keys: Uses, call: tuple[str, int] | None, widest: int | None
 ) -> Iterator[Demand]:
     if new.kind != "function":
         return
@@ -124,14 +129,24 @@ def _changed(
     # A new parameter may also reach this function through another's options.
     by_name = tuple(name for name in added if name in keys and (call or new.public))
     grew = len(new.parameters) > len(old.parameters)
+    by_place = [name for name in new.parameters[: widest or 0] if name in added] if call and grew else []
     if call and not new.public and _shape(old) != _shape(new):
         essentials = (new.name, *added) if grew else (new.signature,)
-    elif by_name or (call and grew):
+    elif by_place:
+        essentials = (*(name for name in by_name if name not in by_place), *by_place)
+    elif by_name or (call and grew and widest is None):
         essentials = by_name or tuple(added)
     else:
         return
     place = call or keys[by_name[0]]
-    yield Demand(kind="signature", text=new.signature, essentials=essentials, path=path, asked_at=place)
+    yield Demand(
+        kind="signature",
+        text=new.signature,
+        essentials=essentials,
+        path=path,
+        asked_at=place,
+        is_positional=bool(by_place),
+    )
 
 
 def _shape(function: Definition) -> object:
@@ -145,7 +160,10 @@ def _of_other_words(edits: Edits, used: Uses, keys: set[str]) -> Iterator[Demand
     """Option keys, mocked library calls, and any name in a language that has no parser here."""
     seen = set()
     for edit in edits.code:
-        for name in (each.text for each in edit.new_names):
+        local = {each.text for each in edit.outline.variables}
+        for name in (
+            each.text for each in edit.new_names if each.text not in local or _is_member(edit, each)
+        ):
             is_open = name in keys if edit.parsed else language(edit.path) and _is_declared(edit, name)
             if is_open and name in used and name not in seen and len(name) > 2 and not edits.at_start(name):
                 seen.add(name)

@@ -34,6 +34,17 @@ class NewTest:
         expected = [each for each in strings if any(part.holds(each.span) for part in checks)] or strings[1:]
         return any(each.text.strip().count("\n") >= 2 for each in expected)
 
+    @property
+    def labels(self) -> list[str]:
+        """What its new assertions say that they check."""
+        own = (each for each in self.edit.outline.labels if self.span.holds(each.span))
+        return [
+            each.text
+            for each in own
+            if each.text not in self.edit.old_text
+            and not any(other.holds(each.span) for other in self.others)
+        ]
+
     def excerpt(self, shown: Collection[Span]) -> str:
         """Without its other cases, and without comments, which often explain the fix."""
         content, outline = self.edit.after, self.edit.outline

@@ -11,7 +11,7 @@ from agentcompat.authoring.mining.examples import NewTest, examples, failing_tes
 from agentcompat.authoring.mining.statement import Editor, Sources, telling_words
 from agentcompat.common.text import inert
 
-MOST_MESSAGES, MOST_TITLES, MOST_OUTPUT, MOST_DOC = 12, 8, 1500, 800
+MOST_MESSAGES, MOST_TITLES, MOST_OUTPUT, MOST_DOC = 12, 12, 1500, 800
 _FULL_ACCOUNT = 40  # telling words; a text with fewer is thin
 _NAMES_ONLY_THE_PLACE = re.compile(
     r"(?i)(\[\w+\] |\S+: )*+(fix|improve|update|correct|refactor|rework|tweak|adjust|handle|better|change)"
@@ -40,7 +40,11 @@ def write_prompt(fairness: Fairness, sources: Sources, sha: str, fail_before: Ma
         # A title can stand in for an example, so the tests that have none go first.
         shown = examples(sorted(tests, key=titles.__contains__), fail_before)
         shown = {test: code for test, code in shown.items() if not fairness.leaks.in_code(code)}
-    told = list(dict.fromkeys(title for test, title in titles.items() if test not in shown))[:MOST_TITLES]
+    hidden = [title for test, title in titles.items() if test not in shown]
+    # An odd case often has no test of its own, only an assertion that says what it is.
+    in_examples = "".join(shown.values())
+    hidden += [editor.title(label) for test in tests for label in test.labels if label not in in_examples]
+    told = list(dict.fromkeys(filter(None, hidden)))[:MOST_TITLES]
     listed = [
         title for title in told if len(telling_words(title) - telling_words(said.replace("_", " "))) > 1
     ]
@@ -63,7 +67,11 @@ def write_prompt(fairness: Fairness, sources: Sources, sha: str, fail_before: Ma
 
 def with_demands(text: str, fairness: Fairness, editor: Editor) -> str:
     """Adds what the hidden tests take for granted."""
-    wanted = [each for each in fairness.demands if each.is_entry_point or not each.is_given_by(text)]
+    wanted = [
+        each
+        for each in fairness.demands
+        if each.is_entry_point or each.is_positional or not each.is_given_by(text)
+    ]
     parts = [text.strip()]
     if names := [each for each in wanted if each.kind in ("name", "signature")]:
         parts.append(

@@ -3,19 +3,28 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from agentcompat.authoring.fairness.edits import WORD
 from agentcompat.authoring.fairness.leaks import ADDS_CODE, EDIT_VERBS, Leaks
 from agentcompat.authoring.fairness.passages import Passage, passages, sentences
 from agentcompat.authoring.mining.references import without_boilerplate, without_references
+from agentcompat.authoring.mining.sentence_kinds import (
+    LABEL,
+    is_about_the_change,
+    is_an_order,
+    tells_an_outcome,
+    without_the_cause,
+)
+
+Source = Literal["report", "changelog", "message"]
 
 MOST_CHARACTERS = 6000
 _ENOUGH_WORDS = 12
 
-_LABEL = r"(?:\[[^]]*\]:? )*(?:[\w()/!,. `-]{1,40}: )?"
 _LEAD_IN = r"(?:(?:so|also|now|instead|just|simply|then|only|we|this(?: \w+)?|it),? )*"
 _EDITS = re.compile(
-    rf"(?i)^{_LABEL}{_LEAD_IN}(?:{EDIT_VERBS}|{ADDS_CODE}|remove|drop|skip|update|implement|simplify|tighten"
+    rf"(?i)^{LABEL}{_LEAD_IN}(?:{EDIT_VERBS}|{ADDS_CODE}|remove|drop|skip|update|implement|simplify|tighten"
     r"|nil out|explain|rework|migrate|trim|narrow|widen|restore|keep|make sure|have)"
     r"(?:e?s)?\b(?! (?:of|is|are|was|were)\b)"
 )
@@ -23,20 +32,23 @@ _HOUSEKEEPING = re.compile(
     r"(?i)\b(?:(?:add\w*|updat\w*|fix\w*|with|new|regression|unit|includ\w*) (?:\w+ ){0,2}tests?"
     r"|tests? (?:cases?|for|cover\w*|add\w*)|test_\w+|(?-i:Test[A-Z]\w+)|the assertion"
     r"|changelog|readme|docstrings?|review\w*|typos?|lint\w*)\b"
-    rf"|^{_LABEL}(?:document|docs?|tests?|ci|chore|style)\b"
+    rf"|^{LABEL}(?:document|docs?|tests?|ci|chore|style)\b"
 )
 _AND_TESTS = re.compile(
     r"(?i)(?:,? and|[,;]| \+) (?:add(?:ed|ing)? )?(?:an? |the )?(?:regression |unit )?tests?\b.*?(?=\.?$)"
 )
-_ORDERS_AN_EDIT = re.compile(rf"(?i)^{_LABEL}(?:{EDIT_VERBS})\b")
+_ORDERS_AN_EDIT = re.compile(rf"(?i)^{LABEL}(?:{EDIT_VERBS})\b")
 _SETS_AN_OPTION = re.compile(r"(?:Set|Pass|Use) `[^`]*`(?: to \S+)? to \w+")
 _SAYS_IT_TESTS = re.compile(r"(?i)^(?:test\w* )?(?:tests?|verif\w+|checks?|ensures?) that ")
 _ASKS_FOR_BEHAVIOUR = re.compile(
-    rf"(?i)^{_LABEL}(?:fix|add|support|allow|accept|reject|raise|throw|return|prevent|preserve|keep|recogni[sz]e|"
+    rf"(?i)^{LABEL}(?:fix|add|support|allow|accept|reject|raise|throw|return|prevent|preserve|keep|recogni[sz]e|"
     r"handle|make|do not|don't|stop|show|hide|deprecate)\b"
 )
 _HEADS_A_PROPOSAL = re.compile(r"(?i)\b(?:(?<!bug )fix|patch|(?:root )?cause|implementation)\W*$")
-_REFERS_BACK = re.compile(r"(This|That|These|Those|It|Both|They|Otherwise|Instead|So|Then)\b")
+_REFERS_BACK = re.compile(
+    r"(This|That|These|Those|It|Both|They|Otherwise|Instead|So|Then|that|which|and|but)\b"
+)
+_NAMES_AN_EFFECT = re.compile(r"\b(caus|result|led|mean|mak|made)")
 _FILLER = frozenset(
     """a add added adding adds address addressed adjust again all also an and another apply as at be
     better bug bugfix bugs by case cases change changed changes chore ci clean cleanup code comment
@@ -72,14 +84,14 @@ class Editor:
     def statement(self, sources: Sources) -> list[Passage]:
         """From the issues and the changelog; from the messages only as far as those say too little."""
         said = [each for issue in sources.issues for each in self.reported(issue)]
-        said += self._kept(sources.changelog, by_author=False)
+        said += self._kept(sources.changelog, "changelog")
         messages = [without_boilerplate(text[: 4 * MOST_CHARACTERS]).strip() for text in sources.messages]
         subjects = {text: self._subject(text, only_behaviour=bool(said)) for text in messages}
         own, subject = next((each for each in subjects.items() if each[1]), ("", ""))
         if _weight(said) < _ENOUGH_WORDS:
             for text in subjects:
                 body = text.partition("\n")[2] if text == own else text
-                said += self._kept(passages(_without_later_commits(body)), by_author=True)
+                said += self._kept(passages(_without_later_commits(body)), "message")
         if _ORDERS_AN_EDIT.match(subject) and _weight(said) >= _ENOUGH_WORDS:
             names = self._leaks.tested_names(subject)
             subject = f"This concerns {', '.join(f'`{name}`' for name in names)}." if names else ""
@@ -88,7 +100,7 @@ class Editor:
 
     def reported(self, text: str) -> list[Passage]:
         """An issue's text, or a doc comment's."""
-        return list(self._kept(passages(without_boilerplate(text[: 4 * MOST_CHARACTERS])), by_author=False))
+        return list(self._kept(passages(without_boilerplate(text[: 4 * MOST_CHARACTERS])), "report"))
 
     def headline(self, messages: Sequence[str]) -> str:
         """The first subject, whatever it says."""
@@ -116,42 +128,66 @@ class Editor:
         sentence = self._leaks.without_the_means(_AND_TESTS.sub("", without_references(sentence, self._sha)))
         return "" if self._leaks.in_sentence(sentence) else sentence
 
-    def _kept(self, given: Sequence[Passage], *, by_author: bool) -> Iterator[Passage]:
-        """`by_author`: it was written of the change, so most of it tells how the change was made."""
+    def _kept(self, given: Sequence[Passage], source: Source) -> Iterator[Passage]:
         is_introduced, follows_a_gap = True, False
         for passage in _without_proposals(given):
             if passage.kind == "heading":
                 is_introduced = True
             elif passage.kind == "code":
-                if is_introduced and not (self._leaks.in_code(passage.text) or self._sha[:7] in passage.text):
+                shows_the_place = source == "message" and self._leaks.holds_replaced_code(passage.text)
+                is_leak = (
+                    shows_the_place or self._leaks.in_code(passage.text) or self._sha[:7] in passage.text
+                )
+                if is_introduced and not is_leak:
                     yield passage
             else:
-                text = " ".join(self._kept_sentences(passage.text, by_author, follows_a_gap))
-                follows_a_gap = by_author and not text.endswith(passage.text[-20:])
+                text = " ".join(self._kept_sentences(passage.text, source, follows_a_gap))
+                follows_a_gap = source == "message" and not text.endswith(passage.text[-20:])
                 is_introduced = text.endswith(":") or not passage.text.endswith(":")
                 if telling_words(text) or (WORD.search(text) and text.endswith(":")):
                     yield Passage(passage.kind, text.replace("::", ":") if text.endswith("::") else text)
 
-    def _kept_sentences(self, prose: str, by_author: bool, follows_a_gap: bool) -> Iterator[str]:
-        for sentence in sentences(prose):
-            if (
-                by_author
-                and not _SETS_AN_OPTION.match(sentence)
-                and any(map(_EDITS.match, re.split(r"; | -- | \u2014 ", sentence)))
-            ):
+    def _kept_sentences(self, prose: str, source: Source, follows_a_gap: bool) -> Iterator[str]:
+        for number, sentence in enumerate(sentences(prose)):
+            if source == "message" and _turns_to_the_edit(sentence):
                 return  # what follows explains the edit
-            kept = self._cleaned(sentence)
-            if by_author and (_HOUSEKEEPING.search(kept) or self._leaks.is_about_internals(kept)):
+            # A changelog's entry opens with what changed for users, and may go on to say why.
+            may_explain = source == "message" or (source == "changelog" and number > 0)
+            kept = self._cleaned(without_the_cause(sentence) if may_explain else sentence)
+            if source == "message" and not self._is_about_behaviour(kept):
                 kept = ""
+            if source == "changelog" and _ORDERS_AN_EDIT.match(kept) and not tells_an_outcome(kept):
+                kept = "" if self._leaks.is_about_internals(kept) else kept
             if (
                 follows_a_gap
                 and _REFERS_BACK.match(kept)
-                and not re.search(r"\b(caus|result|led|mean|mak|made)", kept)
+                and not (kept[0].isupper() and _NAMES_AN_EFFECT.search(kept))
             ):
                 kept = ""
             follows_a_gap = not kept
             if kept:
                 yield kept
+
+    def _is_about_behaviour(self, sentence: str) -> bool:
+        """Most of a message tells how the change was made, so a sentence has to show that it does not."""
+        is_wanted = (
+            tells_an_outcome(sentence)
+            or sentence.endswith(":")
+            or _ASKS_FOR_BEHAVIOUR.match(sentence)
+            or _SETS_AN_OPTION.match(sentence)
+        )
+        return bool(is_wanted) and not (
+            _HOUSEKEEPING.search(sentence) or self._leaks.is_about_internals(sentence)
+        )
+
+
+def _turns_to_the_edit(sentence: str) -> bool:
+    if _SETS_AN_OPTION.match(sentence):
+        return False
+    return is_about_the_change(sentence) or any(
+        _EDITS.match(clause) or (is_an_order(clause) and not _ASKS_FOR_BEHAVIOUR.match(clause))
+        for clause in re.split(r"; | -- | \u2014 ", sentence)
+    )
 
 
 def _weight(said: Iterable[Passage]) -> int:

@@ -52,6 +52,11 @@ _QUERY = f"""
   arguments: (arguments (array (_) @row)))
 ((expression_statement) @assertion
   (#match? @assertion "^(await )?(expect|assert|(s[0-9]?)*t(?!.(?:test|end|plan|teardown|comment))[^a-zA-Z0-9_(])"))
+(call_expression function: (_) @_asserts arguments: (arguments (_) (_) . (string) @label .)
+  (#match? @_asserts "^(assert|(s[0-9]?)*t)[^a-zA-Z0-9_]"))
+(call_expression function: (_) @_asserts arguments: (arguments . (_) . (string) @label .)
+  (#match? @_asserts "^(assert|(assert|(s[0-9]?)*t)[.](ok|notOk|doesNotThrow))$"))
+(call_expression function: [(identifier) @callee (member_expression property: (_) @callee)] arguments: (arguments))
 
 (binary_expression operator: _ @operator)
 (augmented_assignment_expression operator: _ @operator)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from copy import copy
 from itertools import accumulate, pairwise
 
-from agentcompat.ecosystems.outline import Definition, Outline, Site, SiteKind, Span, Token
+from agentcompat.ecosystems.outline import Call, Definition, Outline, Site, SiteKind, Span, Token
 from agentcompat.ecosystems.python.source import Function, is_assertion, parse
 
 _Placed = ast.expr | ast.stmt | ast.keyword | ast.alias | ast.arg
@@ -34,6 +34,7 @@ def outline(path: str, content: bytes) -> Outline | None:
         assertions=tuple(
             sorted(reader.span(node) for node in nodes if isinstance(node, ast.stmt) and _asserts(node))
         ),
+        calls=tuple(sorted(reader.calls(nodes), key=lambda call: call.span)),
         names=tuple(sorted(reader.names(nodes), key=lambda name: name.span)),
         strings=tuple(sorted(reader.strings(nodes), key=lambda string: string.span)),
         sites=tuple(
@@ -150,6 +151,12 @@ class _Reader:
                 yield from (Token(part, self.span(node)) for part in node.name.split("."))
             elif isinstance(node, ast.ImportFrom) and node.module:
                 yield from (Token(part, self.span(node)) for part in node.module.split("."))
+
+    def calls(self, nodes: list[ast.AST]) -> Iterator[Call]:
+        for node in nodes:
+            if isinstance(node, ast.Call) and isinstance(called := node.func, ast.Name | ast.Attribute):
+                name = called.id if isinstance(called, ast.Name) else called.attr
+                yield Call(name, len(node.args), self.span(node))
 
     def variables(self, nodes: list[ast.AST]) -> Iterator[Token]:
         stored = (node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
