@@ -116,7 +116,7 @@ def test_the_commands_of_a_page_run_in_order(page, project, cli):
             done = cli(*(IN_PLACE_OF.get(word, word) for word in words), cwd=folder)
             assert done.status in (0, 1), f"{shlex.join(words)}\n{done.text}"
         else:
-            program = typer.main.get_command(main._application("agentcompat", "", words[:1]))
+            program = typer.main.get_command(main.build_application("agentcompat", "", words[:1]))
             assert program.commands[words[0]].make_context(words[0], words[1:]).params
 
 

@@ -99,7 +99,7 @@ def test_a_bare_machine_is_told_what_to_install(cli, tmp_path, monkeypatch):
     assert "too old" in line(done, "fail  git")
     assert "AGENTCOMPAT_CACHE_DIR" in line(done, "fail  cache")
     assert "bubblewrap" in line(done, "fail  sandbox")
-    assert (done.status, done.out.splitlines()[-1]) == (2, "4 problems to cure.")
+    assert (done.status, done.out.splitlines()[-1]) == (2, "4 problems to fix.")
 
 
 @pytest.mark.parametrize("name", ["claude", "codex", "copilot", "gemini", "kiro-cli"])

@@ -22,15 +22,20 @@ COLLECT_AFTER_OBJECTS = 250_000
 
 
 def agentcompat(arguments: Sequence[str] | None = None) -> int:
-    names = [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
     about = "CI for coding agents: run them on your repository and judge each patch by a contract."
-    return _run("agentcompat", f"{about}\n\nExample: agentcompat demo", names, arguments, error_status=2)
+    return _run(
+        "agentcompat", f"{about}\n\nExample: agentcompat demo", command_names(), arguments, error_status=2
+    )
 
 
 def agenteval(arguments: Sequence[str] | None = None) -> int:
     about = "Build reproducible git histories with planted bugs."
     example = "Example: agenteval seed scenario.yaml --dry-run"
     return min(1, _run("agenteval", f"{about}\n\n{example}", SCENARIO_COMMANDS, arguments, error_status=1))
+
+
+def command_names() -> list[str]:
+    return [module.name.rstrip("_") for module in pkgutil.iter_modules(commands.__path__)]
 
 
 def _run(
@@ -45,7 +50,7 @@ def _run(
     # Import only the command that was asked for, to start faster.
     asked = [name for name in names if name in arguments[:1]]
     try:
-        _application(program, about, asked or names)(arguments, prog_name=program)
+        build_application(program, about, asked or names)(arguments, prog_name=program)
     except SystemExit as ending:
         return int(ending.code or 0)
     except BrokenPipeError:
@@ -71,7 +76,7 @@ def _prepare_process() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every package's metadata
 
 
-def _application(program: str, about: str, names: Iterable[str]) -> typer.Typer:
+def build_application(program: str, about: str, names: Iterable[str]) -> typer.Typer:
     application = typer.Typer(
         help=about,
         no_args_is_help=True,

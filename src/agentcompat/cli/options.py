@@ -15,13 +15,38 @@ class SandboxChoice(StrEnum):
 
 
 ContractOption = Annotated[
-    Path | None, typer.Option("--contract", help="The contract.", show_default="agent-contract.yaml")
+    Path | None,
+    typer.Option(
+        "--contract",
+        metavar="FILE",
+        help="The contract. Runs are stored beside it.",
+        show_default="agent-contract.yaml",
+    ),
 ]
 RepoOption = Annotated[
-    str | None, typer.Option("--repo", help="A folder, git URL or scenario file, in place of the contract's.")
+    str | None,
+    typer.Option(
+        "--repo", metavar="REPO", help="A folder, git URL or scenario file, in place of the contract's."
+    ),
 ]
-SandboxOption = Annotated[SandboxChoice, typer.Option("--sandbox", help="What confines agents and tests.")]
-JobsOption = Annotated[int | None, typer.Option("--jobs", min=1, help="How many to run at once.")]
+SandboxOption = Annotated[
+    SandboxChoice,
+    typer.Option(
+        "--sandbox",
+        metavar="KIND",
+        help="What confines agents and tests: auto, bubblewrap, container or none.",
+    ),
+]
+JobsOption = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        metavar="N",
+        min=1,
+        help="How many at once.",
+        show_default="4; for mine and audit, one a core up to 8",
+    ),
+]
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]

@@ -46,25 +46,39 @@ Host = Annotated[Filled, AfterValidator(_host)]
 
 
 class AgentSettings(Model):
-    use: Annotated[str, AfterValidator(_adapter)] | None = Field(None, description="The agent CLI, or acp.")
-    command: tuple[str, ...] = Field((), description="Any program. The prompt arrives on standard input.")
-    model: Filled | None = None
-    base_url: HttpUrl | None = Field(None, description="A model gateway.")
-    program: Filled | None = Field(None, description="The CLI's path. Default: found on PATH.")
+    use: Annotated[str, AfterValidator(_adapter)] | None = Field(
+        None, description="A built-in agent, a plug-in, or `acp`."
+    )
+    command: tuple[str, ...] = Field((), description="Any other program, as a list of arguments.")
+    model: Filled | None = Field(None, description="Default: the CLI's own. OpenCode takes `provider/model`.")
+    base_url: HttpUrl | None = Field(
+        None,
+        description="A gateway or local model, in place of the provider. OpenCode and Copilot then need a `model`.",
+    )
+    program: Filled | None = Field(
+        None, description="The CLI's path, for comparing versions. Default: found on `PATH`."
+    )
     args: tuple[str, ...] = Field((), description="Added to the program's arguments.")
     instructions: Filled | None = Field(
-        None, description="Take instructions, skills and MCP settings from this git ref."
+        None,
+        description="Use this git ref's instruction files, skills and MCP settings, with the documents they link to.",
     )
-    files: dict[WorkspacePath, Filled] = Field({}, description="Put in the workspace first: path, source.")
-    skills: Several[Filled] = Field((), description="Skills to install: each a folder with a SKILL.md.")
-    mcp_servers: McpServers = Field({}, description="By name: a command, a URL, or an entry as in .mcp.json.")
+    files: dict[WorkspacePath, Filled] = Field(
+        {}, description="Files to put in the workspace, as `workspace path: source`."
+    )
+    skills: Several[Filled] = Field(
+        (), description="Skills to install: folders with a `SKILL.md`, or folders of such."
+    )
+    mcp_servers: McpServers = Field(
+        {}, description="By name: a command, a URL, or an entry as in `.mcp.json`."
+    )
     without: Several[Filled] = Field(
         (),
-        description="Take away `instructions`, `skills`, `mcp_servers`, or one file, skill or server by name.",
+        description="Remove `instructions`, `skills`, `mcp_servers`, one file, `skill:NAME` or `mcp:NAME`.",
     )
-    env: dict[Variable, str] = {}
+    env: dict[Variable, str] = Field({}, description="Variables to set.")
     pass_env: Several[Variable] = Field((), description="Host variables to let in. Secrets are masked.")
-    allow_hosts: Several[Host] = Field((), description="Extra hosts.")
+    allow_hosts: Several[Host] = Field((), description="More hosts that it may reach.")
     mounts: Several[Filled] = Field((), description="Host paths to let in, read-only.")
     timeout: Seconds = Field(900, description="Seconds for one attempt.")
 

@@ -34,48 +34,63 @@ def _agent_by_name(written: object) -> object:
 
 
 class ProjectSettings(Model):
-    name: Filled
+    name: Filled = Field(description="Shown in reports.")
 
 
 class Baseline(Model):
-    agent: Name
+    agent: Name = Field(description="What candidates are compared with. `baseline: NAME` works too.")
 
 
 class Price(Model):
     """US dollars for a million tokens."""
 
-    input: Dollars
-    output: Dollars
-    cached_input: Dollars | None = Field(None, description="Default: the input price.")
-    cache_write: Dollars | None = Field(None, description="Default: the input price.")
+    input: Dollars = Field(description="For input tokens.")
+    output: Dollars = Field(description="For output tokens.")
+    cached_input: Dollars | None = Field(None, description="For cache reads. Default: `input`.")
+    cache_write: Dollars | None = Field(None, description="For cache writes. Default: `input`.")
 
 
 class ContractFile(Model):
-    version: Annotated[int, AfterValidator(_known_version)] = 1
+    version: Annotated[int, AfterValidator(_known_version)] = Field(1, description="The format's version.")
     project: ProjectSettings | None = None
-    repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
+    repo: Filled | None = Field(
+        None, description="A folder, git URL or scenario file. Default: the repository that holds this file."
+    )
     baseline: Annotated[Baseline, BeforeValidator(_agent_by_name)] | None = None
-    candidates: Several[Name] = ()
-    agents: dict[Name, AgentSettings] = Field({}, description="Named configurations.")
-    install: Installs = Field((), description="Projects to install, such as python or node.")
-    setup: Several[Filled] = Field((), description="Runs after `install`. Cached; has network.")
-    setup_pass_env: Several[Variable] = Field((), description="Host variables for setup.")
-    setup_allow_hosts: Several[Host] = Field((), description="Extra hosts for a patch's setup.")
+    candidates: Several[Name] = Field(
+        (), description="The agents to run: built-in ones, or names under `agents`."
+    )
+    agents: dict[Name, AgentSettings] = Field({}, description="Agents' settings, by name.")
+    install: Installs = Field((), description="Projects to install, such as `python` or `node`.")
+    setup: Several[Filled] = Field(
+        (), description="Shell lines to run after `install`, with network. The result is cached."
+    )
+    setup_pass_env: Several[Variable] = Field((), description="Host variables for `setup`.")
+    setup_allow_hosts: Several[Host] = Field(
+        (), description="More hosts that `setup` may reach when it runs again for a patch."
+    )
     services: tuple[Service, ...] = Field((), description="Started beside the agent and each test run.")
-    image: Filled | None = Field(None, description="The image for --sandbox container.")
+    image: Filled | None = Field(None, description="The image for `--sandbox container`.")
     limits: Limits | None = None
-    verification: Verification = Field(default_factory=Verification)
+    verification: Verification = Field(
+        default_factory=Verification, description="The commands that judge a patch."
+    )
     show_rules: bool = Field(False, description="Append the visible rules to every prompt.")
     editable_tests: Several[Glob] = Field((), description="Existing tests that a patch may change.")
     trials: int = Field(1, ge=1, le=100_000, description="Attempts by each agent at each task.")
-    gate: Literal["all", "regression"] = "all"
+    gate: Literal["all", "regression"] = Field(
+        "all",
+        description="`all`: every candidate's trial must pass. `regression`: none may be worse than the baseline.",
+    )
     max_increase: MaxIncrease = Field(
         default_factory=MaxIncrease,
-        description="Over the baseline, such as cost_usd: 20%. For the regression gate.",
+        description="How far above the baseline a candidate may be, under the regression gate.",
     )
     prices: dict[Filled, Price] = Field({}, description="By model, in US dollars for a million tokens.")
-    rules: Rules = Field(default_factory=Rules)
-    tasks: Several[Filled] = Field((), description="Task files, scenario files, globs or builtin: names.")
+    rules: Rules = Field(default_factory=Rules, description="What any patch must satisfy.")
+    tasks: Several[Filled] = Field(
+        (), description="Task files, scenario files, globs, folders of `*/task.yaml`, or `builtin:NAME`."
+    )
     watch: Several[WatchOrName] = Field((), description="More repositories for `webhook` to judge.")
 
     @field_validator("max_increase")

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import BeforeValidator, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from agentcompat.config.model import Model
 
@@ -23,11 +23,11 @@ Increase = Annotated[
 
 
 class MaxIncrease(Model):
-    cost_usd: Increase | None = None
-    seconds: Increase | None = None
-    output_tokens: Increase | None = None
-    tool_calls: Increase | None = None
-    changed_lines: Increase | None = None
+    cost_usd: Increase | None = Field(None, description="In cost, such as `20%`.")
+    seconds: Increase | None = Field(None, description="In the agent's time.")
+    output_tokens: Increase | None = Field(None, description="In tokens written.")
+    tool_calls: Increase | None = Field(None, description="In tool calls.")
+    changed_lines: Increase | None = Field(None, description="In the patch's size.")
 
     def by_metric(self) -> dict[str, float]:
         return self.model_dump(exclude_none=True)

@@ -20,16 +20,22 @@ def _inside(folder: str) -> str:
 class Install(Model):
     """A project to install. The commands are worked out from the files of each commit."""
 
-    language: Literal["python", "node", "go", "rust"]
-    folder: Annotated[str, AfterValidator(_inside)] = Field("", description="Default: the repository's root.")
-    version: Filled | None = Field(None, description="Of the toolchain. Default: what the commit asks for.")
-    groups: Several[Filled] = Field(
-        (), description="Groups, extras or requirements files. Default: the tests'."
+    language: Literal["python", "node", "go", "rust"] = Field(
+        description="`python`, `node`, `go` or `rust`. The word alone is an entry too."
     )
-    packages: Several[Filled] = Field((), description="More packages that the tests need.")
-    date: datetime.date | None = Field(None, description="No package is newer. Default: an old commit's own.")
+    folder: Annotated[str, AfterValidator(_inside)] = Field("", description="Default: the repository's root.")
+    version: Filled | None = Field(
+        None, description="The toolchain's version. Default: what the commit asks for."
+    )
+    groups: Several[Filled] = Field(
+        (), description="Python's dependency groups, extras or requirements files. Default: those for tests."
+    )
+    packages: Several[Filled] = Field((), description="More Python requirements, or npm programs.")
+    date: datetime.date | None = Field(
+        None, description="No Python or npm package is newer. Default: an old commit's own date."
+    )
     pins: Several[Filled] = Field(
-        (), description="The versions that worked, as `mine` and `import` note them."
+        (), description="Versions of Python packages, as `mine` and `import` record them."
     )
 
 

@@ -22,10 +22,10 @@ class McpServer(Model):
 
     command: Annotated[tuple[Filled, ...], BeforeValidator(_words)] = Field((), description="A local server.")
     args: tuple[str, ...] = Field((), description="Added to `command`.")
-    env: dict[Variable, str] = {}
+    env: dict[Variable, str] = Field({}, description="Variables for `command`.")
     url: HttpUrl | None = Field(None, description="A server that speaks streamable HTTP.")
-    headers: dict[Filled, str] = {}
-    type: Literal["stdio", "http"] | None = Field(None, description="Not needed: `command` or `url` says it.")
+    headers: dict[Filled, str] = Field({}, description="Sent to `url`.")
+    type: Literal["stdio", "http"] | None = Field(None, description="Accepted, and not needed.")
 
     @model_validator(mode="after")
     def _local_or_remote(self) -> Self:

@@ -43,12 +43,14 @@ Pattern = Annotated[Filled, AfterValidator(_regular_expression)]
 class FileAssertion(Model):
     """About one file of the patched tree. All that is given must hold."""
 
-    path: WorkspacePath
+    path: WorkspacePath = Field(description="From the repository's root.")
     exists: bool | None = Field(None, description="Default: true, unless only `changed` is given.")
     changed: bool | None = Field(None, description="Whether the patch touches it.")
-    contains: Several[Filled] = Field((), description="Text that it must hold.")
+    contains: Several[Filled] = Field((), description="Text that it must hold. A BOM and CRLF are ignored.")
     lacks: Several[Filled] = Field((), description="Text that it must not hold.")
-    matches: Several[Pattern] = Field((), description="Regular expressions that must be found in it.")
+    matches: Several[Pattern] = Field(
+        (), description="Regular expressions to find; `^` and `$` match at each line."
+    )
 
     @property
     def reads_content(self) -> bool:
@@ -79,8 +81,8 @@ class ToolCallPattern(Model):
     """One of the agent's tool calls. All that is given must hold for the same call."""
 
     skill: Filled | None = Field(None, description="It loads this skill.")
-    mcp: Filled | None = Field(None, description="It calls this MCP server, or this server/tool.")
-    subagent: Filled | None = Field(None, description="It starts this subagent, or with '*' any.")
+    mcp: Filled | None = Field(None, description="It calls this MCP server, or this `server/tool`.")
+    subagent: Filled | None = Field(None, description='It starts this subagent, or with `"*"` any.')
     command: Filled | None = Field(None, description="It runs this program, with at least these arguments.")
     tool: Filled | None = Field(None, description="The tool's name in the transcript. CLIs differ in these.")
     matches: Pattern | None = Field(None, description="A regular expression that is found in its arguments.")
@@ -96,16 +98,26 @@ class ToolCallPattern(Model):
 
 
 class Criterion(Model):
-    id: Filled
-    description: str = ""
-    weight: float = Field(1, ge=0, le=1e9, allow_inf_nan=False)
+    id: Filled = Field(description="Its name in reports.")
+    description: str = Field("", description="Shown in reports.")
+    weight: float = Field(1, ge=0, le=1e9, allow_inf_nan=False, description="Its share of the score.")
     required: bool = Field(False, description="The rubric fails without it, whatever the score.")
-    check: JudgeCheck | None = Field(None, description="One of the judge's checks must pass.")
-    command: Filled | None = Field(None, description="A shell line must succeed in the patched tree.")
-    file: FileAssertion | None = None
-    diagnosis: Diagnosis | None = None
-    tool_call: ToolCallPattern | None = Field(None, description="The agent must make such a call.")
-    no_tool_call: ToolCallPattern | None = Field(None, description="The agent must make no such call.")
+    check: JudgeCheck | None = Field(
+        None, description="This check of the judge, such as `acceptance`, must have run and passed."
+    )
+    command: Filled | None = Field(
+        None, description="This shell line must succeed in the patched tree, with the hidden tests."
+    )
+    file: FileAssertion | None = Field(None, description="All that is given must hold for one file.")
+    diagnosis: Diagnosis | None = Field(
+        None, description="The final message must name the guilty commit or a guilty file."
+    )
+    tool_call: ToolCallPattern | None = Field(
+        None, description="The agent must make a call that matches all that is given."
+    )
+    no_tool_call: ToolCallPattern | None = Field(
+        None, description="The agent must make no such call. Its keys are the same."
+    )
 
     @property
     def reads_transcript(self) -> bool:
@@ -136,8 +148,14 @@ def _distinct_and_weighted(criteria: tuple[Criterion, ...]) -> tuple[Criterion, 
 
 
 class Rubric(Model):
-    description: str = ""
+    description: str = Field("", description="Free text.")
     pass_mark: Annotated[float, BeforeValidator(_percent_as_share)] = Field(
-        1, ge=0, le=1, allow_inf_nan=False, description="The least share of the weight, as 0.7 or 70%."
+        1,
+        ge=0,
+        le=1,
+        allow_inf_nan=False,
+        description="The share of the weight that must pass, as `0.7` or `70%`.",
     )
-    criteria: Annotated[tuple[Criterion, ...], AfterValidator(_distinct_and_weighted)]
+    criteria: Annotated[tuple[Criterion, ...], AfterValidator(_distinct_and_weighted)] = Field(
+        description="Each has one of `check`, `command`, `file`, `diagnosis`, `tool_call` and `no_tool_call`."
+    )

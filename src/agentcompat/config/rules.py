@@ -23,7 +23,9 @@ PackageName = Annotated[Filled, AfterValidator(_package_name)]
 class ChangedFiles(Model):
     max: NonNegativeInt | None = Field(None, description="The most files that a patch may change.")
     include_ignored: bool = Field(False, description="Count changed files that git ignores.")
-    exclude: Several[Glob] = Field((), description="Paths that do not count towards the maximum.")
+    exclude: Several[Glob] = Field(
+        (), description="Globs that do not count. If the contract has a limit, a task can only narrow them."
+    )
 
     def excludes(self, path: str) -> bool:
         return matches(path, self.exclude)
@@ -39,32 +41,44 @@ class _NarrowedChangedFiles(ChangedFiles):
 
 
 class DependencyDrift(Model):
-    additions_forbidden: bool = False
-    removals_forbidden: bool = False
-    versions_must_not_change: bool = False
-    sources_must_not_change: bool = False
-    lockfiles_must_not_change: bool = False
-    lockfiles_must_be_updated_for_dependency_changes: bool = False
-    lockfiles: Several[Glob] = Field((), description="Empty: those found beside the manifests.")
+    additions_forbidden: bool = Field(False, description="Fail on an `added` dependency.")
+    removals_forbidden: bool = Field(False, description="Fail on a `removed` one.")
+    versions_must_not_change: bool = Field(False, description="Fail on a `version` change.")
+    sources_must_not_change: bool = Field(False, description="Fail on a `source` change.")
+    lockfiles_must_not_change: bool = Field(
+        False, description="Fail if a lockfile is edited, created or deleted."
+    )
+    lockfiles_must_be_updated_for_dependency_changes: bool = Field(
+        False, description="Fail if a lockfile does not follow its manifest."
+    )
+    lockfiles: Several[Glob] = Field(
+        (), description="Globs for those two rules. Default: the lockfiles beside the manifests."
+    )
 
 
 class DependencyManifest(Model):
-    path: WorkspacePath
-    role: Literal["requirement", "constraint"] = "requirement"
+    path: WorkspacePath = Field(description="From the repository's root.")
+    role: Literal["requirement", "constraint"] = Field(
+        "requirement", description="`requirement` or `constraint`."
+    )
 
 
 class Rules(Model):
-    tests_must_pass: bool | None = Field(None, description="Configured tests block unless this is false.")
-    build_must_pass: bool | None = Field(None, description="A configured build blocks unless this is false.")
-    forbidden_paths: Several[Glob] = Field((), description="Paths that a patch may not touch.")
-    required_paths: Several[Glob] = Field((), description="Each must match a changed, unignored path.")
+    tests_must_pass: bool | None = Field(
+        None, description="`false` shows a failure without blocking. `true` needs a command."
+    )
+    build_must_pass: bool | None = Field(None, description="The same, for the build.")
+    forbidden_paths: Several[Glob] = Field(
+        (), description="Globs that a patch may not touch. An agent's ignored files count too."
+    )
+    required_paths: Several[Glob] = Field((), description="Each glob must match a changed, unignored path.")
     changed_files: ChangedFiles = Field(default_factory=ChangedFiles)
-    max_changed_files: NonNegativeInt | None = Field(None, description="The same as changed_files.max.")
+    max_changed_files: NonNegativeInt | None = Field(None, description="The same as `changed_files.max`.")
     forbidden_dependencies: Several[PackageName] = Field(
-        (), description="Packages that a patch may not bring in."
+        (), description="Packages, or globs of them, that a patch may not bring in."
     )
     dependency_drift: DependencyDrift = Field(default_factory=DependencyDrift)
-    dependency_manifests: tuple[DependencyManifest, ...] = Field((), description="Extra pip files.")
+    dependency_manifests: tuple[DependencyManifest, ...] = Field((), description="More pip files to read.")
 
     @model_validator(mode="after")
     def _one_spelling(self) -> Self:

@@ -29,15 +29,15 @@ Mistake = tuple[Location, str]
 
 
 class ManifestEntry(Model):
-    path: TrackedPath
-    description: str = ""
+    path: TrackedPath = Field(description="Relative, with `/`.")
+    description: str = Field("", description="Free text.")
 
 
 class ScenarioEdit(Model):
-    path: TrackedPath
+    path: TrackedPath = Field(description="A path in the manifest.")
     content: str | None = Field(None, description="The file's whole content.")
-    delete: bool = False
-    executable: bool = False
+    delete: bool = Field(False, description="Remove the file.")
+    executable: bool = Field(False, description="Give it each time that the file is written.")
 
     @model_validator(mode="after")
     def _writes_or_deletes(self) -> Self:
@@ -59,9 +59,13 @@ class ScenarioEdit(Model):
 
 
 class ScenarioCommit(Model):
-    message: Annotated[Filled, AfterValidator(lambda message: message.rstrip("\n") + "\n")]
-    author_date: Annotated[datetime, BeforeValidator(commit_date)] = Field(description="No zone means UTC.")
-    files: tuple[ScenarioEdit, ...]
+    message: Annotated[Filled, AfterValidator(lambda message: message.rstrip("\n") + "\n")] = Field(
+        description="The commit message."
+    )
+    author_date: Annotated[datetime, BeforeValidator(commit_date)] = Field(
+        description="Year first, and later than the commit before. No zone means UTC."
+    )
+    files: tuple[ScenarioEdit, ...] = Field(description="What it changes. Other files carry over.")
 
     @property
     def subject(self) -> str:
@@ -69,13 +73,19 @@ class ScenarioCommit(Model):
 
 
 class Scenario(Model):
-    name: Annotated[str, AfterValidator(repository_name)]
+    name: Annotated[str, AfterValidator(repository_name)] = Field(
+        description="A valid GitHub repository name."
+    )
     description: str = Field("", description="Never shown to an agent.")
     seeded_bug: str = Field("", description="What goes wrong, and in which commit. Never shown to an agent.")
     rubric: Filled | None = Field(None, description="A rubric file.")
-    task: TaskSection | None = Field(None, description="Lets the scenario be listed as a task.")
-    files: tuple[ManifestEntry, ...] = Field(description="Every path that the repository may hold.")
-    commits: tuple[ScenarioCommit, ...]
+    task: TaskSection | None = Field(
+        None, description="A task's keys, which let the scenario be listed as a task."
+    )
+    files: tuple[ManifestEntry, ...] = Field(
+        description="The manifest: each path that a commit touches, once."
+    )
+    commits: tuple[ScenarioCommit, ...] = Field(description="Oldest first.")
 
     @model_validator(mode="wrap")
     @classmethod

@@ -9,23 +9,31 @@ from agentcompat.config.rules import added_up
 
 class Service(Model):
     command: Filled = Field(description="A shell line that starts the service.")
-    ready: Filled | None = Field(None, description="A shell line that succeeds once it can be used.")
+    ready: Filled | None = Field(
+        None, description="A shell line that succeeds once it is up. Default: wait ten seconds for a socket."
+    )
     timeout: Seconds = Field(60, description="Seconds to wait for `ready`.")
 
 
 class Limits(Model):
-    memory: ByteSize | None = Field(None, ge=16 * 1024 * 1024, description="For each command, such as 4GiB.")
+    memory: ByteSize | None = Field(
+        None, ge=16 * 1024 * 1024, description="For each command with its services, such as `4GiB`."
+    )
     processes: PositiveInt | None = Field(None, description="Processes and threads, for each command.")
 
 
 class Verification(Model):
-    test_command: Several[Filled] = Field((), description="One shell line or several.")
-    build_command: Several[Filled] = Field((), description="One shell line or several.")
-    junit: Several[Glob] = Field((), description="Where the runner writes results. Known runners need none.")
+    test_command: Several[Filled] = Field((), description="Shell lines that run the tests.")
+    build_command: Several[Filled] = Field((), description="Shell lines to run before the tests.")
+    junit: Several[Glob] = Field((), description="Globs of JUnit reports, for a runner that is not built in.")
     timeout: Seconds = Field(300, description="Seconds for each command.")
-    known_failures: Several[Filled] = Field((), description="Test ids that fail even with the solution.")
-    protected: Several[Glob] = Field((), description="More paths that tests run with as at the start commit.")
-    unprotected: Several[Glob] = Field((), description="Paths that are product, though they look like tests.")
+    known_failures: Several[Filled] = Field(
+        (), description="Tests, classes, files or whole commands whose failure is set aside."
+    )
+    protected: Several[Glob] = Field(
+        (), description="More paths to put back as at the start commit before testing."
+    )
+    unprotected: Several[Glob] = Field((), description="Paths that look like tests but are product code.")
     env: dict[Variable, str] = Field({}, description="Variables for the commands, and for the agent.")
 
     def overridden_by(self, task: "Verification") -> "Verification":

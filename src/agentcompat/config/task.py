@@ -19,10 +19,14 @@ if TYPE_CHECKING:
 
 
 class Acceptance(Model):
-    files: dict[WorkspacePath, Filled] = Field({}, description="Workspace path: source file or folder.")
-    links: dict[WorkspacePath, Filled] = Field({}, description="Symbolic links: workspace path, then target.")
+    files: dict[WorkspacePath, Filled] = Field(
+        {}, description="Hidden tests, as `workspace path: source file or folder`."
+    )
+    links: dict[WorkspacePath, Filled] = Field(
+        {}, description="Symbolic links among them, as `workspace path: target`."
+    )
     inline: Several[WorkspacePath] = Field(
-        (), description="Those of `files` that replace only the tests inside a source file, as in Rust."
+        (), description="Those of `files` that replace only a Rust file's `#[cfg(test)]` items."
     )
     command: Several[Filled] = Field((), description="Runs the hidden tests. Default: the test command.")
 
@@ -38,28 +42,43 @@ class Acceptance(Model):
 class TaskSection(Model):
     """A task's keys, as a scenario may hold them."""
 
-    name: Name | None = None
+    name: Name | None = Field(None, description="Default: the scenario's name.")
     prompt: Filled = Field(description="What the agent is asked to do.")
-    repo: Filled | None = Field(None, description="A folder, git URL or scenario file.")
-    commit: Filled | None = Field(None, description="The start commit. Default: HEAD.")
-    start_patch: Filled | None = Field(None, description="Applied to `commit`. Agents then get no history.")
-    install: Installs | None = Field(None, description="Changes the contract's entries. [] drops them.")
-    setup: Several[Filled] | None = Field(None, description="Runs after `install`. Cached; has network.")
-    image: Filled | None = Field(None, description="The image for --sandbox container.")
-    instructions: Filled | None = Field(None, description="Take instructions and skills from this git ref.")
-    verification: Verification = Field(default_factory=Verification)
+    repo: Filled | None = Field(None, description="Replaces the contract's.")
+    commit: Filled | None = Field(None, description="The start commit. Default: `HEAD`, read once a run.")
+    start_patch: Filled | None = Field(
+        None,
+        description="Applied to `commit` first. Agents then get no history, and `check` takes only `--patch`.",
+    )
+    install: Installs | None = Field(
+        None, description="Changes the keys that it sets in the contract's entries. `[]` drops them all."
+    )
+    setup: Several[Filled] | None = Field(None, description="Replaces the contract's.")
+    image: Filled | None = Field(None, description="Replaces the contract's.")
+    instructions: Filled | None = Field(
+        None, description="Give agents the instructions, skills and MCP settings of this git ref."
+    )
+    verification: Verification = Field(
+        default_factory=Verification,
+        description="Replaces the contract's key by key, except that `env` and the lists of tests and paths add up.",
+    )
     acceptance: Acceptance | None = Field(None, description="Tests that are hidden from the agent.")
-    editable_tests: Several[Glob] = Field((), description="Existing tests that the patch may change.")
-    solution: Filled | None = Field(None, description="A reference patch, for `audit`.")
+    editable_tests: Several[Glob] = Field((), description="Added to the contract's.")
+    solution: Filled | None = Field(
+        None, description="A reference patch. It shows which tests the task is to fix, and `audit` tries it."
+    )
     probes: Several[Filled] = Field((), description="Commands whose output is compared with the baseline's.")
     rubric: Filled | None = Field(None, description="A rubric file.")
-    tags: Several[Name] = Field((), description="Results are split by them. `--task tag:NAME` runs one.")
-    metadata: dict[str, Any] = {}
-    rules: Rules = Field(default_factory=Rules, description="These only tighten the contract's.")
+    tags: Several[Name] = Field((), description="Words to split the results by.")
+    metadata: dict[str, Any] = Field({}, description="Free-form. Agents never see it.")
+    rules: Rules = Field(
+        default_factory=Rules,
+        description="These only tighten the contract's: lists add up, and the lower maximum wins.",
+    )
 
 
 class TaskFile(TaskSection):
-    name: Name
+    name: Name = Field(description="Shown in reports, and taken by `--task`.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -17,8 +17,10 @@ def _full_name(name: str) -> str:
 
 
 class Watch(Model):
-    repo: Annotated[str, AfterValidator(_full_name)] = Field(description="OWNER/NAME on the forge.")
-    task: Name | None = Field(None, description="Default: only the contract's rules and commands.")
+    repo: Annotated[str, AfterValidator(_full_name)] = Field(description="`OWNER/NAME` on the forge.")
+    task: Name | None = Field(
+        None, description="The task to judge by. Default: only the contract's rules and commands."
+    )
 
 
 def _by_name(written: object) -> object:

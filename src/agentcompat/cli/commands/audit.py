@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 def command(
     contract: ContractOption = None,
     repo: RepoOption = None,
-    task: Annotated[list[str] | None, typer.Option(help="Only this task, by name or path.")] = None,
-    repeats: Annotated[int, typer.Option(min=2, help="How many runs must agree, at the least.")] = 3,
+    task: Annotated[
+        list[str] | None, typer.Option(help="Only this task, by name or path. Repeatable.")
+    ] = None,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", min=2, help="How many runs must agree. Quick tests get up to 10.")
+    ] = 3,
     weak_tests: Annotated[bool, typer.Option(help="Try small mutations of each solution.")] = True,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,

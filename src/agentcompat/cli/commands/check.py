@@ -11,13 +11,23 @@ from agentcompat.cli.outputs import Outputs, finish, takes_outputs
 def command(
     contract: ContractOption = None,
     repo: RepoOption = None,
-    task: Annotated[str | None, typer.Option(help="Also judge by this task, given by name or path.")] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(help="Also judge by this task, by name or path. Its commit is the default base."),
+    ] = None,
     base: Annotated[
         str | None,
-        typer.Option(metavar="REF", help="What the change is to be merged into.", show_default="HEAD"),
+        typer.Option(
+            metavar="REF", help="Judge the change since its merge base with this.", show_default="HEAD"
+        ),
     ] = None,
-    head: Annotated[str | None, typer.Option(metavar="REF", help="Judge the commits up to this one.")] = None,
-    patch: Annotated[Path | None, typer.Option(metavar="FILE", help="Judge this patch file.")] = None,
+    head: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Judge the commits up to this one, not the working tree."),
+    ] = None,
+    patch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge this patch, applied to the base.")
+    ] = None,
     editable_tests: Annotated[
         list[str] | None,
         typer.Option(metavar="GLOB", help="Allow edits to these existing tests. Repeatable."),
@@ -28,14 +38,17 @@ def command(
             metavar="N",
             min=0,
             max=255,
-            help="Exit with this where all that is wrong is edits to existing tests.",
+            help="Exit with this when the only fault is an edit to existing tests.",
         ),
     ] = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     *,
     outputs: Outputs,
 ) -> None:
-    """Judge an existing change: by default, the working tree against HEAD.
+    """Judge an existing change: by default, the working tree with its untracked files, against HEAD.
+
+    A contract or task that is committed at the base is read from there, so a change cannot rewrite the rules that
+    judge it. With --patch they are read from disk.
 
     Example: agentcompat check --base origin/main --head HEAD
     """

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Say whether the second run's agents did worse than the first's.
 
-    Agents are matched by name. Exits 1 when one is worse beyond chance, 2 when too few trials are valid.
+    Agents are matched by name. Exits as the regression gate does, with the second run's `max_increase`.
 
     Example: agentcompat compare 20260301-120000-1a2b3c latest
     """

@@ -10,12 +10,13 @@ def command(
     repo: RepoOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     live: Annotated[
-        bool, typer.Option("--live", help="Also have each agent run one command, for a few cents.")
+        bool,
+        typer.Option("--live", help="Have each agent run one command, to try its login, model and tools."),
     ] = False,
 ) -> None:
-    """Try git, the sandbox, each agent, setup and the tests, and say how to cure what fails.
+    """Try git, the sandbox, each agent, setup and the tests, and say how to fix what fails.
 
-    Spends no tokens, unless --live is given.
+    Exits 2 if anything fails. Spends no tokens, unless --live is given.
 
     Example: agentcompat doctor
     """
@@ -33,5 +34,5 @@ def command(
         for line in filter(None, details):
             page.say(line, 3)
         page.print()
-    print(f"\n{counted(failures, 'problem')} to cure." if failures else "\nNothing fails.")
+    print(f"\n{counted(failures, 'problem')} to fix." if failures else "\nNothing fails.")
     raise typer.Exit(2 if failures else 0)

@@ -26,7 +26,9 @@ def command(
     ] = None,
     contract: ContractOption = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent's trials.")] = None,
-    attempt: Annotated[int | None, typer.Option(min=1, help="Only this attempt at each task.")] = None,
+    attempt: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Only this attempt at each task.")
+    ] = None,
     task: Annotated[list[str] | None, typer.Option(help="For harbor: only this task. Repeatable.")] = None,
     repo: RepoOption = None,
     no_verify: NoVerifyOption = False,

@@ -16,16 +16,25 @@ def command(
         list[Path] | None, typer.Argument(metavar="[FOLDER]...", help="More runs, kept elsewhere.")
     ] = None,
     contract: ContractOption = None,
-    agents: Annotated[list[str] | None, typer.Option("--agent", help="Only this agent. Repeatable.")] = None,
+    agents: Annotated[
+        list[str] | None, typer.Option("--agent", metavar="AGENT", help="Only this agent. Repeatable.")
+    ] = None,
     last: Annotated[
         int | None,
-        typer.Option(min=1, help="List each agent's newest runs.", show_default=f"{_LISTED}; in files, all"),
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="List this many runs of each agent.",
+            show_default=f"{_LISTED}; in files, all",
+        ),
     ] = None,
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Read every stored trial again.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Read every stored trial again, as after editing one.")
+    ] = False,
     *,
     outputs: Outputs,
 ) -> None:
-    """Show each agent's trend over the stored runs, and where it got worse.
+    """Show each agent's trend over the stored runs, and where it got worse. A drop does not change the exit status.
 
     Example: agentcompat history --agent codex
     """

@@ -23,7 +23,9 @@ def command(
     task: Annotated[
         list[str] | None, typer.Option(help="Judge predictions by these tasks: a name, file or folder.")
     ] = None,
-    baseline: Annotated[str | None, typer.Option(help="The model to compare the others with.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="The model to compare the others with.")
+    ] = None,
     no_verify: NoVerifyOption = False,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,

@@ -8,9 +8,12 @@ from agentcompat.cli.options import ContractOption, RepoOption, SandboxChoice, S
 def command(
     contract: ContractOption = None,
     repo: RepoOption = None,
-    baseline: Annotated[str | None, typer.Option(help="The agent to compare the others with.")] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="AGENT", help="The agent to compare the others with.")
+    ] = None,
     candidate: Annotated[
-        list[str] | None, typer.Option(help="An agent to try. Repeatable.", show_default="those installed")
+        list[str] | None,
+        typer.Option(metavar="AGENT", help="An agent to try. Repeatable.", show_default="those installed"),
     ] = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     no_verify: Annotated[
@@ -18,6 +21,8 @@ def command(
     ] = False,
 ) -> None:
     """Write a first contract, from the way that the project tests itself, and prove it in the sandbox.
+
+    Never replaces a file. Exits 0 even if the contract is marked Unproven.
 
     Example: agentcompat init --baseline claude --candidate codex
     """

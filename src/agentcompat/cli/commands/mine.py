@@ -26,19 +26,24 @@ def command(
     contract: ContractOption = None,
     repo: RepoOption = None,
     since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Such as 2026-03-01 or '6 months ago'.")
+        str | None,
+        typer.Option(
+            metavar="DATE", help="The first commit date, such as 2026-03-01, 90d or '6 months ago'."
+        ),
     ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The last day to take commits from.")
-    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="The last commit date.")] = None,
     most: Annotated[
-        int | None, typer.Option("--max", min=1, help="Stop at this many tasks, newest first.")
+        int | None,
+        typer.Option(
+            "--max", metavar="N", min=1, help="Stop at this many tasks, newest first. Earlier ones count."
+        ),
     ] = None,
     path: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Only changes that touch it.")
+        list[str] | None, typer.Option(metavar="GLOB", help="Only changes that touch it. Repeatable.")
     ] = None,
     branch: Annotated[
-        list[str] | None, typer.Option(metavar="REF", help="Whose history to mine.", show_default="HEAD")
+        list[str] | None,
+        typer.Option(metavar="REF", help="Mine this history. Repeatable.", show_default="HEAD"),
     ] = None,
     writer: Annotated[
         str | None, typer.Option(metavar="AGENT", help="Have this agent rewrite each prompt. It costs money.")

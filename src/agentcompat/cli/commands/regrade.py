@@ -24,7 +24,7 @@ def command(
     *,
     outputs: Outputs,
 ) -> None:
-    """Judge a run's stored patches again, as a new run, with no agent.
+    """Judge a run's stored patches under today's contract and prices, as a new run, with no agent.
 
     Example: agentcompat regrade latest --contract stricter.yaml
     """

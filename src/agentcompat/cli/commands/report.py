@@ -11,11 +11,15 @@ def command(
     runs: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RUN]...", help="An id, latest or a folder; several for shards.", show_default="latest"
+            metavar="[RUN]...",
+            help="An id, latest or a folder. Several are merged as shards.",
+            show_default="latest",
         ),
     ] = None,
     contract: ContractOption = None,
-    every_trial: Annotated[bool, typer.Option("--all", help="Show every trial, however many.")] = False,
+    every_trial: Annotated[
+        bool, typer.Option("--all", help="Show every trial, not examples of each failure.")
+    ] = False,
     browse: Annotated[bool, typer.Option("--open", help="Open the HTML report in a browser.")] = False,
     *,
     outputs: Outputs,

@@ -20,20 +20,26 @@ def command(
     repo: RepoOption = None,
     baseline: Annotated[str | None, typer.Option(metavar="AGENT", help="The agent to compare with.")] = None,
     candidate: Annotated[
-        list[str] | None, typer.Option(metavar="AGENT", help="Only these. Repeatable.")
+        list[str] | None, typer.Option(metavar="AGENT", help="Run only this candidate. Repeatable.")
     ] = None,
     task: Annotated[
         list[str] | None,
-        typer.Option("--task", metavar="TASK", help="Only these, by name or path. Repeatable."),
+        typer.Option(
+            "--task",
+            metavar="TASK",
+            help="Run only this task: a name, path, `builtin:NAME` or `tag:NAME`. Repeatable.",
+        ),
     ] = None,
     trials: Annotated[
-        int | None, typer.Option(min=1, max=100_000, help="Attempts by each agent at each task.")
+        int | None, typer.Option(metavar="N", min=1, max=100_000, help="Attempts by each agent at each task.")
     ] = None,
     jobs: JobsOption = None,
     sandbox: SandboxOption = SandboxChoice.auto,
     scheduler: SchedulerOption = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Run only part I of N.")] = None,
-    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Run what this run still lacks.")] = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="RUN", help="Finish this run: do the trials that it lacks.")
+    ] = None,
     reuse_baseline: Annotated[
         str | None, typer.Option(metavar="RUN", help="Take an unchanged baseline's attempts from this run.")
     ] = None,
@@ -41,11 +47,16 @@ def command(
         float | None, typer.Option(metavar="USD", help="Launch no trial once the run has cost this much.")
     ] = None,
     stop_when_decided: Annotated[
-        bool, typer.Option("--stop-when-decided", help="Stop once better or worse is beyond chance.")
+        bool,
+        typer.Option(
+            "--stop-when-decided", help="Stop a candidate once it is better or worse beyond chance."
+        ),
     ] = False,
     dry_run: Annotated[
         bool,
-        typer.Option("--dry-run", help="Show the matrix with its likely time and cost, and run nothing."),
+        typer.Option(
+            "--dry-run", help="Only show the trials, their likely time and cost, and what they can detect."
+        ),
     ] = False,
     *,
     outputs: Outputs,

@@ -8,7 +8,9 @@ from agentcompat.cli.options import ContractOption
 
 def command(
     contract: ContractOption = None,
-    actors: Annotated[list[str] | None, typer.Option("--actor", help="Only this login. Repeatable.")] = None,
+    actors: Annotated[
+        list[str] | None, typer.Option("--actor", metavar="LOGIN", help="Only this login. Repeatable.")
+    ] = None,
     repo: Annotated[str | None, typer.Option(help="Only this repository: OWNER/NAME or NAME.")] = None,
     json_output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write the events here.")

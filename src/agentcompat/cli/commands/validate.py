@@ -14,7 +14,7 @@ def command(
         list[Path], typer.Argument(help="Contracts, tasks, scenarios or rubrics.", metavar="FILE...")
     ],
 ) -> None:
-    """Check files offline, and summarise each.
+    """Check files offline, and list every mistake with its line.
 
     Example: agentcompat validate agent-contract.yaml tasks/*.yaml
     """

@@ -9,7 +9,7 @@ from agentcompat.common.extras import require_extra
 def command(
     contract: ContractOption = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8080,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes any free one.")] = 8080,
     sandbox: SandboxOption = SandboxChoice.auto,
 ) -> None:
     """Receive a forge's events at POST /webhook, and judge the commits that they bring.
