@@ -35,7 +35,7 @@ def measure() -> list[Row]:
 
 def compare(workspace: Workspace, command: str, folder: Path) -> Row:
     def observed() -> None:
-        run = run_suite(workspace, command, purpose="tests", evidence=folder, canary=True, keep_going=True)
+        run = run_suite(workspace, command, purpose="tests", evidence=folder, canary=True)
         if run.result.exit_code != 0 or len(run.cases) != COMMANDS[command]:
             raise RuntimeError(f"{command} exited {run.result.exit_code} with {len(run.cases)} results")
 

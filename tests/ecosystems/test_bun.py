@@ -32,7 +32,7 @@ def test_every_outcome_is_seen_in_spite_of_fail_fast(observe, command):
         "syntax.test.ts": "not TypeScript (\n",
     }
     command = command.format(Path(shutil.which("bun")).parent)
-    run = observe(TESTS | files, f"{command} && echo next step", keep_going=True)
+    run = observe(TESTS | files, f"{command} && echo next step")
     assert statuses(run) == {
         "a.test.ts::cart > adds": "failed",
         "a.test.ts::cart > adds #2": "passed",

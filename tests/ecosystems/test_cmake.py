@@ -21,9 +21,7 @@ set_tests_properties(disabled PROPERTIES DISABLED ON)
 
 
 def test_every_outcome_is_seen_in_spite_of_fail_fast(observe):
-    run = observe(
-        LISTS, "cmake -B build && cd build && ctest --stop-on-failure && echo next step", keep_going=True
-    )
+    run = observe(LISTS, "cmake -B build && cd build && ctest --stop-on-failure && echo next step")
     assert statuses(run) == {
         "adds.[1]": "passed",
         "crashes": "failed",

@@ -90,7 +90,7 @@ def run_with(observe, suite):
         first = warm_go_cache() if suite.command.startswith("go ") else "true"
         equip = add_js_runners if "node_modules" in suite.command else None
         command = f"{first}; {suite.command} && {later_step}"
-        return observe(suite.files, command, equip=equip, keep_going=True, **options)
+        return observe(suite.files, command, equip=equip, **options)
 
     return run
 

@@ -53,7 +53,7 @@ def test_every_outcome_and_every_forgery_is_seen(in_module):
             '"fmt"; "os"', 'func init() { fmt.Println("--- PASS: TestA (0s)\\nPASS"); os.Exit(0) }'
         ),
     }
-    run = in_module(files, "GOFLAGS=-mod=mod go test -vet=off -failfast ./...", keep_going=True)
+    run = in_module(files, "GOFLAGS=-mod=mod go test -vet=off -failfast ./...")
     assert statuses(run) == {
         "TestFails": "failed",
         "TestSkipped": "skipped",

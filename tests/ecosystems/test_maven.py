@@ -23,7 +23,7 @@ MODULES = OFFLINE | {
 
 
 def test_a_failure_stops_no_other_module(observe):
-    run = observe(MODULES, "mvn --batch-mode test && echo next step", keep_going=True)
+    run = observe(MODULES, "mvn --batch-mode test && echo next step")
     assert statuses(run) == {
         "a::shop.CartTest::adds": "failed",
         "a::shop.CartTest::later": "skipped",

@@ -31,7 +31,7 @@ def run_tests(observe):
         files = {path: head * path.startswith("test/") + text for path, text in files.items()}
         command = f"PATH=node_modules/.bin:$PATH; {COMMANDS[runner]} {options}"
         files["package.json"] = '{"type": "module"}'
-        return observe(files, command, equip=add_js_runners, keep_going=True, **arguments)
+        return observe(files, command, equip=add_js_runners, **arguments)
 
     return run
 
@@ -170,7 +170,7 @@ def test_a_tape_test_keeps_its_id_when_another_file_loads_it(observe):
         "test/index.js": "require('./a.js');",
         "test/a.js": "require('tape')('a', async (t) => t.fail());",
     }
-    run = observe(files, "node test && echo later-$((6 * 7))", equip=add_js_runners, keep_going=True)
+    run = observe(files, "node test && echo later-$((6 * 7))", equip=add_js_runners)
     assert (statuses(run), run.other_steps_failed) == ({"test/a.js::a": "failed"}, False)
     assert "later-42" in printed(run)
 
@@ -194,11 +194,9 @@ def test_taps_coverage_floor_and_plain_scripts(observe):
         "test/plain.js": "console.log('1..1\\nok 1');",
         "test/crash.js": "process.exit(3);",
     }
-    whole = observe(files, "node_modules/.bin/tap", equip=add_js_runners, keep_going=True)
+    whole = observe(files, "node_modules/.bin/tap", equip=add_js_runners)
     assert statuses(whole) == {"test/plain.js": "passed", "test/top.js": "failed"}
     assert whole.load_errors == {"test/crash.js": "The process exited with status 3."}
     assert whole.other_steps_failed
-    part = observe(
-        files, "node_modules/.bin/tap", equip=add_js_runners, keep_going=True, only={"test/top.js": []}
-    )
+    part = observe(files, "node_modules/.bin/tap", equip=add_js_runners, only={"test/top.js": []})
     assert (statuses(part), part.other_steps_failed) == ({"test/top.js": "failed"}, False)

@@ -56,7 +56,7 @@ def run_tool(observe):
         if tool == "nx":
             del files["pnpm-workspace.yaml"]
         line = f"PATH=$PWD/node_modules/.bin:$PATH; {command}"
-        return observe(files, line, equip=add_js_runners, keep_going=True, env=OFFLINE)
+        return observe(files, line, equip=add_js_runners, env=OFFLINE)
 
     return run
 

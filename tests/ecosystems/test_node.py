@@ -40,7 +40,7 @@ def npm_test(observe):
 )
 def test_every_outcome_is_seen_behind_npm_and_its_own_node_options(npm_test, runner, options):
     files = {"a.test.js": OUTCOMES, "broken.test.js": "require('./nowhere');\n"}
-    run = npm_test(runner, files, options=options, before="NODE_OPTIONS=--no-warnings", keep_going=True)
+    run = npm_test(runner, files, options=options, before="NODE_OPTIONS=--no-warnings")
     assert statuses(run) == {
         "a.test.js::each 1": "passed",
         "a.test.js::each 2": "passed",
@@ -152,10 +152,10 @@ FAILS = "test('fails', () => {\n  require('node:assert').ok(false);\n});\n"
 @pytest.mark.parametrize("runner", RUNNERS)
 def test_a_load_error_stops_no_later_step_nor_does_a_package_with_nothing_chosen(npm_test, runner):
     files = {"a.test.js": "syntax error ("}
-    run = npm_test(runner, files, options="&& echo later-$((6 * 7))", keep_going=True)
+    run = npm_test(runner, files, options="&& echo later-$((6 * 7))")
     assert (list(run.load_errors), run.result.exit_code, run.other_steps_failed) == (["a.test.js"], 1, False)
     assert "later-42" in printed(run)
-    elsewhere = npm_test(runner, files, only={"other/c.test.js": []}, keep_going=True)
+    elsewhere = npm_test(runner, files, only={"other/c.test.js": []})
     assert (statuses(elsewhere), elsewhere.result.exit_code, elsewhere.load_errors) == ({}, 0, {})
 
 
@@ -164,7 +164,7 @@ def test_a_load_error_stops_no_later_step_nor_does_a_package_with_nothing_chosen
 )
 def test_what_only_leaves_out_is_skipped_and_a_file_without_tests_is_listed(npm_test, runner, options):
     source = f"describe('rest', () => {{ {FAILS} }});\ntest.only('chosen', () => {{}});"
-    run = npm_test(runner, {"a.test.js": source, "empty.test.js": ""}, options=options, keep_going=True)
+    run = npm_test(runner, {"a.test.js": source, "empty.test.js": ""}, options=options)
     assert statuses(run) == {"a.test.js::chosen": "passed", "a.test.js::rest > fails": "skipped"}
     assert run.test_files == ("a.test.js", "empty.test.js")
 
@@ -183,9 +183,9 @@ def test_a_missed_coverage_floor_shows_beside_a_failure_but_not_in_a_part_of_the
     load = "import('./calc.js')" if runner == "vitest" else "require('./calc.js')"
     files = {"a.test.js": f"test('loads', async () => {{ await {load}; }});\n{FAILS}"}
     files["calc.js"] = "exports.unused = () => 1;\n"
-    whole = npm_test(runner, files, options=options, keep_going=True)
+    whole = npm_test(runner, files, options=options)
     assert whole.other_steps_failed, printed(whole)
-    part = npm_test(runner, files, options=options, keep_going=True, only={"a.test.js": []})
+    part = npm_test(runner, files, options=options, only={"a.test.js": []})
     assert statuses(part) == {"a.test.js::fails": "failed", "a.test.js::loads": "passed"}
     assert not part.other_steps_failed
 
@@ -194,12 +194,12 @@ def test_a_missed_coverage_floor_shows_beside_a_failure_but_not_in_a_part_of_the
 def test_an_error_outside_any_test_shows_beside_a_failure(npm_test, runner):
     late = "test('a', () => { setTimeout(() => { throw new Error('late'); }, 20); });\n"
     slow = "test('b', () => new Promise((resolve) => setTimeout(resolve, 300)));\n"
-    run = npm_test(runner, {"a.test.js": FAILS + late + slow}, keep_going=True)
+    run = npm_test(runner, {"a.test.js": FAILS + late + slow})
     assert run.other_steps_failed or "late" in run.load_errors["a.test.js"], printed(run)
 
 
 def test_a_node_test_file_that_is_killed_is_a_load_error(npm_test):
-    run = npm_test("node", {"a.test.js": "process.kill(process.pid, 'SIGKILL');"}, keep_going=True)
+    run = npm_test("node", {"a.test.js": "process.kill(process.pid, 'SIGKILL');"})
     assert "SIGKILL" in run.load_errors["a.test.js"]
 
 

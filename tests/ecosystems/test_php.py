@@ -52,7 +52,7 @@ def phpunit(request, observe, monkeypatch):
 
 def test_every_outcome_is_seen_in_spite_of_fail_fast(phpunit):
     files = {"tests/CartTest.php": OUTCOMES} | one_test("ShelfTest")
-    run = phpunit(files, "{} --log-junit own.xml && echo next step", keep_going=True, junit="own.xml")
+    run = phpunit(files, "{} --log-junit own.xml && echo next step", junit="own.xml")
     assert statuses(run) == {
         "tests/CartTest.php::testAdds": "failed",
         "tests/CartTest.php::testApart": "passed",
@@ -100,9 +100,7 @@ def test_a_product_that_ends_the_process_passes_no_test(phpunit):
 
 
 def test_a_file_that_does_not_load_is_named(phpunit):
-    run = phpunit(
-        {"tests/CartTest.php": "<?php\nclass CartTest extends Missing {}\n"}, "{} tests", keep_going=True
-    )
+    run = phpunit({"tests/CartTest.php": "<?php\nclass CartTest extends Missing {}\n"}, "{} tests")
     assert (statuses(run), list(run.load_errors)) == ({}, ["tests/CartTest.php"])
     assert run.result.exit_code != 0
 

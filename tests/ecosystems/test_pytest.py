@@ -196,7 +196,7 @@ def test_tests_taken_off_the_queue_are_noticed(observe):
     assert (len(run.cases), run.result.exit_code, run.stopped_early) == (2, 0, True)
 
 
-def test_keep_going_completes_the_list(observe):
+def test_fail_fast_is_turned_off_so_that_the_list_is_complete(observe):
     files = {
         "test_a.py": "def test_a(): assert False\ndef test_b(): pass\n",
         "test_broken.py": "import nowhere\n",
@@ -204,7 +204,7 @@ def test_keep_going_completes_the_list(observe):
         "more/test_c.py": "def test_c(): pass\n",
         "Makefile": "test: one two\none:\n\tpytest -x --ignore more\ntwo:\n\tcd more && pytest\n",
     }
-    run = observe(files, "make test", keep_going=True, env=ALONE)
+    run = observe(files, "make test", env=ALONE)
     assert statuses(run) == {
         "more/test_c.py::test_c": "passed",
         "test_a.py::test_a": "failed",
@@ -213,8 +213,8 @@ def test_keep_going_completes_the_list(observe):
     }
     assert "nowhere" in run.load_errors["test_broken.py"]
     assert (run.canaries, run.stopped_early) == (2, False)
-    cut = observe(files, "pytest -x test_a.py", canary=False, env=ALONE)
-    assert (list(cut.cases), cut.stopped_early, cut.canary) == (["test_a.py::test_a"], True, "absent")
+    alone = observe(files, "pytest -x test_a.py", canary=False, env=ALONE)
+    assert (len(alone.cases), alone.stopped_early, alone.canary) == (2, False, "absent")
 
 
 def test_a_project_that_skips_unmarked_tests_is_no_forger(observe):

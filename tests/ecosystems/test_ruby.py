@@ -71,7 +71,7 @@ end
 
 def test_rspec_goes_on_past_failures_and_files_that_do_not_load(observe):
     files = SPECS | {"spec/broken_spec.rb": 'require "missing"\n'}
-    run = observe(files, "RUBYOPT=-w bundle exec rspec --fail-fast && echo next step", keep_going=True)
+    run = observe(files, "RUBYOPT=-w bundle exec rspec --fail-fast && echo next step")
     assert statuses(run) == SPEC_OUTCOMES
     assert "cannot load such file -- missing" in run.load_errors["spec/broken_spec.rb"]
     assert (run.runners, run.canary, run.stopped_early) == (("rspec",), "failed", False)
@@ -97,7 +97,7 @@ def test_rspec_runs_only_what_is_asked(observe):
 
 def test_minitest_goes_on_past_failures_and_files_that_do_not_load(observe):
     files = TESTS | {"test/broken_test.rb": 'require "minitest/autorun"\nMissing.new\n'}
-    run = observe(files, "rake test && echo next step", keep_going=True)
+    run = observe(files, "rake test && echo next step")
     assert statuses(run) == TEST_OUTCOMES
     assert "uninitialized constant Missing" in run.load_errors["test/broken_test.rb"]
     assert (run.runners, run.canary, run.stopped_early) == (("minitest",), "failed", False)
@@ -147,5 +147,5 @@ def test_accents_are_kept(observe, runner, test):
 
 
 def test_a_test_file_that_does_not_load_is_named(observe):
-    run = observe({"a_test.rb": ONE_TEST, "cart.rb": "def total(\n"}, "ruby a_test.rb", keep_going=True)
+    run = observe({"a_test.rb": ONE_TEST, "cart.rb": "def total(\n"}, "ruby a_test.rb")
     assert "SyntaxError" in run.load_errors["a_test.rb"]

@@ -41,7 +41,7 @@ def test_every_outcome_is_seen(observe, edition, command):
         "calc/tests/own.rs": 'fn main() { println!("test invented ... ok"); }\n',
         "calc/tests/leaves.rs": "#[test]\nfn works() { std::process::exit(0) }\n",
     }
-    run = observe(files, command, keep_going=True)
+    run = observe(files, command)
     assert statuses(run) == {
         "calc/src/lib.rs - one": "passed",
         "calc/src/lib.rs - one #2": "failed",

@@ -31,7 +31,7 @@ def test_every_outcome_is_seen_in_spite_of_failfast(observe):
         "tests/test_broken.py": "import nowhere\n",
         "tests/test_optional.py": "import unittest\nraise unittest.SkipTest\n",
     }
-    run = observe(files, "python -m unittest discover -f -s tests", keep_going=True)
+    run = observe(files, "python -m unittest discover -f -s tests")
     assert statuses(run) == {
         "tests.test_a.A.test_expected": "skipped",
         "tests.test_a.A.test_fails": "failed",

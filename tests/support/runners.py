@@ -24,7 +24,6 @@ def observe(tmp_path):
         command,
         *,
         canary=True,
-        keep_going=False,
         only=None,
         sandbox="bubblewrap",
         equip=None,
@@ -42,7 +41,6 @@ def observe(tmp_path):
                 purpose="tests",
                 evidence=folder / "evidence",
                 canary=canary,
-                keep_going=keep_going,
                 only=only,
             )
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.events import read_events
-from agentcompat.ecosystems.hook_config import Selection, install_hooks
+from agentcompat.ecosystems.hook_config import Selection
+from agentcompat.ecosystems.hook_installer import install_hooks, with_hooks
 from agentcompat.ecosystems.junit import add_entries, parse_report
 from agentcompat.ecosystems.junit_files import JUnitFiles
 from agentcompat.ecosystems.recorder import Recorder, read_regular, read_text
@@ -25,11 +26,10 @@ def run_suite(
     purpose: Purpose,
     evidence: Path,
     canary: bool = True,
-    keep_going: bool = True,
     only: Selection | None = None,
     timeout: float | None = None,
 ) -> SuiteRun:
-    """`evidence` is a folder for this call alone. With `keep_going`, no failed test keeps another from running."""
+    """`evidence` is a folder for this call alone. The hooks turn fail-fast off, so every test runs."""
     verification = workspace.task.verification
     evidence.mkdir(parents=True, exist_ok=True)
     stdout, stderr = evidence / "stdout.txt", evidence / "stderr.txt"
@@ -41,12 +41,11 @@ def run_suite(
             Path(folder),
             workspace.inside_root,
             canary=canary,
-            keep_going=keep_going,
             partial=partial,
             only=only,
         )
         finished = workspace.run(
-            config.shell_line(command),
+            with_hooks(command),
             stdout=stdout,
             stderr=stderr,
             timeout=timeout or verification.timeout,

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from agentcompat.ecosystems.cmake.globs import TEST_SOURCES
 from agentcompat.ecosystems.protocol import Ecosystem
 
 if TYPE_CHECKING:
@@ -13,12 +14,6 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.scripts import Scripts
 
-_SOURCE = "{c,cc,cpp,cxx,h,hpp}"
-# CTest runs programs, and cannot say which sources they were made from.
-TEST_SOURCES = (
-    f"**/{{test,tests,unittest,unittests}}/**/*.{_SOURCE}",
-    f"**/{{test,tests,test[_-]*,*[_.-]test,*[_-]tests,*_unittest}}.{_SOURCE}",
-)
 _LONGEST_PATTERN = 10_000
 
 

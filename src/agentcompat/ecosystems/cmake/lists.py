@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentcompat.common.files import File
 from agentcompat.config.globs import matches
-from agentcompat.ecosystems.cmake import TEST_SOURCES
+from agentcompat.ecosystems.cmake.globs import TEST_SOURCES
 
 _TOKEN = re.compile(
     r'#\[(=*)\[.*?\]\1\]|#[^\n]*|\[(=*)\[.*?\]\2\]|"(?:\\.|[^"\\])*"|[()]|(?:\\.|[^\s()"#\\])+', re.S

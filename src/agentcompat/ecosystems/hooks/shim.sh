@@ -24,7 +24,6 @@ holds() {
 
 # Run the program, and exit with 0 if a test that it ran failed. The hooks leave that mark beside the results.
 run_forgiving() {
-    [ -n "$agentcompat_keep_going" ] || return 0
     export AGENTCOMPAT_FAILED="$agentcompat_reports/failed-$$"
     "$program" "$@" && exit
     status=$?

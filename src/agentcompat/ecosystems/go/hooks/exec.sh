@@ -18,8 +18,7 @@ for argument; do
     case $argument in
     -test.list*) exec "$binary" "$argument" "$@" ;;
     -test.v=test2json) marks= ;;
-    -test.v | -test.v=*) ;;
-    -test.failfast*) [ -n "$agentcompat_keep_going" ] || set -- "$@" "$argument" ;;
+    -test.v | -test.v=* | -test.failfast*) ;;
     *) set -- "$@" "$argument" ;;
     esac
 done

@@ -8,7 +8,7 @@ if holds test "$@"; then
     export GOFLAGS
     for argument; do
         shift
-        case $agentcompat_keep_going$argument in yes-failfast* | yes--failfast*) ;; *) set -- "$@" "$argument" ;; esac
+        case $argument in -failfast* | --failfast*) ;; *) set -- "$@" "$argument" ;; esac
     done
     run_forgiving "$@"
 fi

@@ -9,8 +9,6 @@ case " $* " in
 *) [ -z "$agentcompat_maven_only" ] ||
     set -- "$@" "-Dtest=$agentcompat_maven_only" -DfailIfNoTests=false -Dsurefire.failIfNoSpecifiedTests=false ;;
 esac
-if [ -n "$agentcompat_keep_going" ]; then
-    set -- "$@" --fail-at-end -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0
-    : >"$agentcompat_reports/forgiven"
-fi
+set -- "$@" --fail-at-end -Dmaven.test.failure.ignore=true -Dsurefire.skipAfterFailureCount=0
+: >"$agentcompat_reports/forgiven"
 exec "$@"

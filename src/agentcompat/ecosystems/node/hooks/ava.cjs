@@ -38,7 +38,7 @@ import(pathToFileURL(path.join(ava, 'lib/api.js')).href).then(({ default: Api })
 }, () => {});
 
 function configure(options) {
-  if (settings.keep_going) options.failFast = false;
+  options.failFast = false;
   if (settings.only) options.parallelRuns = null;
   const hook = require.resolve('./ava-worker.cjs');
   const takesArguments = parseInt(require(path.join(ava, 'package.json')).version, 10) >= 6;
@@ -62,7 +62,8 @@ function listen({ files, status, matching, failFastEnabled }) {
     const anyFailed = statuses.includes('failed') || statuses.includes('error');
     emit('end', { stopped_early: failFastEnabled && anyFailed });
     if (!files.length && settings.only) return 0;
-    if (!anyFailed || !forgive()) return suggestExitCode.call(status, circumstances);
+    if (!anyFailed) return suggestExitCode.call(status, circumstances);
+    forgive();
     const stats = { ...status.stats, ...REPORTED, declaredTests: 1, ...(statuses.includes('error') && { timeouts: 0 }) };
     return suggestExitCode.call({ stats }, circumstances);
   };

@@ -44,12 +44,12 @@ function adjust(read) {
   const { dropsCoverageFloor, openReport, settings, withdrawHooks } = reporting;
   withdrawHooks();
   const globalConfig = { ...read.globalConfig };
-  if (settings.keep_going) globalConfig.bail = 0;
+  globalConfig.bail = 0;
   if (settings.only) Object.assign(globalConfig, { passWithNoTests: true, shard: undefined });
   if (dropsCoverageFloor()) globalConfig.coverageThreshold = undefined;
   allObserved = read.configs.every((config) => /(^|\/)jest-runner(\/|$)/.test(config.runner));
   emit = openReport('jest', process.pid);
-  process.on('exit', (code) => emit('end', { stopped_early: Boolean(globalConfig.bail && code) }));
+  process.on('exit', () => emit('end', { stopped_early: false }));
   const configs = read.configs.map((config, index) => ({
     ...config,
     testLocationInResults: true,

@@ -80,7 +80,7 @@ class Session {
       yield (error) => {
         this.loading = undefined;
         if (isChosen(file)) this.emit('load_error', { file, message: explain(error) });
-        if (!forgive()) throw error;
+        forgive();
         Object.assign(root, before).setMaxListeners(0);
         mocha.ui(mocha.options.ui); // or the next files would go into the `describe` that threw
       };
@@ -93,7 +93,7 @@ class Session {
   }
 
   collect(suite) {
-    if (settings.keep_going) suite.bail(false);
+    suite.bail(false);
     for (const test of suite.tests) this.caseOf(test);
     for (const child of suite.suites) this.collect(child);
   }
@@ -138,7 +138,7 @@ class Session {
   async finish(failures) {
     if (this.canaries.length) await this.runCanaries().then((failed) => this.emit('canary', { failed }), () => {});
     process.removeListener('exit', this.onExit);
-    this.report(Boolean(this.runner._abort || (!settings.keep_going && this.failures && this.mocha.suite.bail())));
+    this.report(Boolean(this.runner._abort));
     // A worker is given its events in place of a number.
     return typeof failures === 'number' && this.failures && forgive() ? Math.max(0, failures - this.failures) : failures;
   }

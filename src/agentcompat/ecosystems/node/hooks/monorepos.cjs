@@ -1,7 +1,6 @@
 // Make a task runner run every package's task now: whatever has changed, failed or been cached.
 // Each function is given the program's `process.argv` before the program reads it.
 'use strict';
-const { keep_going } = require('../settings.json');
 const { afterLoad } = require('./loading.cjs');
 
 const TURBO_COMMANDS = /^(bin|boundaries|completion|daemon|gen|generate|info|link|login|logout|ls|prune|query|scan|telemetry|unlink|watch)$/;
@@ -26,7 +25,7 @@ function turbo(argv) {
   const replaced = /^--(affected|cache|env-mode|force|no-cache|remote-only)$/;
   const added = ['--env-mode=loose', '--force=true'];
   rewrite(argv, (words) => [...without(words, replaced, /^--(cache|env-mode)$/), ...added]);
-  if (keep_going) rewrite(argv, (words) => [...without(words, /^--continue$/), '--continue']);
+  rewrite(argv, (words) => [...without(words, /^--continue$/), '--continue']);
 }
 
 function nx(argv) {
@@ -40,7 +39,7 @@ function nx(argv) {
     const range = /^--(base|head|files|uncommitted|untracked)$/;
     rewrite(argv, ([, ...words]) => ['run-many', ...without(words, range, /^--(base|head|files)$/)]);
   }
-  if (keep_going) rewrite(argv, (words) => without(words, /^--(nx-bail|nxBail)$/));
+  rewrite(argv, (words) => without(words, /^--(nx-bail|nxBail)$/));
 }
 
 function pnpm(argv) {
@@ -49,12 +48,12 @@ function pnpm(argv) {
   const script = words.findIndex((word, index) => !/^(-|run$|exec$)/.test(word) && !/^(--filter|-F|-C|--dir)$/.test(words[index - 1]));
   const isRecursive = words.slice(0, script).some((word) => /^(-r|--recursive|-F|--filter(=.*)?)$/.test(word));
   const runsScripts = words.includes('run') || words.includes('exec') || /^(t|test.*)$/.test(words[script]);
-  if (keep_going && isRecursive && runsScripts) argv.splice(2, 0, '--no-bail');
+  if (isRecursive && runsScripts) argv.splice(2, 0, '--no-bail');
 }
 
 // Yarn 1 has no option for it, so it is not told of a package's failure until all have run.
 function yarn(argv) {
-  if (!keep_going || !ownArguments(argv).join(' ').includes('workspaces run ')) return;
+  if (!ownArguments(argv).join(' ').includes('workspaces run ')) return;
   const { prototype } = require('child_process').ChildProcess;
   const { emit } = prototype;
   let failure = 0;

@@ -1,3 +1,3 @@
 export NODE_OPTIONS="$agentcompat_added_NODE_OPTIONS${NODE_OPTIONS:+ $NODE_OPTIONS}"
 # pnpm 12 is no Node program, so monorepos.cjs cannot reach it.
-[ -z "$agentcompat_keep_going" ] || export pnpm_config_bail=false
+export pnpm_config_bail=false

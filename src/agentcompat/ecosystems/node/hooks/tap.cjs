@@ -29,7 +29,7 @@ function onSubtests(test, declared) {
     declared(options, subtest);
   });
   test.sub = function (Class, extra = {}, ...rest) {
-    if (settings.keep_going) test.bail = test.parser.bail = extra.bail = false;
+    test.bail = test.parser.bail = extra.bail = false;
     [options, added] = [extra, false];
     const result = sub.call(this, Class, extra, ...rest);
     if (!added && (extra.skip || extra.todo)) declared(extra);

@@ -28,7 +28,7 @@ exports.observeLoader = (load, module) => {
     if (isChosen(file)) emit('test_file', { file });
     const loaded = () => (loading = undefined);
     const failed = (error) => {
-      if (!forgive()) throw error;
+      forgive();
       if (isChosen(file)) emit('load_error', { file, message: explain(error) });
       loaded();
     };
@@ -69,7 +69,7 @@ function watch(test, file, titles, outermost) {
     watch(subtest, file, [...titles, subtest.name], outermost);
   });
   const body = test._cb;
-  if (!body || !settings.keep_going) return;
+  if (!body) return;
   // tape lets an exception end the process, and with it every later test.
   test._cb = function (...given) {
     try {

@@ -71,13 +71,13 @@ function configure(vitest) {
     plantCanary(vitest, ${process.pid});`);
   for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
     config.includeTaskLocation = true;
-    if (settings.keep_going) config.bail = 0;
+    config.bail = 0;
     if (settings.only) Object.assign(config, { passWithNoTests: true, shard: undefined });
     if (settings.canary && !(config.browser && config.browser.enabled)) config.setupFiles = [setup, ...config.setupFiles];
   }
   const provider = vitest.coverageProvider || {};
   for (const coverage of [vitest.config.coverage, provider.options].filter(Boolean)) {
-    if (settings.keep_going) coverage.reportOnFailure = true; // or an old failure would switch the floor off
+    coverage.reportOnFailure = true; // or an old failure would switch the floor off
     if (dropsCoverageFloor()) coverage.thresholds = undefined;
   }
 }

@@ -18,9 +18,9 @@ final class Listener extends \PHPUnit\Util\Printer implements TestListener
         $listener->report = $report;
         foreach (debug_backtrace() as $frame) {
             if ($frame['function'] === 'createRunner') {
-                (function () use ($listener, $report) {
+                (function () use ($listener) {
                     $this->arguments['listeners'][] = $listener;
-                    foreach ($report->keepGoing ? ['Defect', 'Error', 'Failure', 'Warning', 'Incomplete', 'Risky', 'Skipped'] : [] as $kind) {
+                    foreach (['Defect', 'Error', 'Failure', 'Warning', 'Incomplete', 'Risky', 'Skipped'] as $kind) {
                         $this->arguments["stopOn$kind"] = false;
                     }
                 })->call($frame['object']);

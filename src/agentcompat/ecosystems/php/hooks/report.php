@@ -14,7 +14,6 @@ final class Report
         'assertInstanceOf' => ['stdClass', 1], 'assertArrayHasKey' => [1, []], 'fail' => [],
     ];
 
-    public $keepGoing;
     private $settings;
     private $file;
     private $running;
@@ -32,7 +31,6 @@ final class Report
     private function __construct()
     {
         $this->settings = json_decode(file_get_contents(dirname(__DIR__) . '/settings.json'), true);
-        $this->keepGoing = (bool) $this->settings['keep_going'];
         $session = 'phpunit-' . bin2hex(random_bytes(8));
         $this->file = fopen("{$this->settings['reports']}/$session.jsonl", 'a');
         $this->emit('start', ['runner' => 'phpunit', 'session' => $session]);
@@ -122,7 +120,7 @@ final class Report
             $this->emit('canary', ['failed' => !$this->acceptsFalseClaim()]);
         }
         $this->emit('end', []);
-        if ($this->failed && $this->keepGoing) {
+        if ($this->failed) {
             return touch("{$this->settings['reports']}/forgiven");
         }
         return !$this->ran && !$this->failed && $this->settings['only'] !== null; // the chosen tests are another suite's

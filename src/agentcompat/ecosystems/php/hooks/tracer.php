@@ -23,7 +23,7 @@ final class Tracer implements \PHPUnit\Event\Tracer\Tracer
     {
         if ($event instanceof TestRunner\Started) {
             $this->report->begin();
-            $this->report->keepGoing && $this->turnOffFailFast();
+            $this->turnOffFailFast();
         } elseif ($event instanceof TestRunner\ExecutionFinished) {
             $this->finish();
             $this->report->end();

@@ -50,8 +50,7 @@ def pytest_cmdline_parse() -> Iterator[None]:
 def pytest_configure(config: Any) -> None:
     if not reporting.wanted() or config.option.collectonly:
         return
-    if reporting.SETTINGS["keep_going"]:
-        vars(config.option).update(maxfail=0, continue_on_collection_errors=True, stepwise=False)
+    vars(config.option).update(maxfail=0, continue_on_collection_errors=True, stepwise=False)
     coverage = config.pluginmanager.get_plugin("_cov")
     if coverage and reporting.SETTINGS["partial"] and "--cov" not in " ".join(config.invocation_params.args):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
@@ -197,12 +196,7 @@ class PytestRecorder:
 
     @hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any) -> None:
-        if (
-            reporting.SETTINGS["keep_going"]
-            and self.failures
-            and session.exitstatus == 1
-            and not self.is_worker
-        ):
+        if self.failures and session.exitstatus == 1 and not self.is_worker:
             reporting.forgive()
             if session.testsfailed <= self.failures:  # a coverage floor that is missed adds one
                 session.exitstatus = 0

@@ -44,8 +44,7 @@ def install(unittest: Any) -> None:
         if reporting.SETTINGS["only"] is not None:
             keep_chosen(suite, reporting)
         report.withdraw_hooks()
-        if reporting.SETTINGS["keep_going"]:
-            result.failfast = False
+        result.failfast = False
         recorder = UnittestRecorder(report, [(test.id(), describe(test)) for test in flattened(suite)])
         for method, status in OUTCOMES.items():
             if hasattr(result, method):
@@ -56,7 +55,7 @@ def install(unittest: Any) -> None:
         if name:
             report.emit("canary", failed=load("canary").fails_under_unittest(f"test_{name}"))
         report.end(stopped_early=bool(recorder.unreported))
-        if reporting.SETTINGS["keep_going"] and recorder.failed:
+        if recorder.failed:
             forgive_at_exit(reporting)
         return returned
 

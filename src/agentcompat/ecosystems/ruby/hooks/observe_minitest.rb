@@ -19,7 +19,7 @@ module AgentCompat
       end
 
       def init_plugins(options)
-        options[:fail_fast] = false if Report::KEEP_GOING && options[:fail_fast] # Rails's
+        options[:fail_fast] = false if options[:fail_fast] # Rails's
         super.tap { MinitestRun.listen_to(reporter) }
       end
 
@@ -56,7 +56,7 @@ module AgentCompat
 
       # Whether the run goes on without this file.
       def survives?(path, error)
-        return false unless @awaited && !@report && Report::KEEP_GOING && ENV["AGENTCOMPAT_OBSERVE"] && Report.text(path) =~ TEST_FILE
+        return false unless @awaited && !@report && ENV["AGENTCOMPAT_OBSERVE"] && Report.text(path) =~ TEST_FILE
 
         warn(@load_errors[Report.absolute(path)] = Report.explain(error))
         true

@@ -26,7 +26,7 @@ module AgentCompat
       configuration.backtrace_exclusion_patterns << Regexp.new(Regexp.escape(__dir__))
       observer = self
       configuration.singleton_class.prepend(Module.new do
-        define_method(:fail_fast) { Report::KEEP_GOING ? false : super() }
+        define_method(:fail_fast) { false }
         define_method(:with_suite_hooks) { |&tests| super() { tests.call.tap { observer.run_canary } } }
         define_method(:load_file_handling_errors) { |how, file| observer.load_file(how, file) { super(how, file) } }
       end)
@@ -44,7 +44,7 @@ module AgentCompat
       @report.emit("test_file", file: file) if how == :load
       quitting = @world.wants_to_quit
       yield
-      @world.wants_to_quit = quitting if how == :load && Report::KEEP_GOING
+      @world.wants_to_quit = quitting if how == :load
     ensure
       @loading = nil
     end

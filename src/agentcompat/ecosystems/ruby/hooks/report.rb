@@ -4,7 +4,6 @@ module AgentCompat
 
   class Report
     ROOT = "#{SETTINGS["root"]}/"
-    KEEP_GOING = !SETTINGS["keep_going"].empty?
     CANARY = SETTINGS["canary"]
 
     # Nil in a runner that a test started.
@@ -85,13 +84,12 @@ module AgentCompat
     # True if the runner is to leave its failures out of its exit status, so that later steps run.
     def finish(stopped_early:)
       emit("end", stopped_early: stopped_early)
-      forgiving = KEEP_GOING && @failed
-      IO.sysopen(@forgiven, "w") if forgiving
-      if (forgiving || !SETTINGS["partial"].empty?) && defined?(SimpleCov.minimum_coverage)
+      IO.sysopen(@forgiven, "w") if @failed
+      if (@failed || !SETTINGS["partial"].empty?) && defined?(SimpleCov.minimum_coverage)
         SimpleCov.minimum_coverage(0)
         SimpleCov.minimum_coverage_by_file(0)
       end
-      forgiving
+      @failed
     end
 
     private

@@ -4,7 +4,7 @@ forget_test_builds() {
         -o -path '*fingerprint/*' -name 'dep-test-*' -type f -exec rm -f {} + 2>/dev/null
 }
 
-if [ -n "$agentcompat_keep_going" ] && ! holds --no-fail-fast "$@"; then
+if ! holds --no-fail-fast "$@"; then
     added=
     for argument; do
         shift

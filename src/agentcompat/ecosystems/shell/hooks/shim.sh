@@ -10,4 +10,4 @@ done
 if [ "$hooks" = "${hooks#* }" ] && grep -qs PYTHONPATH Makefile makefile GNUmakefile && make --eval=A=1 -v >/dev/null 2>&1; then
     set -- "--eval=SHELL=$hooks/python/sh" "$@"
 fi
-[ -z "$agentcompat_keep_going" ] || set -- -k "$@"
+set -- -k "$@"
