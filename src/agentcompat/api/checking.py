@@ -74,7 +74,10 @@ def check(
 def _load(
     path: Path | str | None, repo: str | None, task: str | None, base: str | None, from_disk: bool
 ) -> tuple[Contract, Task, tuple[str, ...]]:
-    """A change must not get to write the contract that judges it. A patch file has not been applied yet."""
+    """Read the contract from the base commit, so that a change cannot edit the rules that judge it.
+
+    A patch file has not been applied yet, so with one the disk is safe to read.
+    """
     holder = repository_holding(Path(path).absolute().parent if path else Path.cwd())
     if not from_disk and (holder / ".git").exists() and (committed := _committed(holder, base)):
         contract, chosen = _contract_and_task(path, repo, task, committed)
@@ -87,7 +90,7 @@ def _load(
 def _committed(holder: Path, base: str | None) -> CommitReader | None:
     try:
         return CommitReader(holder, capture(str(holder), base))
-    except ConfigError:  # the base is another repository's; if not, it is reported when the change is read
+    except ConfigError:  # the base may be another repository's; a bad one is reported later
         return None
 
 

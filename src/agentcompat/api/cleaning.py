@@ -10,7 +10,7 @@ from agentcompat.common.files import cache_folder
 from agentcompat.common.temporary import abandoned_folders
 from agentcompat.workspace.standalone import abandoned_workspaces
 
-# Folders whose users take no hold of their own, so they go only when nothing at all is running.
+# Nothing locks these folders while using them, so they are removed only when no command is running.
 _UNHELD = ("containers", "history", "live", "cargo")  # the last is 0.1.0's name for "bundles"
 
 
@@ -27,7 +27,7 @@ class CachedFolder:
 
 
 def clean(*, dry_run: bool = False) -> list[CachedFolder]:
-    """Remove all that no running command uses. Gives what was there."""
+    """Remove everything in the cache that no running command uses. Returns what was there."""
     gc.collect()  # this process may still hold entries for trees that nothing refers to
     found = []
     for folder in cache.entries():

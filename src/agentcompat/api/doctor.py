@@ -25,7 +25,10 @@ from agentcompat.sandbox.command import Sandbox
 def doctor(
     contract: Path | str | None = None, *, repo: str | None = None, sandbox: str = "auto", live: bool = False
 ) -> Iterator[Finding]:
-    """Each finding as it is made. A failure holds up only what depends on it, and only `live` spends tokens."""
+    """Yield each finding as it is made.
+
+    A failure skips only the checks that depend on it, and only `live` spends tokens.
+    """
     basics = [try_git(), try_cache()]
     yield from basics
     loaded = yield from _contract(contract, repo)
@@ -60,7 +63,7 @@ def _project(loaded: Contract, tasks: list[Task], confinement: Sandbox | None) -
 def _live(
     contract: Contract | None, task: Task | None, sandbox: Sandbox, image: str | None
 ) -> Iterator[Finding]:
-    """The agents that a run would use, or else all. One that cannot start has had its finding."""
+    """Try the agents that a run would use, or else all. Those that cannot start have been reported already."""
     from agentcompat.authoring.live_check import empty_task, try_live
 
     agents = list(contract.agents.values()) if contract else []
@@ -103,7 +106,7 @@ def _contract(path: Path | str | None, repo: str | None) -> Generator[Finding, N
 
 
 def _telling_tasks(contract: Contract) -> list[Task]:
-    """One for each way of setting up and testing. `audit` is what tries every task."""
+    """One task for each distinct setup and test command. `audit` is the command that tries every task."""
     defaults = contract.defaults
     is_used = not contract.tasks or any(task.repo == defaults.repo for task in contract.tasks)
     has_tests = bool(defaults.verification.test_command) or not contract.tasks

@@ -38,7 +38,10 @@ def import_instances(
     sandbox: str = "auto",
     jobs: int | None = None,
 ) -> Iterator[Converted]:
-    """Write each as `out/<instance_id>/task.yaml`, and say what became of it. A folder that exists is kept."""
+    """Write each instance as `out/<instance_id>/task.yaml`, and yield what became of it.
+
+    Existing folders are kept.
+    """
     instances = _chosen(rows.validated(Instance), only)
     if twice := [
         name for name, count in Counter(each.instance_id for each in instances).items() if count > 1
@@ -67,7 +70,9 @@ def import_predictions(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Run:
-    """Judge each by the task that is named after its instance, and store them as one run. Models are agents."""
+    """Judge each prediction by the task named after its instance, and store them as one run with an agent for
+    each model.
+    """
     predictions = by_slot(_chosen(rows.validated(Prediction), only))
     loaded, confinement = load_contract(contract, repo=repo, tasks=tasks), choose_sandbox(sandbox)
     selection = remembered(Selection(repo=repo, tasks=tuple(tasks)), loaded)

@@ -125,7 +125,7 @@ def _has_credential(name: str) -> bool:
 
 
 def _tasks_folder(folder: Path) -> str:
-    """Many projects have a `tasks` folder of their own."""
+    """Where to put tasks. Many projects already use `tasks` for something else."""
     tasks = folder / "tasks"
     is_taken = (
         tasks.exists() and (tasks.is_file() or any(tasks.iterdir())) and not any(tasks.glob("*/task.yaml"))

@@ -150,7 +150,7 @@ def _require_tests(contract: Contract) -> None:
 
 
 def _other_repo(contract: Contract) -> str | None:
-    """What --repo names, unless the contract stands for that one anyway."""
+    """The repository that --repo names, or None if it is the contract's own."""
     written = contract.settings.repo
     own = resolve_repo(contract.folder, written) if written else str(repository_holding(contract.folder))
     return None if contract.defaults.repo == own else contract.defaults.repo

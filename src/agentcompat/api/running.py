@@ -118,7 +118,7 @@ class _Work:
     matrix: Matrix
     jobs: list[Job]
     ledger: Ledger | None = None
-    """A resumed run's."""
+    """Set only for a resumed run."""
     notices: list[str] = field(default_factory=list)
     baseline_run: Run | None = None
     reusable: dict[Slot, Trial] = field(default_factory=dict)
@@ -164,7 +164,7 @@ def _work(contract: Contract, options: RunOptions, sandbox: Sandbox, stack: Exit
 def _preflight(
     matrix: Matrix, jobs: Sequence[Job], unpaid: Sequence[Job], machines: Machines, progress: Progress
 ) -> None:
-    """The agents first, since a missing key is found at once and a setup can take minutes."""
+    """Check the agents, then the tasks: a missing key shows at once, while a setup can take minutes."""
     cells = dict.fromkeys((job.slot.task, job.slot.agent) for job in unpaid)
     machines.on_each(steps.check_agents, [matrix.assignments[cell] for cell in cells])
     tasks = dict.fromkeys(job.slot.task for job in jobs)

@@ -41,7 +41,7 @@ def history(
     last: int | None = None,
     rebuild: bool = False,
 ) -> "RunHistory":
-    """Of the contract's runs, and those in `others`. `last` limits each agent's points to the newest."""
+    """The history of the contract's runs and of those in `others`. `last` keeps only each agent's newest points."""
     from agentcompat.analysis.history import read_history
 
     folders = [folder for other in others for folder in _runs_in(other)]
@@ -49,7 +49,7 @@ def history(
 
 
 def store_beside(contract: Path | None) -> Store:
-    """The contract is not read: runs outlive a contract that has changed or no longer loads."""
+    """The store beside a contract. The contract is not read, since its runs outlive changes that break it."""
     if contract is None:
         return Store(Path(STORE_FOLDER))
     if not contract.is_file():

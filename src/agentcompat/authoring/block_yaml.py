@@ -31,7 +31,7 @@ def block_yaml(value: object, quote: str) -> Iterator[str]:
 
 
 def usual_quote(tree: Tree) -> str:
-    """The one that most values in the repository's own YAML have."""
+    """The quote character that the repository's own YAML uses most."""
     written = [path for path in tree.paths() if path.endswith((".yml", ".yaml")) and "lock" not in path]
     text = Folder(tree).text(*sorted(written)[:_MOST_SAMPLES])
     return max("\"'", key=lambda quote: sum(text.count(f"{before}{quote}") for before in (": ", "- ", "[")))

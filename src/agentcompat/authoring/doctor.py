@@ -46,7 +46,7 @@ class Finding:
     status: Status
     subject: str
     message: str
-    """For a failure, with its cure. Lines after the first are detail."""
+    """For a failure it also says how to fix it. Lines after the first are detail."""
 
 
 def try_git() -> Finding:
@@ -76,7 +76,7 @@ def try_cache() -> Finding:
 
 
 def try_agent(agent: Agent, sandbox: Sandbox | None, image: str | None, *, needed: bool) -> Finding:
-    """With no sandbox, the program is only looked for."""
+    """Check that an agent is installed and starts. With no sandbox, it is only looked for."""
     subject = f"agent {agent.name}"
     try:
         check_machine(agent)
@@ -107,7 +107,7 @@ def _version(agent: Agent, sandbox: Sandbox, image: str | None) -> tuple[int | N
 
 
 def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Finding]:
-    """Its setup, build and tests at the start commit. `may_fail`: some task's job may be to mend those."""
+    """Try a task's setup, build and tests at the start commit. `may_fail`: fixing them may be some task's job."""
     of = f" of {task.name}" if task.prompt else ""
     try:
         tree = prepare(task, start_of(task), sandbox)
@@ -163,7 +163,7 @@ def _proof(tree: PreparedTree, seen: Observation) -> Iterator[Finding]:
 
 
 def _protected(examiner: Examiner) -> str:
-    """A folder stands for its files where all of them are protected."""
+    """Describe the protected paths. A folder is listed in place of its files if all of them are protected."""
     protected = set(examiner.protection.paths())
     others = (path for path in examiner.tree.start.tree.paths() if path not in protected)
     mixed = {folder for path in others for folder in parents(path)}

@@ -15,7 +15,7 @@ from agentcompat.ecosystems.project import PLAIN_IMAGE, Project, qualified
 from agentcompat.stats.power import smallest_detectable_drop, trials_needed
 
 LIKELY_TASKS = 20
-"""What `trials` is sized for until there are tasks to count."""
+"""The number of tasks that `trials` is chosen for, until there are real ones to count."""
 
 _SLOW_SECONDS = 1200
 
@@ -27,12 +27,12 @@ class ProofRecord:
     """What came of trying the contract."""
 
     trouble: str
-    """Empty where it is proven."""
+    """Why the contract is unproven. Empty if it is proven."""
     passed: int
     noticed: tuple[str, ...]
     """Source files whose breaking was noticed."""
     unnoticed: tuple[str, ...]
-    """One for each package and language that has no tests, and that no others cover."""
+    """A source file for each package and language that no test covers."""
     idle_tests: tuple[str, ...]
     known_failures: tuple[str, ...]
     rejected: tuple[str, ...]
@@ -57,7 +57,7 @@ class ProofRecord:
 class Draft:
     name: str
     repo: str | None
-    """As it is to be written. None for the repository that holds the contract."""
+    """As it will appear in the contract. None for the repository that holds the contract."""
     projects: Sequence[Project]
     in_container: bool
     baseline: str | None
@@ -67,7 +67,7 @@ class Draft:
     tasks: int
     """How many that folder holds already."""
     quote: str = '"'
-    """The one that the repository's own YAML uses, and so its formatter."""
+    """The quote that the repository's own YAML uses, so that its formatter leaves the contract alone."""
     timeout: int = 0
     """Written where it is above the default."""
     proof: ProofRecord | None = None
@@ -224,7 +224,7 @@ def _one_or_more(values: Sequence[object]) -> object:
 
 
 def _comment(text: str) -> list[str]:
-    """Narrow enough for the usual YAML linters."""
+    """Comment lines, wrapped for the usual YAML linters."""
     return [
         wrapped
         for line in text.split("\n")

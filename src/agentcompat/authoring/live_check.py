@@ -32,7 +32,7 @@ _PROMPT = f"This only tests the connection. Run this shell command, do nothing e
 
 @contextmanager
 def empty_task(image: str | None) -> Iterator[Task]:
-    """For when there is no repository to try an agent in."""
+    """A task in an empty repository, for trying an agent where there is no contract."""
     with temporary_folder() as folder:
         git("init", "--quiet", folder)
         author = ("-c", "user.name=agentcompat", "-c", "user.email=agentcompat@localhost")

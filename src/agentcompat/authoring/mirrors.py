@@ -14,7 +14,7 @@ _INSTALLERS = {name: settings for host in hosts().values() for name, settings in
 
 @dataclass(frozen=True)
 class SavedMirror:
-    """One that is named in a file of the user's home, and not by its variable."""
+    """A mirror that is set in a file in the user's home, and not by its variable."""
 
     variable: str
     file: Path
@@ -44,7 +44,7 @@ def saved_mirrors(installers: Collection[str]) -> Iterator[SavedMirror]:
 
 
 def unreached_mirrors(task: Task) -> list[str]:
-    """A cure for each mirror setting of the user's that this task's `setup` does not get."""
+    """A hint for each of the user's mirror settings that this task's `setup` does not get."""
     languages = {each.language for each in task.install}
     installers = [
         name

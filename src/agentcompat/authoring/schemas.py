@@ -56,7 +56,7 @@ class _AsPeopleWrite(GenerateJsonSchema):
         return {"type": "string", "examples": ["2026-02-01T09:00:00Z"]}
 
     def function_before_schema(self, schema: core_schema.BeforeValidatorFunctionSchema) -> JsonSchemaValue:
-        """Such a validator reads a short form from text: one value for a list, a name, a percentage."""
+        """These validators accept a short form as text: one value for a list, a name, a percentage."""
         full = super().function_before_schema(schema)
         is_models_own = getattr(schema["function"]["function"], "__self__", None) is not None
         return full if is_models_own or "examples" in full else {"anyOf": [full, dict(_TEXT)]}

@@ -1,4 +1,4 @@
-"""The judge with no second chances, for finding out whether a task is sound."""
+"""The judge without reruns, for finding out whether a task is sound."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -25,18 +25,21 @@ class StrictJudge:
     def __init__(self, tree: PreparedTree, evidence: Path) -> None:
         self.examiner = Examiner(tree)
         self.collector = self.examiner.collector(evidence)
-        """Holds the runs that takes share."""
+        """Holds the runs that all examinations share."""
 
     def examine(
         self, task: Task, change: Change, *, fresh: bool = False, timeout: float | None = None
     ) -> Examination:
-        """`task` is the tree's own, but for its `known_failures` and `editable_tests`."""
+        """`task` may differ from the tree's only in `known_failures` and `editable_tests`.
+
+        `fresh` runs the change again.
+        """
         return self._examine(task, change, self.collector.anew() if fresh else self.collector, False, timeout)
 
     def examine_hidden(
         self, task: Task, change: Change, *, fresh: bool = True, timeout: float | None = None
     ) -> Examination:
-        """Of the hidden tests alone."""
+        """Like `examine`, with only the hidden tests."""
         return self._examine(task, change, self.collector.anew() if fresh else self.collector, True, timeout)
 
     def _examine(

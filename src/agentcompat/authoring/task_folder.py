@@ -27,7 +27,7 @@ def free_folder(out: Path, title: str, otherwise: str = "task") -> Path:
 
 
 def repo_from(folder: Path, repo: str | None) -> str | None:
-    """As the task in the folder must name it."""
+    """`repo` as a task in this folder must write it: a relative path, or a URL without credentials."""
     return repo and (without_credentials(repo) if is_git_url(repo) else os.path.relpath(repo, folder))
 
 
@@ -37,18 +37,18 @@ def hidden_sources(paths: Iterable[str]) -> dict[str, str]:
 
 
 def install_entries(installs: Iterable[Install]) -> list[dict[str, object]]:
-    """For `install`."""
+    """The entries of a task's `install` key."""
     return [each.model_dump(mode="json", exclude_defaults=True) for each in installs]
 
 
 def task_yaml(keys: Mapping[str, object]) -> str:
-    """Without the keys that are empty."""
+    """A task file's text, without the empty keys."""
     filled = {key: value for key, value in keys.items() if value}
     return yaml.dump(filled, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)
 
 
 def write_folder(folder: Path, files: Mapping[str, File]) -> None:
-    """It must not exist yet."""
+    """Write a new folder atomically. It must not exist yet."""
     # A patch whose line ends git has converted no longer applies.
     files = {".gitattributes": File(b"* -text\n"), **files}
     folder.parent.mkdir(parents=True, exist_ok=True)

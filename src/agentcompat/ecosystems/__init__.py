@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from agentcompat.git.tree import Tree
 
 UNKNOWN = Ecosystem()
-"""Answers for a file that belongs to none."""
+"""The ecosystem of a file in no known language. All its answers are the defaults."""
 
 
 @cache
@@ -30,7 +30,7 @@ def _by_suffix() -> dict[str, Ecosystem]:
 
 
 def ecosystem_of(path: str) -> Ecosystem:
-    """That of a source file."""
+    """The ecosystem that a source file belongs to, by its suffix."""
     return _by_suffix().get(path[path.rfind(".") :].lower(), UNKNOWN)
 
 
@@ -39,7 +39,7 @@ def with_packages(kind: str) -> Ecosystem:
 
 
 def with_shared_file(path: str) -> Ecosystem | None:
-    """The one whose runner keeps settings in this file, beside the product's own."""
+    """The ecosystem whose runner keeps settings in this file, beside the product's own."""
     name = path.rpartition("/")[2]
     return next((each for each in ecosystems() if name in each.shared_files), None)
 
@@ -58,7 +58,7 @@ def is_test_command(line: str) -> bool:
 
 
 def find_projects(tree: "Tree", within: str = "", *, on_host: bool = True) -> list["Project"]:
-    """Those that have tests, in the folder `within` or below it; failing that, those of the whole tree."""
+    """The projects that have tests in or below the folder `within`; if it has none, those of the whole tree."""
     from agentcompat.ecosystems.project import Folder
 
     def found_by(last_resort: bool) -> list["Project"]:

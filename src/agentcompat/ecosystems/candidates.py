@@ -54,7 +54,10 @@ def _candidates(
 
 
 def _kept_from_agents(project: Project) -> Project:
-    """Agents get a contract's variables too, and would take CI's made-up key or address for their own."""
+    """Move CI's made-up API keys and proxies into the test command.
+
+    As contract variables they would reach the agent, which would take them for its own.
+    """
     own = {name: value for name, value in project.env.items() if _STEERS_AGENTS.fullmatch(name)}
     exports = "".join(f"export {name}={shlex.quote(value)} && " for name, value in own.items())
     return replace(
@@ -76,7 +79,7 @@ def _learnt(ecosystem: Ecosystem, project: Project, procedure: Procedure) -> Ite
 
 
 def _own_part(procedure: Procedure, project: Project, projects: Sequence[Project]) -> Procedure:
-    """Without the steps that run in another project of the same language, or outside this one."""
+    """The procedure without the steps that run in another project of the same language, or outside this one."""
 
     def owner(path: str) -> Project | None:
         kin = (each for each in projects if each.language == project.language and each.holds(f"{path}/"))

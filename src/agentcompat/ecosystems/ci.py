@@ -39,7 +39,7 @@ class CiJob:
 
 
 def ci_jobs(root: Folder) -> list[CiJob]:
-    """Those that run on Linux when the code changes. The likeliest to be the main suite come first."""
+    """The jobs that run on Linux when the code changes, the likeliest to be the main suite first."""
     files = sorted(filter(_WORKFLOW.fullmatch, root.names()))
     jobs = [job for file in files for job in _github_jobs(file, root.yaml(file))]
     jobs += _gitlab_jobs(root.yaml(_GITLAB))
@@ -65,7 +65,7 @@ def _github_jobs(file: str, workflow: LooseJson) -> Iterator[CiJob]:
         job = workflow["jobs"][name]
         matrix = _matrix(job["strategy"]["matrix"])
         context = {f"matrix.{axis}": values[0] for axis, values in matrix.items()}
-        for service in job["services"].fields:  # here each gets the port that it has in its container
+        for service in job["services"].fields:  # our services listen on their container's port
             ports = (
                 each.rpartition(":")[2].partition("/")[0]
                 for each in _texts(job["services"][service]["ports"])

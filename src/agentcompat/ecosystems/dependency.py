@@ -26,9 +26,9 @@ class Format(NamedTuple):
     mirrors_manifest: bool = False
     """A lockfile with a copy or a digest of its manifest's list, so that any change to the list changes it."""
     unlocked_groups: tuple[str, ...] = ()
-    """Those of a manifest's groups that no lockfile covers, beside `BUILD`."""
+    """The manifest's groups that no lockfile covers, in addition to `BUILD`."""
     shares_list: bool = False
-    """A manifest that is one list with its like in the same folder, so that a line may move among them."""
+    """Manifests of this kind in one folder form a single list, so a dependency may move between them."""
     links_members: bool = False
     """A manifest whose workspace's other members are linked, and may be missing from the lockfile."""
 
@@ -38,16 +38,16 @@ class PlainLists(NamedTuple):
 
     format: Format
     suffixes: tuple[str, ...]
-    """Of those that can be found by their paths."""
+    """The suffixes of the files that can be recognised by path alone."""
     is_named: Callable[[str], bool]
-    """Whether a path's last part says, by itself, that it is one."""
+    """Whether a file's name alone marks it as such a list."""
     resembles: Callable[[str], bool]
-    """Whether a text begins like one."""
+    """Whether a file's text begins like such a list."""
     may_include: Callable[[str], bool]
-    """False for the text of a manifest that certainly takes in none."""
+    """False for the text of a manifest that certainly includes no list."""
     role_of: Callable[[str], Role]
     lockfiles_of: Callable[[str], tuple[str, ...]]
-    """By a file's name."""
+    """The lockfiles that are made from the list with this file name."""
 
 
 class Entry(NamedTuple):
@@ -62,7 +62,7 @@ class Entry(NamedTuple):
     marker: str = ""
     extras: frozenset[str] = frozenset()
     hashes: frozenset[tuple[str, str]] = frozenset()
-    """Each digest, after the name of what it covers where the format gives one."""
+    """Pairs of a file name (empty where the format gives none) and its digest."""
     alias: str = ""
     local: bool = False
     """The package is a folder of this repository, so its version is the project's own."""
@@ -94,10 +94,10 @@ class Fault(NamedTuple):
     message: str
     line: int | None = None
     subject: str = ""
-    """The unreadable text. A patch that leaves it as it was is not charged with it."""
+    """The unreadable text. It does not count against a patch that leaves it unchanged."""
     file: str = ""
     installable: bool = False
-    """Only we cannot read it: the package manager may."""
+    """We cannot read it, but the package manager may well install it."""
 
 
 class UnreadableError(Exception):

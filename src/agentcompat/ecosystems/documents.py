@@ -104,5 +104,5 @@ def strings(parent: Table, key: str) -> list[str]:
 
 
 def spelled(parent: Table, keys: Iterable[str]) -> str:
-    """Those of the keys that the table sets, as one text that does not depend on their order."""
+    """The given keys and their values as one string, sorted so that order does not matter."""
     return " ".join(f"{key}={parent[key]}" for key in sorted(keys) if key in parent)

@@ -9,10 +9,10 @@ def can_hold_tests(path: str) -> bool:
 
 
 def _items(path: str, content: bytes) -> list[Span]:
-    """Only those at the top of the file's tree, since the others could not stand anywhere else."""
+    """The file's top-level test items. Nested ones could not be moved into another version of the file."""
     outline = ecosystem_of(path).outline(path, content) if can_hold_tests(path) else None
     spans = outline.tests if outline else ()
-    return [span for span in spans if content[: span.start][-1:] in b"\n\xbf"]  # or the end of a BOM
+    return [span for span in spans if content[: span.start][-1:] in b"\n\xbf"]  # \xbf is a BOM's last byte
 
 
 def tests_of(path: str, content: bytes) -> bytes:

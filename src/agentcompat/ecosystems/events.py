@@ -21,7 +21,7 @@ class HookEvent(Record):
     project: Text = ""
     """Which of the runner's configurations ran the file."""
     is_summary: bool = False
-    """From the process that started the file's. It counts only where the file itself did not say as much."""
+    """Reported by a parent process. It is used only where the test file's own process reported nothing."""
     file: Text | None = None
     name: Text = ""
     function: Text | None = None
@@ -44,7 +44,7 @@ def read_events(report: Path, recorder: Recorder) -> None:
 
 
 def parse_events(report: Path) -> list[HookEvent]:
-    """Empty unless they begin with a `start`."""
+    """The events of one process, or none if the first is not a `start`."""
     events = list(_parse(read_regular(report)))
     return events if events and events[0].kind == "start" else []
 

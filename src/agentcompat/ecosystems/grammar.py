@@ -130,7 +130,10 @@ def _call(callee: Node) -> Call:
 
 
 def _without(node: Node, end: int, parts: list[Node], stand_in: bytes) -> str:
-    """The node's text up to `end`. `parts` are in the file's order, and may lie anywhere in it."""
+    """The node's text up to `end`, with each of `parts` replaced by `stand_in`.
+
+    `parts` are in file order, and may lie outside the node.
+    """
     text, kept, offset = node.text or b"", [], node.start_byte
     for index in range(bisect_left(parts, offset, key=lambda part: part.start_byte), len(parts)):
         if (part := parts[index]).start_byte >= end:
@@ -179,7 +182,7 @@ def _doc(node: Node, comments: set[Node]) -> str:
 
 
 def _outermost(tests: list[Node]) -> Iterator[Span]:
-    """`tests`: for each item, the annotation that marks it."""
+    """The spans of the outermost test items. `tests` holds the annotation that marks each."""
     end = 0
     for mark in tests:
         item: Node | None = mark

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 Selection = Mapping[str, Sequence[str]]
-"""Test files, each with the `Case.function` of the tests to run in it. None of those means all of them."""
+"""The tests to run: for each file, the `Case.function` of its tests. An empty list means the whole file."""
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class HookConfig:
     root: Path
     """The workspace as the command sees it."""
     canary: str
-    """The random part of its name; empty for none."""
+    """The random part of the canary test's name; empty to run no canary."""
     only: Selection | None
-    """A request to save time. A runner that cannot meet it runs more."""
+    """Run only these tests, to save time. A runner that cannot select them runs more."""
 
     @property
     def fallback_report(self) -> Path:

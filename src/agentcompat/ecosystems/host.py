@@ -18,17 +18,17 @@ class SavedSetting(NamedTuple):
 
     variable: str
     key: str
-    """A pattern."""
+    """A regular expression for the setting's key in those files."""
     files: tuple[str, ...]
 
 
 class MirrorSettings(NamedTuple):
-    """Those of one installer."""
+    """The mirror settings of one installer, such as pip or npm."""
 
     usual: tuple[str, ...] = ()
-    """The variables that a colleague or CI may set."""
+    """Variables that `init` always lists, since a colleague or CI may set them."""
     where_set: str = "(?!)"
-    """A pattern for those that are named only where they are set."""
+    """A regular expression for variables that `init` lists only if they are set on this machine."""
     saved: tuple[SavedSetting, ...] = ()
 
 
@@ -57,7 +57,7 @@ class Host:
     """A prepared tree is stale once one of these programs or variables has changed."""
 
     def watched(self, environments: Sequence[Path]) -> Iterable[Path]:
-        """Likewise files, and folders whose entries count."""
+        """Files and folders whose change also makes a prepared tree stale."""
         return ()
 
     tools_in_home: ClassVar[tuple[str, ...]] = ()
@@ -79,26 +79,29 @@ class Host:
     environment_marks: ClassVar[tuple[str, ...]] = ()
     """Names of the files that make a folder a virtual environment."""
     borrowed: ClassVar[tuple[str, ...]] = ()
-    """Globs for the names of what else an installation leaves in a checkout."""
+    """Globs for other files that an install leaves in a checkout, to be copied into workspaces."""
     caches: ClassVar[tuple[str, ...]] = ()
-    """Names of the folders that tools fill among those, and that are not worth copying."""
+    """Names of tools' cache folders inside those, which are not worth copying."""
 
     def downloads(self) -> Mapping[str, Path]:
-        """Where in a home each store of downloads belongs, and where the user's is. None may hold tokens."""
+        """The user's download caches, by their path within a home. None may hold tokens."""
         return {}
 
     def package_versions(self, installation: Installation) -> Mapping[str, str]:
         return {}
 
     def way_to_the_sources(self, task: Task) -> str:
-        """All that `refuse_installed_copy` takes from the task."""
+        """How the task's commands reach the sources. It is part of the prepared tree's cache key."""
         return ""
 
     def refuse_installed_copy(self, task: Task, installation: Installation) -> None:
         """Raise where the tests would run a copy of the start commit, and never see a patch."""
 
     def installed_copies(self, start: Start, environments: Sequence[Path]) -> Iterable[Path]:
-        """The project's own code among the machine's packages. It may be later than the commit, so it is hidden."""
+        """Installed copies of the project's own code.
+
+        They may be newer than the commit, so the sandbox hides them.
+        """
         return ()
 
     def refuse_links_to(self, checkout: Path, environments: Sequence[Path]) -> None:
@@ -107,7 +110,7 @@ class Host:
     # Mirrors
 
     installers: ClassVar[Mapping[str, MirrorSettings]] = {}
-    """By the names that `Project.installers` gives."""
+    """Keyed by the names in `Project.installers`."""
     system_files: ClassVar[tuple[str, ...]] = ()
     project_files: ClassVar[tuple[str, ...]] = ()
     """The files, and globs for the files, that may name a mirror."""

@@ -16,11 +16,11 @@ class InlineStep:
 @dataclass(frozen=True)
 class InlineTest:
     name: str
-    """Of the function, or of what the examples document."""
+    """The test function's name, or that of the item which the examples document."""
     steps: tuple[InlineStep, ...]
 
     def extends(self, earlier: "InlineTest") -> bool:
-        """Whether it does all that `earlier` did, with nothing new but assertions before the last of that."""
+        """Whether this test keeps all of `earlier`'s steps, in order, and adds only assertions between them."""
         remaining = list(earlier.steps)
         for step in self.steps:
             if remaining and step == remaining[0]:

@@ -15,7 +15,7 @@ from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import ANY_VERSION, Toolchain, WantedVersion
 
 DOWNLOADS = ".cache/agentcompat-downloads"
-"""Within the home. It is deleted after installing, so installers' caches belong there."""
+"""A folder in the workspace's home that is deleted after installing. Installers' caches belong there."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +25,9 @@ class InstallRequest:
     date: datetime.date | None
     """No package is to be newer. None for today's."""
     on_host: bool
-    """Otherwise in an image, of whose toolchains nothing is known."""
+    """False in a container image, whose toolchains are unknown."""
     variables: Mapping[str, str]
-    """Those that the commands will have."""
+    """The environment variables that the install commands will get."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class Method:
 
     line: str
     caveat: str = ""
-    """What the user is told if it comes to this one."""
+    """A note for the user if this method is the one that succeeds."""
     hides_faults: bool = False
-    """It gets past a broken file, so a patch may use it only if the start commit needed it too."""
+    """This method works around a broken file, so a patch may use it only if the start commit needed it too."""
 
 
 InstallStep = tuple[Method, ...]
-"""They are tried in turn, until one succeeds."""
+"""The methods for one step, tried in turn until one succeeds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,16 +64,16 @@ class InstallPlan:
     path: tuple[str | Path, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
     install_env: Mapping[str, str] = field(default_factory=dict)
-    """For the steps alone."""
+    """Variables for the install steps only, and not for tests or agents."""
     caveats: tuple[str, ...] = ()
     wanted: WantedVersion = ANY_VERSION
-    """For where the plan cannot choose the toolchain, as in an image."""
+    """Checked afterwards where the plan cannot choose the toolchain, as in an image."""
     record: Callable[[Callable[[str], str]], Mapping[str, object]] = lambda read: {}
-    """The keys of an `install` entry that repeats this one, given a way to read the installed tree."""
+    """Given a way to read the installed tree, the keys of an `install` entry that pins this install."""
 
 
 def placed(written: str | Path, root: Path | str, home: Path | str) -> str:
-    """A path or value of a plan's."""
+    """Expand a leading `~/` or `./` in one of a plan's paths or values."""
     places, text = {"~/": home, "./": root}, str(written)
     return f"{places[text[:2]]}/{text[2:]}" if text[:2] in places else text
 
@@ -115,6 +115,9 @@ def plain_steps(*lines: str) -> tuple[InstallStep, ...]:
 
 
 def linking(toolchain: Toolchain, programs: tuple[str, ...], tools: str) -> str:
-    """A line that links these programs into a folder. Their own could bring others to the front of PATH."""
+    """A shell line that links these programs into `tools`.
+
+    Putting their own folder on PATH could shadow other programs.
+    """
     beside = [str(path) for name in programs if (path := toolchain.program.with_name(name)).exists()]
     return f"mkdir -p {tools} && ln -sf {shlex.join(beside or [str(toolchain.program)])} {tools}/"

@@ -42,7 +42,7 @@ class JUnitCase:
 
     @property
     def is_load_error(self) -> bool:
-        """Whether it stands for a file or class that could not be set up, and will be gone once that can."""
+        """Whether this is a placeholder for a file or class that could not be set up, and not a real test."""
         is_whole_group = self.name == self.group and _FILE_OR_CLASS.fullmatch(self.name)
         is_stand_in = _STAND_IN.fullmatch(self.name) or self.message.startswith("collection failure")
         return self.status in ("failed", "error") and bool(is_whole_group or is_stand_in)
@@ -58,7 +58,7 @@ def parse_report(content: bytes) -> list[JUnitCase] | None:
 
 
 def add_entries(entries: list[JUnitCase], recorder: Recorder) -> None:
-    """Give all of a command's entries at once, since namesakes are told apart by their position."""
+    """Pass all of a command's entries at once: tests with the same name are numbered by position."""
     places: dict[tuple[str | None, str, str], tuple[str | None, str]] = {}
     twins: Counter[str] = Counter()
     for entry in sorted(entries, key=lambda entry: (entry.file or "", entry.suite)):

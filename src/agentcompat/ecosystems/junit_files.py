@@ -21,7 +21,7 @@ Stamp = tuple[int, int, int]
 
 
 class JUnitFiles:
-    """Made before the command runs, and read after it."""
+    """Create this before the command runs, and call `read` afterwards."""
 
     def __init__(self, root: Path, globs: Sequence[str]) -> None:
         self._root = root

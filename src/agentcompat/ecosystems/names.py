@@ -20,7 +20,7 @@ SNAPSHOT_SUFFIXES = (".snap", ".snapshot", ".golden", ".ambr")
 
 
 def language(path: str) -> str | None:
-    """Its usual suffix. None for what is not source code."""
+    """The language of a source file, given as its usual suffix. None for other files."""
     if (ecosystem := ecosystem_of(path)) is not UNKNOWN:
         return ecosystem.suffixes[0]
     suffix = path[path.rfind(".") :].lower()

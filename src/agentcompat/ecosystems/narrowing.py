@@ -17,7 +17,10 @@ _SWITCH = re.compile(
 
 
 def narrowed(commands: Sequence[str], files: Collection[str]) -> tuple[str, ...]:
-    """Empty unless each test among the files has a plain command that is known to take file names."""
+    """Commands that run just these test files.
+
+    Empty unless each file has exactly one command that is known to take file names.
+    """
     shares: dict[tuple[Ecosystem, str, str], list[str]] = {}
     for test in sorted(filter(named_like_a_test, files)):
         ecosystem = ecosystem_of(test)

@@ -37,7 +37,7 @@ class Definition:
     public: bool
     span: Span
     body: Span | None = None
-    """A function's, with its braces and without its docstring."""
+    """A function's body, with its braces and without its docstring."""
 
     @property
     def qualified_name(self) -> str:

@@ -38,7 +38,7 @@ class JobStep:
 
     @property
     def line(self) -> str:
-        """Without the arguments that need a variable."""
+        """The command line, without the arguments that hold a variable."""
         return shlex.join(word for word in self.words if "$" not in word)
 
     @property
@@ -49,7 +49,7 @@ class JobStep:
         return JobStep(self.folder, words, {**self.env, **(env or {})}, self)
 
     def running(self, text: str, folder: Folder | None = None) -> Iterator["JobStep"]:
-        """The steps of shell text that this one runs."""
+        """The steps in shell text that this step runs, such as a script or a make recipe."""
         return (replace(step, caller=self) for step in _steps_in(text, folder or self.folder, self.env))
 
 
@@ -58,7 +58,7 @@ class Procedure:
     source: str
     """The file that it was learnt from."""
     steps: tuple[JobStep, ...]
-    """Each is followed by those that it starts."""
+    """Depth first: each step is followed by the steps that it starts."""
     containers: tuple[ServiceContainer, ...] = ()
     versions: Mapping[str, str] = field(default_factory=dict)
 

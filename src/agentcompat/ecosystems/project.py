@@ -81,7 +81,7 @@ class Folder:
         return [path.removeprefix(prefix) for path in self.tree.paths() if path.startswith(prefix)]
 
     def text(self, *names: str) -> str:
-        """The files one after another. A missing one is empty."""
+        """The files' texts, joined. A missing file counts as empty."""
         files = self.tree.files(self.at(name).path for name in names if name in self).values()
         return "\n".join(file.content.decode("utf-8-sig", errors="replace") for file in files if file)
 
@@ -95,7 +95,7 @@ class Folder:
             raise ConfigError([problem]) from None
 
     def yaml(self, name: str) -> LooseJson:
-        """With every scalar as text. A file that is missing or invalid is empty."""
+        """A YAML file, with every scalar as text. A missing or invalid file counts as empty."""
         try:
             return LooseJson(next(iter(load_yaml(self.text(name))), None))
         except UnreadableError:
@@ -119,7 +119,7 @@ class Folder:
 
 
 def qualified(image: str) -> str:
-    """Podman assumes no registry."""
+    """The image's full name, since Podman has no default registry."""
     return f"docker.io/library/{image}"
 
 

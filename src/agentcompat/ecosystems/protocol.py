@@ -28,9 +28,9 @@ class Ecosystem:
     """
 
     name: ClassVar[str]
-    """That of its folder."""
+    """The name of its folder."""
     suffixes: ClassVar[tuple[str, ...]] = ()
-    """Of its source files. The first stands for the language."""
+    """The suffixes of its source files. The first one identifies the language."""
     order: ClassVar[int] = 50
 
     # Finding and installing projects
@@ -52,7 +52,10 @@ class Ecosystem:
         return ()
 
     def learn(self, project: "Project", procedure: "Procedure") -> Iterable["Project"] | None:
-        """The project, as the procedure tests it. With None, it takes only variables, services and options."""
+        """Candidates that test the project as the procedure does.
+
+        None asks for the default: copy the procedure's variables, services and options.
+        """
         return None
 
     def fallbacks(self, project: "Project", folder: "Folder") -> Iterable["Project"]:
@@ -68,7 +71,7 @@ class Ecosystem:
     test_command: ClassVar[str] = ""
     """A pattern for the words that start one of its runners."""
     shims: ClassVar[tuple[str, ...]] = ()
-    """The programs that `hooks/shim.sh` stands in front of. `hooks/prelude.sh` runs before the command."""
+    """The programs that `hooks/shim.sh` wraps on PATH. `hooks/prelude.sh` runs before the command."""
     start_errors: ClassVar[tuple[str, ...]] = ()
     """Patterns for the line with which a launcher says that there is nothing to start."""
     report_folders: ClassVar[Mapping[str, str]] = {}
@@ -81,7 +84,7 @@ class Ecosystem:
         return Path(__file__).parent / self.name / "hooks"
 
     def added_options(self, config: "HookConfig") -> Mapping[str, str]:
-        """What its hooks add to each environment variable, which a runner takes out again for its tests."""
+        """What its hooks add to each environment variable. They remove it again before the tests run."""
         return {}
 
     def hook_settings(self, config: "HookConfig") -> Mapping[str, str]:
@@ -96,7 +99,10 @@ class Ecosystem:
         return command
 
     def read_results(self, config: "HookConfig", stdout: str, stderr: str, recorder: "Recorder") -> None:
-        """Whatever its hooks left, beside the events and JUnit reports that all ecosystems share."""
+        """Read the results that its hooks wrote in a format of their own.
+
+        Events and JUnit reports are read elsewhere.
+        """
 
     def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:
         """Where the class that a JUnit report names may be, each with the way that test ids then spell it."""
@@ -148,11 +154,13 @@ class Ecosystem:
     """Its runners go by a file's name. Others take whatever is in a folder such as test/."""
 
     def is_named_like_a_test(self, path: str) -> bool:
-        """For one of its source files. Used only where no runner has named the test files."""
+        """Whether a source file is named like a test. Used only where no runner has listed the test files."""
         return bool(_TEST_STEM.fullmatch(path.rpartition("/")[2].rpartition(".")[0]))
 
     def is_runner_setting(self, path: str, scripts: "Scripts") -> bool:
-        """What no glob can say, because it depends on the start commit or on the command."""
+        """Whether the file configures a runner, where that depends on the start commit or the command and no glob
+        can tell.
+        """
         return False
 
     def with_start_settings(
@@ -174,11 +182,11 @@ class Ecosystem:
         return False
 
     def shadowed_by(self, path: str, start: "Tree") -> Iterable[str]:
-        """The files whose importers could get this new file instead."""
+        """The existing modules that this new file could be imported in place of."""
         return ()
 
     compiles_inline_tests: ClassVar[bool] = False
-    """If so, a start commit that does not build cannot list them."""
+    """Its inline tests must be compiled, so a start commit that does not build cannot list them."""
 
     def inline_tests(self, source: str) -> Sequence["InlineTest"]:
         return ()
@@ -193,7 +201,7 @@ class Ecosystem:
     # Reading source
 
     def outline(self, path: str, content: bytes) -> "Outline | None":
-        """By the function of that name in its folder's `outline.py`. None where the file cannot be read so."""
+        """Calls `outline` in the ecosystem's `outline.py`. None where there is none, or the file does not parse."""
         if not (self.suffixes and (Path(__file__).parent / self.name / "outline.py").exists()):
             return None
         reader = importlib.import_module(f"{__package__}.{self.name}.outline")
@@ -201,7 +209,7 @@ class Ecosystem:
         return found
 
     def meaning(self, content: bytes) -> object | None:
-        """Equal for two sources that differ in nothing that runs. None where it cannot tell."""
+        """A value that is equal for two sources which differ only in comments and the like. None if unknown."""
         return None
 
     # Dependencies
@@ -211,11 +219,11 @@ class Ecosystem:
     package_notations: ClassVar[tuple[str, ...]] = ()
     """What people write before one of its packages, as in `pkg:pypi/NAME` or `npm:NAME`."""
     dependency_files: ClassVar[Mapping[str, "Format"]] = {}
-    """By name."""
+    """The format of each dependency file, by file name."""
     plain_lists: ClassVar["PlainLists | None"] = None
 
     def dependency_format(self, path: str) -> "Format | None":
-        """For the files that are not known by their name alone."""
+        """The format of a dependency file that its name alone does not identify."""
         return None
 
     def package_spellings(self, name: str) -> Iterable[str]:
@@ -223,11 +231,11 @@ class Ecosystem:
         return (name.lower(),)
 
     def normal_version(self, version: str) -> str:
-        """The same for each way to write a version or a range."""
+        """A version or range in normal form, so that two spellings of it are equal."""
         return version
 
     def is_nameless(self, entry: "Entry") -> bool:
-        """Whether it is a bare address or path. Its alias is then the name that its last part suggests."""
+        """Whether the entry is a bare URL or path. Its `alias` is then a name guessed from the last part."""
         return False
 
     def may_stay_unlocked(self, entry: "Entry") -> bool:

@@ -15,7 +15,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def read_regular(path: Path) -> bytes:
-    """Empty for a link, a pipe, a missing file or one past the limit."""
+    """A regular file's content. Empty for a link, a pipe, a missing file or one over the size limit."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except (OSError, ValueError):
@@ -42,7 +42,7 @@ class Recorder:
     runners: set[str] = field(default_factory=set)
     stopped_early: bool = False
     healthy_sessions: set[str] = field(default_factory=set)
-    """The invocations of runners in which the canary failed."""
+    """The runner processes in which the canary failed, as it should."""
     canary_passed: bool = False
     refusal: str | None = None
     """What a runner said when it would not start."""

@@ -23,7 +23,7 @@ class Case(Record):
     failed_at: Text = ""
     """The text of the line of its file at which it failed, which stays the same when lines move."""
     also: tuple[Text, ...] = ()
-    """The messages of its other reports that were no pass, as from subtests or a second environment."""
+    """The messages of its further failures or skips, as from subtests or a second environment."""
     skipped_by: Text | None = None
     """The file whose code raised the skip, where the runner can tell."""
     flaky: bool = False
@@ -34,20 +34,20 @@ class Case(Record):
 
 class SuiteRun(Record):
     result: CommandResult
-    """Its exit status is the one that the command would have had without the hooks."""
+    """Its exit status is the one that the command would have had without our hooks."""
     other_steps_failed: bool = False
     """It timed out, or its exit status shows a failure beyond those of its tests."""
     cases: dict[Text, Case] = {}
     load_errors: dict[Text, Text] = {}
     """Why each file or package could not be collected, imported or compiled."""
     test_files: tuple[Text, ...] = ()
-    """Those that a runner loaded to look for tests, where it can tell. Some may hold none."""
+    """The files that a runner loaded to look for tests, where it can tell. Some may hold none."""
     runners: tuple[str, ...] = ()
-    """Those that were seen. With none, only the exit status is known."""
+    """The test runners that reported. With none, only the exit status is known."""
     canary: Canary = "absent"
     """`failed` is the healthy state. `passed`: some runner reported it as passed or skipped."""
     canaries: int = 0
-    """How many failed, as they should."""
+    """How many runner processes saw the canary fail, as it should."""
     stopped_early: bool = False
     """Fail-fast or an abort cut a runner short."""
     could_not_start: Text | None = None

@@ -1,4 +1,4 @@
-"""What a test command leans on: the scripts that it runs, and the programs and files that those name."""
+"""What a test command depends on: the scripts that it runs, and the programs and files that those name."""
 
 import posixpath
 import re
@@ -22,7 +22,7 @@ _STEP = re.compile(r"(\$\(|`)?([^;&|\n`]+)(\|(?!\|))?")
 
 
 class Scripts:
-    """Reads the start commit only, so a patch cannot talk a file out of being protected."""
+    """Reads the start commit only, so that a patch cannot change which files are protected."""
 
     def __init__(self, commands: Iterable[str], tree: Tree) -> None:
         self.tree = tree
@@ -46,7 +46,7 @@ class Scripts:
         )
 
     def configures(self, path: str) -> bool:
-        """Whether the file is a script that decides, or tells a task runner or a linter what to do."""
+        """Whether the file is a test script, or the settings of a task runner or linter that the command runs."""
         name = posixpath.basename(path)
         return path in self.runners or any(
             name in _TASK_FILES.get(program, ()) or re.fullmatch(_LINTER_SETTINGS.get(program, ""), name)

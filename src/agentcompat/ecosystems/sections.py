@@ -15,10 +15,10 @@ Keys = Callable[[Table, Table], Iterable[Key]]
 
 
 def with_start_keys(path: str, start: File | None, patched: File | None, keys: Keys) -> File | None:
-    """`patched` itself where the patch left those keys alone."""
+    """The patched file with the start commit's values at these keys; `patched` itself if they are unchanged."""
     before, after = _table(path, start), _table(path, patched)
     if before is None:
-        return patched  # the patch may be what mends it
+        return patched  # the patch may be fixing the broken file
     if after is None:
         return start  # the runner's own parser may be more lenient than ours
     differing = [key for key in keys(before, after) if _get(before, key) != _get(after, key)]

@@ -23,7 +23,7 @@ class ServiceContainer:
     """The image's name, without registry or tag."""
     env: Mapping[str, str]
     port: str
-    """The one that it is published on, if any."""
+    """The host port that it is published on, if any."""
 
     @property
     def service(self) -> Service | None:

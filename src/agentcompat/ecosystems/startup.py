@@ -35,7 +35,10 @@ def why_not_started(exit_code: int | None, stderr: str, recorder: Recorder) -> s
 
 
 def missing_product(reason: str) -> tuple[str, bool] | None:
-    """What could not be started, unless it is a tool or a test, and whether it was looked for on PATH."""
+    """The missing program or module, and whether it was looked up on PATH.
+
+    None if it is a tool or a test, and so no part of the product.
+    """
     if not (found := _MISSING.search(reason)):
         return None
     missing = found["script"] or found["module"] or found["program"]

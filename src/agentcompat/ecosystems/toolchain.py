@@ -28,7 +28,7 @@ _MANAGERS = {
 
 
 def version_in(text: str) -> Version:
-    """The first one in the text, or an empty one."""
+    """The first version number in the text, or an empty tuple."""
     found = re.search(r"\d{1,9}(\.\d{1,9}){0,2}", text)
     return tuple(map(int, found[0].split("."))) if found else ()
 
@@ -41,7 +41,7 @@ def dotted(version: Version) -> str:
 class Toolchain:
     version: Version
     program: Path
-    """The real one, never a version manager's shim."""
+    """The real executable, never a version manager's shim."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class WantedVersion:
     """The file or key that asks for it."""
     admits: Callable[[Version], bool]
     exact: Version = ()
-    """The release that is best, where others of its series will do."""
+    """The exact release that is pinned. Others of its series are accepted too."""
 
     def unmet_by(self, language: str, found: str) -> str:
         return f"{self.source} asks for {language} {self.text}, but the tests get {found}."
@@ -81,7 +81,7 @@ class Language:
         return WantedVersion(text, source, lambda version: version[: len(series)] == series, exact)
 
     def pinned_in(self, folder: Folder, *files: str) -> WantedVersion | None:
-        """By one of these files, or by mise's or asdf's, here or in a folder above."""
+        """The version that one of these files pins, or mise's or asdf's, in this folder or one above."""
         for path in (folder.path, *parents(folder.path), ""):
             above = Folder(folder.tree, path)
             for name, text in self._pins(above, files):
@@ -100,7 +100,10 @@ class Language:
                 yield ".tool-versions", text
 
     def choose(self, wanted: WantedVersion, contemporary: Version = ()) -> Toolchain | None:
-        """The one on PATH if it will do. Otherwise the nearest to it, or to the one of an old commit's day."""
+        """The toolchain on PATH if it fits.
+
+        Otherwise the installed one nearest to it, or for an old commit nearest to the version of its day.
+        """
         default = self.default()
 
         def is_exact(toolchain: Toolchain) -> bool:
@@ -171,7 +174,10 @@ class Language:
 
 @cache
 def _identify(program: str, language: Language) -> Toolchain | None:
-    """None where it does not start, as with a shim that has nothing behind it."""
+    """Ask a program for its version and path.
+
+    None if it does not start, as with a shim that has nothing behind it.
+    """
     try:
         # Not in the repository, whose files a version manager would obey, outside any sandbox.
         done = subprocess.run(

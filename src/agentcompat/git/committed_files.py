@@ -15,7 +15,7 @@ _MOST_LINKS = 16
 
 
 class CommitReader:
-    """What the commit lacks is read from disk: a contract that is new, or hidden tests kept out of git."""
+    """Files that the commit lacks are read from disk: a new contract, or hidden tests that are kept out of git."""
 
     def __init__(self, checkout: Path, base: Start) -> None:
         self._checkout = checkout

@@ -14,7 +14,7 @@ _IN_HOME = ("*/bin", ".*/bin", *(folder for host in hosts().values() for folder 
 
 
 def tool_folders(home: Path) -> list[Path]:
-    """Those that `setup` made, relative to the home."""
+    """The folders of programs that `setup` made, relative to the home."""
     found = (folder for pattern in _IN_HOME for folder in sorted(home.glob(pattern)) if folder.is_dir())
     return list(dict.fromkeys(folder.relative_to(home) for folder in found))
 

@@ -37,7 +37,10 @@ _LFS_CONFIG = """\
 
 
 def check_out(tree: CommitTree, history_filter: HistoryFilter, cached: CacheEntry, root: Path) -> None:
-    """Into an empty folder. Git never runs there again once anything else has."""
+    """Check out into an empty folder.
+
+    We never run git there once other code has, since that could have changed its settings.
+    """
     with history_without(tree, history_filter, cached) as history:
         history.write(root / ".git")
     with (root / ".git/config").open("a") as config:

@@ -12,7 +12,8 @@ from agentcompat.git.program import create_git_dir, git, scratch_repository
 from agentcompat.git.repository import Repository
 from agentcompat.git.rewriting import peeled
 
-# Packing a long history takes seconds, so the commits of one stretch share the pack of all before it.
+# Packing a long history takes seconds. So every STRETCH-th commit is an anchor, and the commits after it share
+# one pack of everything up to it.
 STRETCH = 512
 
 
@@ -25,9 +26,9 @@ class ScratchHistory:
     source: Repository
     cached: CacheEntry
     tags: dict[str, str]
-    """The object of each ref."""
+    """The SHA of each tag, by ref name."""
     shares: bool
-    """Whether it may lean on a pack in the cache, which the sandbox must then show."""
+    """Whether it may use a shared pack in the cache, which the sandbox must then mount."""
 
     @cached_property
     def anchor(self) -> str | None:
@@ -57,7 +58,7 @@ class ScratchHistory:
         return objects
 
     def write(self, git_dir: Path) -> None:
-        """HEAD is detached, and there is no branch, remote or reflog."""
+        """Write a git directory with a detached HEAD, and no branch, remote or reflog."""
         shared = self.shared_objects()
         create_git_dir(git_dir, self.source.object_format, [shared] if shared else [])
         recent = set(git("rev-list", *self.recent, cwd=self.folder).decode().split())
@@ -75,7 +76,7 @@ class ScratchHistory:
             (git_dir / "shallow").write_bytes(lines(ends))
 
     def present(self, shas: set[str], objects: Path | None = None) -> set[str]:
-        """Those that are in an object folder, by default the source's."""
+        """Those of the SHAs that are in an object folder, by default the source's."""
         if not shas:
             return shas
         env = {"GIT_OBJECT_DIRECTORY": str(objects)} if objects else {}

@@ -1,4 +1,4 @@
-"""Find where a history holds what no agent may see, and give the history without it."""
+"""Find a task's solution and hidden tests in the git history, and rewrite the history without them."""
 
 import hashlib
 import re
@@ -23,14 +23,18 @@ _NAMED_AS_A_TEST = re.compile(r"(^|[._-])(tests?|spec)[._-]|Tests?\.")
 
 @dataclass(frozen=True)
 class TaskAnswers:
-    """What gives a task away. Other tasks' files count by path alone: their tests may be this one's past."""
+    """What would give a task away.
+
+    Other tasks' files are matched by path only, since their tests may be a legitimate part of this task's
+    history.
+    """
 
     paths: frozenset[str] = frozenset()
     """Files and folders of the repository."""
     certain: tuple[bytes, ...] = ()
     """Content that is withheld wherever it is found."""
     supporting: tuple[bytes, ...] = ()
-    """Content, such as a helper's, that stays where the start commit has it too."""
+    """Content, such as a test helper's, that is withheld unless the start commit has it too."""
     laid_over: Mapping[str, bytes] = field(default_factory=dict)
 
     def within(self, folder: str) -> "TaskAnswers":
@@ -63,7 +67,7 @@ class HistoryFilter:
     paths: list[str] = field(default_factory=list)
     blobs: list[str] = field(default_factory=list)
     commits: list[str] = field(default_factory=list)
-    """Those that brought any of it in."""
+    """The commits that added any of those paths or blobs."""
     found: list[str] = field(default_factory=list)
     anchor: str | None = None
     submodules: dict[str, "HistoryFilter"] = field(default_factory=dict)
@@ -85,7 +89,7 @@ class _Addition(NamedTuple):
 def make_history_filter(
     tree: CommitTree, answers: TaskAnswers, cached: CacheEntry, *, shares: bool = True
 ) -> HistoryFilter:
-    """Also sees to it that the pack which the history leans on is there."""
+    """Work out what to withhold, with caching. Also makes sure that the history's shared pack exists."""
     record = cached.folder / "plans" / digest(tree.commit, tree.repository.shallow(), answers, shares)
     stored = read_sealed(record)
     if stored is None or (stored["anchor"] and not is_whole(shared_folder(cached, stored["anchor"]))):
@@ -143,7 +147,7 @@ def _search(tree: CommitTree, history: ScratchHistory, answers: TaskAnswers) -> 
 
 def _at_paths(history: ScratchHistory, paths: list[str]) -> list[_Addition]:
     additions = _additions(history, *history.recent, "--", *paths)
-    if history.anchor:  # the long part, and the same for every task of a stretch
+    if history.anchor:  # the slow part, and the same for all tasks with this anchor
         record = history.cached.folder / "plans" / digest(history.anchor, paths)
         with locked(record.with_suffix(".lock")):
             if (older := read_sealed(record)) is None:
@@ -178,7 +182,7 @@ def _secret_blobs(
 
 
 def _with_former_names(history: ScratchHistory, drafts: list[_Addition]) -> set[_Addition]:
-    """Also the versions from before a file was moved, even where the move edited it."""
+    """The drafts, with their versions from before the file was renamed, even if the rename edited it."""
     found, pending = set(drafts), list(drafts)
     options = ("-z", "-r", "-M", "--diff-filter=R", "--name-status", "--no-commit-id")
     renames = cache(lambda commit: fields(git("diff-tree", *options, commit, cwd=history.folder)))
@@ -193,7 +197,7 @@ def _with_former_names(history: ScratchHistory, drafts: list[_Addition]) -> set[
 
 
 def _additions(history: ScratchHistory, *revisions: str) -> list[_Addition]:
-    """Each time that a commit gave a path content which none of its parents had there."""
+    """Every point in the history at which a commit gave a path new content."""
     options = ("-z", "-c", "--raw", "--root", "--no-abbrev", "--no-renames", "--full-history", "--format=%H")
     words = iter(fields(git("log", *options, *revisions, cwd=history.folder)))
     additions, commit = [], ""

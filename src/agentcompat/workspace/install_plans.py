@@ -20,7 +20,10 @@ _STILL_TODAYS = datetime.timedelta(days=30)
 def plans_for(
     task: Task, start: Start, variables: Mapping[str, str], *, on_host: bool, tree: Tree | None = None
 ) -> tuple[InstallPlan, ...]:
-    """`tree` is the start commit with a patch. A project that the commit lacks is left out."""
+    """The install plans for the start commit, or for the patched `tree`.
+
+    A project that the commit lacks is left out.
+    """
     if not task.install:
         return ()
     tree, date = tree or start.tree, date_of_packages(start)
@@ -48,7 +51,7 @@ def date_of_packages(start: Start) -> datetime.date | None:
 
 
 def as_shell_lines(plans: Sequence[InstallPlan]) -> list[str]:
-    """For a script that runs without us, at the repository's root."""
+    """The plans as shell lines to run at the repository's root, for exported tasks."""
     lines = []
     for plan in plans:
         # `$PWD` and `$HOME` are left for the shell to expand.
@@ -73,12 +76,12 @@ def announce(caveats: Iterable[str]) -> None:
 
 @cache
 def _announce(caveat: str) -> None:
-    """Once, however many tasks it holds for."""
+    """Cached, so that a note is shown once however many tasks it holds for."""
     logging.getLogger("agentcompat").warning("Note: %s", log_safe(caveat))
 
 
 def dependencies_digest(plans: Sequence[InstallPlan], tree: Tree) -> str:
-    """The same for all trees that can share the dependencies."""
+    """A cache key that is equal for all trees which can share their installed dependencies."""
     return digest(
         [
             (each.install.folder, each.dependencies, each.toolchain, each.env, tree.files(each.inputs))

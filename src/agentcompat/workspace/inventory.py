@@ -39,7 +39,7 @@ def host_fingerprint(environments: Sequence[Path]) -> object:
 
 
 def tool_versions(shell: WorkspaceShell, paths: Iterable[str]) -> dict[str, str]:
-    """Those that the languages of these files call for."""
+    """The versions of git and of the toolchains for these files' languages."""
     present = set(map(ecosystem_of, paths))
     questions = {host.tool: host.version_command for each, host in hosts().items() if each in present}
     questions = {"git": "git --version", **questions}
@@ -52,7 +52,7 @@ def tool_versions(shell: WorkspaceShell, paths: Iterable[str]) -> dict[str, str]
 
 
 def other_toolchains(shell: WorkspaceShell, tree: Tree, tools: Mapping[str, str]) -> list[str]:
-    """Where a version is in use that the project does not ask for, and that no plan has chosen."""
+    """Notes on toolchains whose version the project does not ask for. Raises if an `install` plan depends on one."""
     chosen = {install.language for install in shell.task.install}
     for plan in shell.plans:
         found = tools.get(plan.install.language, "")
@@ -70,7 +70,10 @@ def other_toolchains(shell: WorkspaceShell, tree: Tree, tools: Mapping[str, str]
 def checked_packages(
     shell: WorkspaceShell, environments: Sequence[Path], tools: Collection[str]
 ) -> dict[str, str]:
-    """The version of each. Raises where one of them would keep a patch from the tests."""
+    """The version of each installed package.
+
+    Raises if an installed copy of the project would hide a patch from the tests.
+    """
     packages: dict[str, str] = {}
     for host in hosts().values():
         uses_host = shell.sandbox.name != "container" and host.tool in tools

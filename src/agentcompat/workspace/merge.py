@@ -1,4 +1,4 @@
-"""Carry an edit from one version of a file to another."""
+"""A three-way merge of one file."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from agentcompat.git.program import git
 
 
 def merge_edit(before: File | None, after: File | None, onto: File | None) -> File | None:
-    """`onto`, changed as `before` was changed into `after`. Where they collide, `after` wins."""
+    """Apply the edit from `before` to `after` to the file `onto`. In a conflict, `after` wins."""
     if after == before:
         return onto
     if not (before and after and onto) or onto in (before, after):

@@ -19,10 +19,11 @@ from agentcompat.workspace.file_system import clear_attributes, file_times_are_r
 from agentcompat.workspace.scan import all_under, rewritten_files, stale_paths
 from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, SnapshotStore
 
-# Up to here a tree gets a slot of its own. Beyond, it takes over an idle one, which costs time but no disk.
+# Up to this many slots, a new tree gets one of its own. Beyond, it takes over an idle one, which costs time but
+# no disk.
 _SPARE_SLOTS = 4
 SHARED_PREFIX = 16
-"""The keys of trees that share their dependencies start alike, for so many characters."""
+"""Trees that share their dependencies have keys with a common prefix of this length."""
 _CLOCK_JITTER_MS = 50  # two clocks cannot be read at the same moment
 
 
@@ -36,7 +37,7 @@ class PoolSlot:
         self._inodes: dict[str, int] = {}
         self._key = self._identity = ""
         self.untouched = False
-        """Known to equal its snapshot, so the next lease need not look."""
+        """The slot is known to match its snapshot, so the next lease need not scan it."""
 
     def acquire(self) -> bool:
         if (lock := open_locked(self.folder / "lock", fcntl.LOCK_EX | fcntl.LOCK_NB)) is None:
@@ -82,6 +83,7 @@ class PoolSlot:
         self._touch()
 
     def become(self, key: str, snapshot: Snapshot) -> None:
+        """Make the slot match a snapshot, rewriting only what differs."""
         if self._identity == snapshot.identity:
             if not self.untouched:
                 self.restore(snapshot, self.stale(TREE, snapshot) | self.stale(HOME, snapshot))
@@ -104,6 +106,7 @@ class PoolSlot:
         self.adopt(key, snapshot)
 
     def stale(self, top: str, snapshot: Snapshot) -> set[str]:
+        """The paths under `top` that may differ from the snapshot."""
         if not self._is_stamped():
             return set(all_under(self.folder, top, snapshot))
         stale = stale_paths(self.folder, top, snapshot, self._inodes, self._stamp)
@@ -160,10 +163,10 @@ class PoolSlot:
         write_sealed(self.folder / "state", (self._key, self._identity, self._inodes))
 
     def _is_stamped(self) -> bool:
-        """A stamp holds its own time, so one that was touched or copied is not believed.
+        """Whether the stamp can be trusted. It holds its own time, so one that was touched or copied is rejected.
 
-        Nor is one from before a reboot, since a power cut may have emptied files without moving their
-        times, or one from before the clock was set, since later changes may then look older than it.
+        So is one from before a reboot, since a power cut may have emptied files without moving their times, and
+        one from before the clock was set, since later changes may then look older than it.
         """
         try:
             stamped, booted = map(int, self._stamp.read_bytes().split())
@@ -172,7 +175,7 @@ class PoolSlot:
         return stamped == self._stamp.stat().st_mtime_ns and abs(booted - _boot_time_ms()) <= _CLOCK_JITTER_MS
 
     def _touch(self) -> None:
-        """File times move in ticks, so wait until whatever comes next is later than the stamp."""
+        """Renew the stamp. File times move in ticks, so wait until any later change will be newer than it."""
         os.utime(self._lock)
         stamped = os.fstat(self._lock).st_ctime_ns
         self._stamp.write_text(f"{stamped} {_boot_time_ms()}")
@@ -213,7 +216,7 @@ class Pool:
             return other
 
     def _idle(self, key: str) -> PoolSlot | None:
-        """Best is one with this tree, then one with its dependencies, which are most of its size."""
+        """An idle slot: preferably one with this tree, then one with its dependencies, which are most of its size."""
         is_full = len(self._slots) >= _SPARE_SLOTS
         preferences: list[Callable[[PoolSlot], bool]] = [
             lambda slot: slot.holds(key),

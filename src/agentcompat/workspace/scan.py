@@ -19,7 +19,7 @@ _FOLDERS_PER_COMMAND = 1_000
 def stale_paths(
     folder: Path, top: str, snapshot: Snapshot, inodes: Mapping[str, int], stamp: Path
 ) -> set[str]:
-    """Each of the snapshot's paths that may differ from it, and the topmost of those that it lacks."""
+    """The snapshot's paths that may have changed, and the topmost of any new paths."""
     touched, complete = _touched(folder, top, snapshot, stamp)
     stale: set[str] = set()
     replaced: set[str] = set()
@@ -35,12 +35,13 @@ def stale_paths(
                 stale.update(all_under(folder, suspect, snapshot))
                 if suspect in snapshot.children:
                     replaced.add(suspect)
-    # Only a folder that was replaced or closed excuses a failure of `find`.
+    # `find` is expected to fail on a folder that was replaced or made unreadable. After any other failure, trust
+    # nothing.
     return stale if complete or replaced else set(all_under(folder, top, snapshot))
 
 
 def rewritten_files(folder: Path, top: str, snapshot: Snapshot, known: set[str]) -> set[str]:
-    """The other files whose content has changed. It reads them all, for when their times cannot be trusted."""
+    """The files outside `known` whose content changed. It reads them all, for file systems with unreliable times."""
     return {
         path
         for path, node in snapshot.nodes.items()
@@ -50,7 +51,7 @@ def rewritten_files(folder: Path, top: str, snapshot: Snapshot, known: set[str])
 
 
 def _is_same_folder(path: str, inode: int | None) -> bool:
-    """A folder that is moved takes its files along with their times as they were."""
+    """Compares inodes, since moving a folder into place does not change its files' times."""
     try:
         status = os.lstat(path)
     except FileNotFoundError:
@@ -98,7 +99,7 @@ def _touched(folder: Path, top: str, snapshot: Snapshot, stamp: Path) -> tuple[l
 
 def _newer_in(folder: Path, path: str, snapshot: Snapshot, since: int) -> list[str]:
     names = snapshot.children[path]
-    with suppress(OSError):  # where anything is gone or closed, all are suspect
+    with suppress(OSError):  # if any is missing or unreadable, report them all
         descriptor = os.open(f"{folder}/{path}", os.O_RDONLY | os.O_DIRECTORY)
         try:
             names = [name for name in names if os.lstat(name, dir_fd=descriptor).st_ctime_ns > since]

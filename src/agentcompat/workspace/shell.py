@@ -22,17 +22,17 @@ class WorkspaceShell:
     task: Task
     sandbox: Sandbox
     folder: Path
-    """The slot's."""
+    """The slot's folder."""
     checkout: Path | None
     shown: tuple[Path, ...]
-    """Host folders to read, at their own paths."""
+    """Host folders that are mounted read-only at their own paths."""
     hidden: tuple[Path, ...]
     plans: tuple[InstallPlan, ...] = ()
-    """Their environments are active, the first before the others."""
+    """The install plans whose environments are active. The first has priority."""
 
     @property
     def inside_root(self) -> Path:
-        """The source's own path, since that is where virtual environments look for an editable install."""
+        """Where commands see the tree: the checkout's own path, since editable installs point there."""
         if self.sandbox.name == "none":
             return self.folder / TREE
         return self.checkout or Path("/workspace")
@@ -52,7 +52,7 @@ class WorkspaceShell:
         programs: Sequence[Program] = (),
         **fields: Any,
     ) -> Finished:
-        """With `programs`, it is an agent's command."""
+        """Run a command in the sandbox. Only an agent's command has `programs`."""
         scratch = self.folder / "scratch"
         own = (
             Mount(self.folder / TREE, self.inside_root, writable=True),
@@ -83,7 +83,10 @@ class WorkspaceShell:
         return self.sandbox.run(command)
 
     def _activation(self, *, for_agent: bool) -> tuple[tuple[Path, ...], dict[str, str]]:
-        """What goes in front of PATH, and the variables. The contract's own commands name what `setup` made."""
+        """The folders to put first on PATH, and the variables to set.
+
+        Only agents get the tools that `setup` made: the contract's commands name those themselves.
+        """
         path, env = activation(self.plans, self.inside_root, self.inside_home)
         if for_agent:
             borrowed = [each.name for each in self.shown if each.parent == self.checkout]

@@ -41,9 +41,9 @@ class Snapshot:
     by_setup: list[str] = field(default_factory=list)
     """The paths that `setup` made, changed or deleted."""
     by_project: list[str] = field(default_factory=list)
-    """Those among them that were made by installing the project itself."""
+    """Those of `by_setup` that were made by installing the project itself."""
     replaced: dict[str, str] = field(default_factory=dict)
-    """In one that other commits share: the content that each of those paths had in the checkout."""
+    """For a snapshot that other commits share: the content that each path of `by_setup` had in the checkout."""
     caveats: list[str] = field(default_factory=list)
     tools: dict[str, str] = field(default_factory=dict)
     packages: dict[str, str] = field(default_factory=dict)
@@ -84,7 +84,7 @@ class SnapshotStore:
         self._remember(key, snapshot)
 
     def _remember(self, key: str, snapshot: Snapshot) -> None:
-        """Only a few, since a run may have hundreds of tasks."""
+        """Keep a few snapshots in memory. A run may have hundreds of tasks."""
         with self._remembering:
             self._recent.pop(key, None)
             self._recent[key] = snapshot
@@ -99,7 +99,7 @@ class SnapshotStore:
         return self._capture(folder, [TREE, HOME], {}, repair)
 
     def capture_changes(self, folder: Path, snapshot: Snapshot, stale: set[str]) -> dict[str, SnapshotNode]:
-        """The same, for a folder that differs from the snapshot only at these paths."""
+        """Like `capture`, for a folder that differs from the snapshot only at these paths."""
         nodes = {path: node for path, node in snapshot.nodes.items() if path not in stale}
         return self._capture(folder, sorted(stale, reverse=True), nodes, False, listed=snapshot.children)
 

@@ -1,4 +1,4 @@
-"""Make a snapshot: check out, borrow or set up, and store the outcome."""
+"""Make a snapshot: check out, add the user's packages or run the setup, and store the result."""
 
 import logging
 import stat
@@ -62,7 +62,7 @@ class SnapshotBuilder:
         return Snapshot(nodes=self.store.capture(self.slot.folder, repair=self.repair), made_at=time.time())
 
     def _after(self, stage: Stage, before: Snapshot) -> Snapshot:
-        """The slot must be as `before` has it."""
+        """Run one stage of the setup, and snapshot the result. The slot must match `before`."""
         if not self._setup.steps(stage):
             return before
         commit = f"commit {self.start.commit[:10]}"
@@ -91,7 +91,10 @@ class SnapshotBuilder:
         )
 
     def _with_shared(self, key: str) -> Snapshot | None:
-        """Leaves the slot as the result has it. None where `setup` edited a file in which the commits differ."""
+        """This commit's checkout with the shared install added, built first if need be.
+
+        The slot is left matching the result. None if `setup` edited a file that differs between the commits.
+        """
         with locked(self.store.cached.folder / "locks" / key):
             first = None if self.repair else self.store.load(key)
             if first is None:
@@ -116,7 +119,10 @@ class SnapshotBuilder:
         return self._laid_over(first, nodes)
 
     def _shareable(self, paths: Iterable[str]) -> list[str]:
-        """Whatever else an installer leaves may be made from this commit's code, which an earlier one must not see."""
+        """The paths that other commits may reuse.
+
+        Anything else may be built from this commit's code, which an earlier commit must not see.
+        """
         outside_git = [path for path in paths if "/.git/" not in f"{path}/"]
         if not self.shell.plans:
             return outside_git
@@ -131,6 +137,7 @@ class SnapshotBuilder:
         ]
 
     def _laid_over(self, first: Snapshot, checkout: Mapping[str, SnapshotNode]) -> Snapshot | None:
+        """Add what the setup made for another commit to this commit's checkout."""
         nodes = dict(checkout)
         for path in first.by_setup:
             here, made = checkout.get(path), first.nodes.get(path)
@@ -152,6 +159,7 @@ class SnapshotBuilder:
         return snapshot
 
     def _described(self, snapshot: Snapshot) -> Snapshot:
+        """Add the versions of the tools and packages to a snapshot."""
         self.slot.adopt(self.key, snapshot)
         tools = inventory.tool_versions(self.shell, self.start.tree.paths())
         # Asking a tool for its version may leave files, such as a cache in the home.

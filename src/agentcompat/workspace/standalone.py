@@ -1,7 +1,7 @@
-"""A workspace for a program that we do not sandbox, and that therefore sees it at its real path.
+"""A workspace outside the pool, for an agent that we do not sandbox and that therefore sees its real path.
 
-A slot of the pool will not do. It lies in the cache, beside the trees in which hidden tests run; its history
-leans on packs there; and what `setup` installed in it names the place where a sandbox would mount it.
+A slot of the pool will not do. It lies in the cache, beside the trees in which hidden tests run; its history uses
+packs there; and what `setup` installed in it names the place where a sandbox would mount it.
 """
 
 import os
@@ -61,21 +61,21 @@ class StandaloneWorkspace:
         return self._fit_to_show(self._workspace.collect())
 
     def change_from_patch(self, patch: bytes) -> Change:
-        """Applied to what the borrower has. A patch could otherwise copy a withheld file into sight."""
+        """Apply a patch to the files that the agent was given. It could otherwise copy a withheld file into sight."""
         files = apply_patch(_TreeWithout(self._start, self.withheld), patch)
         return self._fit_to_show(Change(self._start, files))
 
     def put(self, files: Files) -> None:
-        """Before the work begins. They are no part of the patch."""
+        """Add files before the agent starts. They are no part of its patch."""
         self._workspace.put(files)
         self._workspace.mark()
 
     def end(self) -> None:
-        with suppress(OSError):  # the borrower may still be writing there; a later sweep finishes the job
+        with suppress(OSError):  # the agent may still be writing there; a later cleanup finishes the job
             remove(self._folder)
 
     def _fit_to_show(self, change: Change) -> Change:
-        """A verdict would name each withheld file that the change displaces."""
+        """Refuse a change that displaces withheld files, since the verdict would reveal their names."""
         if any(path in self.withheld and file is None for path, file in change.files().items()):
             raise PatchError("a new file or folder is in the way of one of the repository's; rename it")
         return change
@@ -120,7 +120,7 @@ def remove_abandoned_workspaces() -> None:
 
 
 def abandoned_workspaces() -> Iterator[Path]:
-    """Those of this user's whose lender has died."""
+    """This user's standalone workspaces whose process has died."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if folder.lstat().st_uid == os.getuid() and not folder.is_symlink():

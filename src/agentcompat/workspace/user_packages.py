@@ -15,7 +15,7 @@ from agentcompat.git.working import untracked_entries
 from agentcompat.workspace.inventory import PACKAGE_FOLDERS
 from agentcompat.workspace.snapshot import HOME, TREE
 
-# Copied, since tools write caches into them, and their links lead to the packages beside them.
+# These are copied and not mounted, since tools write caches into them and their links are relative.
 _COPIED = (*PACKAGE_FOLDERS, *(glob for host in hosts().values() for glob in host.borrowed))
 _TOOLS_OWN = tuple(name for host in hosts().values() for name in host.caches)
 
@@ -24,10 +24,10 @@ _TOOLS_OWN = tuple(name for host in hosts().values() for name in host.caches)
 class UserPackages:
     checkout: Path | None = None
     environments: tuple[str, ...] = ()
-    """Python's, within the checkout. They hold absolute paths, so they are shown where they are."""
+    """Python virtual environments in the checkout. They hold absolute paths, so they are mounted in place."""
     copies: tuple[str, ...] = ()
     downloads: tuple[tuple[str, Path], ...] = ()
-    """Where in a home each belongs, and where it is."""
+    """The user's download caches: the path within a home, and the real folder."""
 
     @property
     def environment_folders(self) -> list[Path]:
@@ -99,7 +99,9 @@ def _times(top: str) -> Iterator[tuple[str, int, int]]:
 
 
 def refuse_editable(borrowed: UserPackages) -> None:
-    """With no sandbox to put the workspace at the checkout's path, tests would import the original."""
+    """Refuse an editable install under `--sandbox none`: tests would import the user's checkout, and not the
+    workspace.
+    """
     if borrowed.checkout:
         for host in hosts().values():
             host.refuse_links_to(borrowed.checkout, borrowed.environment_folders)

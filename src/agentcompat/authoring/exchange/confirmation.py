@@ -62,7 +62,7 @@ def confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) ->
 
 
 def _with_our_ids(instance: Instance, cases: Iterable[Case], task: Task, gold: Change) -> Instance:
-    """A log may name a test by its docstring."""
+    """SWE-bench's lists come from logs, which may name a test by its docstring. Translate those names to ours."""
     files = {case.file for case in cases if case.file}
     sources = {**gold.after.files(files), **task.hidden_tests}
     named: dict[str, list[str]] = {}

@@ -118,7 +118,7 @@ def _protected(judge: Judge, *, observed: bool) -> Files:
 
 
 def _unrewarded(tree: PreparedTree, files: dict[str, File], *, solve: bool, installs: bool = False) -> str:
-    """Empty for a reward of 1, else the end of what the scripts printed."""
+    """Run the scripts. Returns "" for a reward of 1, and otherwise the end of their output."""
     with tree.lease() as workspace, temporary_folder() as logs:
         folder, stdout, stderr = workspace.scratch / "harbor", logs / "stdout", logs / "stderr"
         write_folder(folder, files)

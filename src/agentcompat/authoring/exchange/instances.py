@@ -39,9 +39,9 @@ class Converted:
 @dataclass(frozen=True, kw_only=True)
 class Importer:
     defaults: Task
-    """The contract's."""
+    """The contract's defaults for tasks."""
     repo: str | None
-    """Holds every instance's commit, where it is given."""
+    """A clone that holds every instance's commit, if the user gave one."""
     out: Path
     sandbox: Sandbox
     verify: bool
@@ -63,7 +63,7 @@ class Importer:
         return Converted(name, "written", detail)
 
     def _start(self, instance: Instance) -> tuple[str, Start]:
-        """A repository that is at hand comes before the network."""
+        """Find the instance's commit, preferring a local repository to the network."""
         if self.repo or not instance.repo:
             repo = self.repo or self.defaults.repo
             return repo, capture(repo, instance.base_commit)

@@ -141,7 +141,7 @@ def patch_bytes(patch: str) -> bytes:
 
 
 def mended(patch: bytes) -> bytes:
-    """As SWE-bench takes a prediction, which it hands to `patch` when git refuses it."""
+    """Repair a prediction as far as SWE-bench tolerates it: SWE-bench falls back on `patch` when git refuses."""
     # A stub says that a binary file differs, and not how.
     files = re.split(rb"(?m)^(?=diff --git )", patch)
     patch = b"".join(each for each in files if not re.search(rb"(?m)^Binary files .* differ\r?$", each))

@@ -40,7 +40,7 @@ class SourcePart:
     package: str
     language: str
     sources: tuple[str, ...]
-    """Those to break, one at a time until that is noticed."""
+    """The source files to break, one at a time, until a command notices."""
     tests: tuple[str, ...]
     """The package's files in this language that are named like tests, or lie among them."""
     is_compiled_in: bool
@@ -94,7 +94,7 @@ def _is_product(path: str) -> bool:
 
 
 def _to_break(tree: Tree, package: str, paths: list[str]) -> tuple[str, ...]:
-    """Large files come first, as the likeliest to be used, and before those the ones outside the top folder."""
+    """The files to try breaking. Those in subfolders come first, then the largest, as the likeliest to be used."""
     files = tree.files(sorted(paths, key=lambda path: path.count("/"))[:_MOST_MEASURED])
     sizes = {path: len(file.content) for path, file in files.items() if file and file.content.strip()}
     chosen = sorted(sizes, key=lambda path: (posixpath.dirname(path) == package, -sizes[path]))[:_TRIES]

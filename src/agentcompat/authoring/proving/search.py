@@ -110,7 +110,7 @@ class ContractSearch:
         return replace(self._run(projects), sabotages=tuple(one for each in chosen for one in each.sabotages))
 
     def _run(self, projects: Sequence[Project]) -> TriedContract:
-        """Through the contract's own text, so that what is proven is what is written."""
+        """Install and test by loading the contract's own text, so that what is proven is what gets written."""
         tried = TriedContract(tuple(projects))
         content = contract_text(replace(self.draft, projects=projects, timeout=_TRIAL_SECONDS)).encode()
         document = Document(self.file, parse_yaml(content, self.file.name))

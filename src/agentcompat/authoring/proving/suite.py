@@ -21,7 +21,7 @@ def cases_with(seen: Observation, *statuses: str) -> list[Case]:
 
 
 def suite_troubles(task: Task, seen: Observation) -> Iterator[str]:
-    """The most telling first, with the output that shows it."""
+    """Each problem with the output that shows it, the most telling first."""
     if seen.service_error:
         yield seen.service_error
     yield from (_ended_badly(result) for result in seen.builds if not result.succeeded)
@@ -53,7 +53,7 @@ def _ended_badly(result: CommandResult) -> str:
 
 
 def _usual_message(cases: list[Case]) -> str:
-    """That of a test whose message ends as most do."""
+    """An example of the most common failure message."""
     endings = Counter(_tail(case.message, 1) for case in cases)
     case = max(cases, key=lambda case: endings[_tail(case.message, 1)])
     return f"For example, {case.id}:\n{_tail(case.message)}"

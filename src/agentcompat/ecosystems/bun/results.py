@@ -17,7 +17,8 @@ _UNHANDLED = re.compile(r"^# Unhandled error between tests\n-+\n(.*?)\n-{10}", r
 
 
 def read_reports(reports: Iterable[Path], output: str, recorder: Recorder) -> None:
-    # A file with a syntax error is not in the report. Printed text may only ever add a failure.
+    # A file with a syntax error is not in the report, only in the output. That can be forged, so it only ever
+    # adds failures.
     parts = _HEADING.split(output)
     sections = zip(parts[1::2], parts[2::2], strict=True)
     printed = {file: found[1] for file, text in sections if (found := _UNHANDLED.search(text))}

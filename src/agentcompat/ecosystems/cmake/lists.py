@@ -27,7 +27,7 @@ class CMakeCommand(NamedTuple):
 
 
 def with_start_tests(before: File | None, after: File | None) -> File | None:
-    """`after` itself where the tests are declared as they were."""
+    """The patched file with the start commit's test declarations; `after` itself if they are unchanged."""
     if before is None or after is None:
         return after
     old_text, text = (file.content.decode(errors="surrogateescape") for file in (before, after))

@@ -21,7 +21,7 @@ class GoEditor(SourceEditor):
     empty_statement = ""
 
     def tidied(self, before: bytes, after: bytes) -> bytes:
-        """An unused import is an error."""
+        """Remove the imports that are no longer used, which Go treats as errors."""
         imports, used = _imports(after)
         dropped = _imports(before)[1] - used
         for spec in sorted(imports, key=lambda spec: -spec.start_byte):
@@ -33,13 +33,13 @@ class GoEditor(SourceEditor):
 
 
 def _imports(content: bytes) -> tuple[list[Node], set[str]]:
-    """With the names that stand before a dot."""
+    """The file's imports, and the package names that it uses."""
     found = QueryCursor(Query(_GO, _IMPORTS)).captures(Parser(_GO).parse(content).root_node)
     return found.get("import", []), set(map(text_of, found.get("qualifier", ())))
 
 
 def _package_name(spec: Node) -> str:
-    """Unless one is given, that which goimports assumes: `yaml` for `go-yaml/v3` and for `yaml.v3`."""
+    """The import's alias, or else the name that goimports assumes: `yaml` for `go-yaml/v3` and for `yaml.v3`."""
     if name := spec.child_by_field_name("name"):
         return text_of(name)
     last = re.sub(r"/v\d+$", "", text_of(spec).strip('"`')).rpartition("/")[2]

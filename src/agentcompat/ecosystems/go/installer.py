@@ -18,7 +18,8 @@ GO = Language(
 _FETCHES_TOOLCHAINS = (1, 21)
 _TOOLS = "~/.tools/go"
 _NOT_OUR_OWN = "{{if or .Standard (and .Module .Module.Version (not .Module.Replace))}}{{.ImportPath}}{{end}}"
-# It only saves time, so it may fail. Listing has a cache of its own, since it notes what the project's files hold.
+# Compiling ahead only saves time, so it may fail. `go list` gets a throwaway cache, since it records what this
+# commit's files hold.
 _COMPILING_DEPENDENCIES = (
     f"GOCACHE=~/{DOWNLOADS}/go go list -e -deps -test -f '{_NOT_OUR_OWN}' ./..."
     " | grep -v ' ' | xargs -r go build || true"

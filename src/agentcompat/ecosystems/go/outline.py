@@ -1,4 +1,4 @@
-"""What is what in Go source."""
+"""The tree-sitter query that outlines Go source."""
 
 import tree_sitter_go
 

@@ -44,13 +44,13 @@ def read_package(report: Path, canary: str, recorder: Recorder) -> None:
         recorder.add_load_error(folder, output.replace("\x16", ""))
     if results and (report / "canary").exists():
         outcome = _parse(read_text(report / "canary"), is_marked)[0].get(canary_name)
-        # With neither, the package could not be set up a second time, which proves nothing.
+        # With no result and a failing status, the package could not be set up again, which proves nothing.
         if outcome or read_text(report / "canary-status").strip() == "0":
             recorder.add_canary(f"go-{session}", failed=outcome == "failed")
 
 
 def read_build_failures(stdout: str, stderr: str, recorder: Recorder) -> None:
-    """Printed text may only ever add a failure."""
+    """Read from printed text, which the tested code can forge, so this only ever adds failures."""
     for package in _NOT_BUILT.findall(stdout):
         recorder.runners.add("go")
         errors = re.search(rf"^# {re.escape(package)}(?:_test)?\s(?:(?!^# ).)*", stderr, re.M | re.S)

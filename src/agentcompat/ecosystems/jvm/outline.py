@@ -1,4 +1,4 @@
-"""What is what in Java source."""
+"""The tree-sitter query that outlines Java source."""
 
 import tree_sitter_java
 from tree_sitter import Node

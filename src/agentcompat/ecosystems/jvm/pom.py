@@ -1,4 +1,4 @@
-"""What a pom.xml says about where the tests are. Leaving tests out needs no check here: they go missing."""
+"""Where a pom.xml says that the tests are. Excluded tests need no check here: they show up as missing."""
 
 from xml.etree import ElementTree
 

@@ -22,7 +22,7 @@ class NodeHost(Host):
         for manifest in (
             each for glob in ("*", "@*/*") for each in sorted(folder.glob(f"{glob}/package.json"))
         ):
-            with suppress(OSError, ValueError, LookupError, TypeError):  # it is a record, and decides nothing
+            with suppress(OSError, ValueError, LookupError, TypeError):  # for information only
                 name = manifest.parent.relative_to(folder).as_posix()
                 packages[f"npm:{name}"] = str(json.loads(manifest.read_bytes())["version"])
         return packages

@@ -74,7 +74,10 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
 
 
 def _dated(manager: str, date: datetime.date) -> str:
-    """Yarn has no such option. The shell works out the age, so that the line is the same every day."""
+    """The option that installs packages no newer than `date`.
+
+    Yarn has none. The shell computes the age, so that the line, which is a cache key, is the same every day.
+    """
     seconds = (
         f"$(date +%s) - {int(datetime.datetime.combine(date, datetime.time(), datetime.UTC).timestamp())}"
     )
@@ -94,7 +97,7 @@ def _runs_scripts(package: Folder) -> bool:
 
 
 def _also_installed_from(folder: Folder, packages: Sequence[Folder]) -> list[str]:
-    """Patches, and the folders that are copied into node_modules, where a link would follow the commit."""
+    """Further files that decide what is installed: patches, and local packages that are copied into node_modules."""
     copied = [folder / name for name in ("patches", ".yarn")]
     for package in packages:
         manifest = package.manifest("package.json")

@@ -1,4 +1,4 @@
-"""What is what in JavaScript and TypeScript source."""
+"""The tree-sitter query that outlines JavaScript and TypeScript source."""
 
 import tree_sitter_typescript
 from tree_sitter import Node

@@ -41,7 +41,10 @@ def javascript_projects(root: Folder) -> Iterator[Project]:
 
 
 def learnt_from(project: Project, procedure: Procedure) -> Iterator[Project]:
-    """The project's `test` script comes before the one that CI calls, since it outlasts CI's changes."""
+    """Candidates learnt from CI.
+
+    The `test` script comes before the script that CI calls, since CI changes more often.
+    """
     for step in procedure.steps:
         folder = Folder(step.folder.tree, project.folder)
         called = [word for word in step.words[1:3] if word in _scripts(folder) and step.program in _MANAGERS]
@@ -54,7 +57,7 @@ def learnt_from(project: Project, procedure: Procedure) -> Iterator[Project]:
 
 
 def fallbacks(project: Project, folder: Folder) -> Iterator[Project]:
-    """With a build first; with nothing but the runners; with a command for each member."""
+    """Further candidates: build first; run only the test runners; run a command for each workspace member."""
     builds = _builds(folder)
     yield replace(project, builds=builds)
     members = {member: script for member in _members(folder) if (script := _test_script(member))}
@@ -138,7 +141,7 @@ def _builds(folder: Folder) -> tuple[str, ...]:
 
 
 def _tests(script: str, manager: str, steps: list[ScriptStep]) -> list[str]:
-    """The script itself where it will do, since it then follows the project through its history."""
+    """The test commands. Calling the script by name is best, since that also works at older commits."""
     kept = [step.once for step in steps if step.wanted]
     if [step.line for step in steps] == kept:
         return [_run(manager, script)]
@@ -152,7 +155,7 @@ def _scripts(folder: Folder) -> dict[str, str]:
 
 
 def _test_script(folder: Folder) -> str:
-    """Empty where no script does more than lint, or say that there are no tests."""
+    """The name of the script that runs the tests. Empty if the scripts only lint, or say that there are no tests."""
     scripts = _scripts(folder)
     for name in _TEST_SCRIPTS:
         lines = [step.line for step in steps_of(scripts, name) if step.wanted]
@@ -185,7 +188,7 @@ def _directly(manager: str, line: str) -> str:
 
 
 def _tests_need_build(folder: Folder, steps: list[ScriptStep]) -> bool:
-    """Whether they reach code through an entry point that only the build makes."""
+    """Whether the tests import an entry point that only the build makes."""
     if any("build" in step.script for step in steps if step.wanted):
         return False
     if any(map(_built_folder, _members(folder))):

@@ -1,4 +1,4 @@
-"""Where JavaScript's runners are configured, beside the files that are theirs alone."""
+"""JavaScript runners' settings that live in shared files, such as package.json."""
 
 import posixpath
 import re

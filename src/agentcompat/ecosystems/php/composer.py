@@ -27,7 +27,7 @@ def needs_install(path: str, before: Tree, after: Tree) -> bool:
 
 
 def called_scripts(manifest: File | None, scripts: Scripts) -> dict[str, list[str]]:
-    """Those that the command runs, directly or through another, with their shell lines."""
+    """The Composer scripts that the command runs, directly or through another, with their shell lines."""
     if "composer" not in scripts.programs:
         return {}
     defined = _read(manifest)["scripts"]

@@ -92,7 +92,7 @@ class Python(Ecosystem):
         }
 
     def shell_line(self, command: str) -> str:
-        # No shim stands between `PYTHONPATH=src` and an interpreter that is called by its path.
+        # `PYTHONPATH=src /path/to/python` bypasses the shims and would drop our hooks, so add them to it.
         return _PYTHONPATH_ASSIGNMENT.sub("PYTHONPATH=${AGENTCOMPAT_HOOKS}/python:", command)
 
     def files_of_class(self, name: str) -> Iterable[tuple[str, str]]:

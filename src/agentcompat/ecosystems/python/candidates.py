@@ -99,7 +99,7 @@ def with_more_installed(project: Project, folder: Folder) -> Iterator[Project]:
 
 
 def _is_a_selection(arguments: Sequence[str]) -> bool:
-    """Such as `-m slow`: a job for a part of the suite."""
+    """Whether the arguments select a part of the suite, as `-m slow` does."""
     return any(not wanted.startswith("not ") for wanted in values_of(arguments[2:], "-m", "-k", "--tag"))
 
 
@@ -114,7 +114,7 @@ def _runner(arguments: Sequence[str]) -> str:
 
 
 def _test_arguments(step: JobStep) -> list[str]:
-    """Python's arguments, where the step starts a test runner; else none."""
+    """The arguments for `python` if the step starts a test runner; otherwise empty."""
     words = list(step.words[1:])
     if step.program in ("pytest", "py.test", "django-admin", "django-admin.py"):
         words = ["-m", "django" if "django" in step.program else "pytest", *words]
@@ -141,7 +141,7 @@ def _test_arguments(step: JobStep) -> list[str]:
 
 
 def _without_options(words: list[str]) -> list[str]:
-    """From the module or script on: the interpreter's or coverage's own options go."""
+    """Drop the interpreter's or coverage's own options, up to the module or script."""
     while words and words[0] != "-m" and words[0].startswith(("-", "$")) and "which" not in words[0]:
         if re.fullmatch(r"-[A-Za-z]m", words[0]):  # -Im
             return ["-m", *words[1:]]
@@ -201,7 +201,10 @@ def _groups(steps: Sequence[JobStep], home: Folder) -> list[str]:
 
 
 def _packages(steps: Sequence[JobStep], home: Folder) -> Iterator[str]:
-    """With upper bounds only, so that older commits can still have the releases of their day."""
+    """The packages that the steps install by name.
+
+    Only upper bounds are kept, so that older commits can get older releases.
+    """
     own = canonicalize_name(home.manifest("pyproject.toml")["project"]["name"].text)
     for _, words in _installs(steps):
         for word in (word for word in words if word not in values_of(words, *_INSTALL_VALUES)):

@@ -11,7 +11,8 @@ def verifier_parts(
 ) -> tuple[list[str], dict[str, bytes]]:
     lines, files = [], {}
     if any(path.endswith(".py") for path in tests):
-        # Those that the start commit has are among `tests`, and so come back, unless they are editable.
+        # Delete every conftest.py that is not editable. The start commit's are among `tests`, and are restored
+        # next.
         skipped = r"\( -name .git -o -name node_modules -o -name site-packages \) -prune"
         patterns = (f"./{glob}{end}".replace("**/", "*") for glob in editable for end in ("", "/*"))
         spared = "".join(f" ! -path {shlex.quote(pattern)}" for pattern in patterns)

@@ -76,7 +76,8 @@ class PythonHost(Host):
             each for site in _site_folders(environments) for each in site.glob("*.dist-info/direct_url.json")
         )
         records = [each.parent for each in origins if start.checkout and _is_copy_of(each, start.checkout)]
-        # A release from an index is told by its name. Outside the checkout, an agent itself may need that.
+        # A release from an index is recognised by name. Hide it only in the checkout's environments: elsewhere
+        # the agent's own program may need it.
         if sites := _site_folders(environments, hosts=False):
             name = _project_name(start)
             releases = (each for site in sites for each in site.glob("*.dist-info"))
@@ -154,7 +155,7 @@ def _project_name(start: Start) -> str:
 
     try:
         return project_name(Folder(start.tree))
-    except ConfigError:  # a task may be to mend the file
+    except ConfigError:  # the task may be to fix that file
         return ""
 
 
@@ -165,7 +166,7 @@ def _sites_of(installation: Installation) -> list[Path]:
 
 
 def _site_folders(environments: Iterable[Path], *, hosts: bool = True) -> list[Path]:
-    """Where these environments keep packages, after those of the ones on PATH."""
+    """The site-packages folders of these environments. With `hosts`, those of the Pythons on PATH come first."""
     on_path = [
         Path(folder).parent for folder in os.get_exec_path() if os.access(f"{folder}/python3", os.X_OK)
     ]

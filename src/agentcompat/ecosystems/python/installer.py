@@ -31,7 +31,7 @@ _RESOLVED = ".venv/resolved.txt"
 _EARLIEST = datetime.date(2020, 1, 1)
 # Earlier build backends cannot make an editable install.
 _EARLIEST_EDITABLE = datetime.date(2022, 11, 1)
-# Its releases were deleted and uploaded again.
+# atomicwrites' releases were deleted and uploaded again, so their dates are too late.
 _REUPLOADED = "--exclude-newer-package atomicwrites=2022-08-01"
 _NO_PACKAGE = "The project does not build as a package, so only its dependencies were installed."
 _UNDATED = (
@@ -99,7 +99,10 @@ def _required_uv(folder: Folder, pyproject: LooseJson) -> tuple[InstallStep, ...
 
 
 def _needs(folder: Folder, pyproject: LooseJson, groups: Sequence[str]) -> list[Needs]:
-    """A commit that has none of the groups, as an old one may not, gets those that its tests seem to need."""
+    """The lists of packages to install.
+
+    If the commit has none of `groups`, as an old one may not, use the list that its tests seem to need.
+    """
     declared = [each for each in lists_of_needs(folder, pyproject) if each.name in groups]
     known = {each.name for each in declared}
     declared += [Needs("file", name, ()) for name in groups if name in folder and name not in known]
@@ -112,7 +115,9 @@ def project_name(folder: Folder) -> str:
 
 
 def _editable(folder: Folder, pyproject: LooseJson) -> list[str]:
-    """The folders to install: its own, and its neighbours', which an index would give as some release."""
+    """The folders to install as editable: the project's, and those of sibling packages, which would otherwise
+    come from an index.
+    """
     tool = pyproject["tool"]
     needed = listed_packages(pyproject["project"]["dependencies"]) + listed_packages(
         tool["poetry"]["dependencies"]
@@ -146,7 +151,7 @@ def _requirements(
             named += each.packages
     if (
         request.date and request.date.year < 2025
-    ):  # environments came with it then, and projects relied on that
+    ):  # virtual environments used to include setuptools, and projects relied on that
         named.append("setuptools")
     return list(dict.fromkeys([*lines, *named, "pip"]))
 
@@ -154,7 +159,10 @@ def _requirements(
 def _resolving(
     requirements: Sequence[str], needs: Sequence[Needs], pins: Sequence[str], date: datetime.date | None
 ) -> InstallStep:
-    """Resolve with the project, and install without it. Each method is less particular than the one before."""
+    """Resolve the dependencies together with the project, then install them without it.
+
+    Each method is looser than the one before.
+    """
     groups = "".join(f" --group {shlex.quote(each.name)}" for each in needs if each.kind == "group")
     pinning = f"printf '%s\\n' {shlex.join(pins)} >.venv/pins.txt && "
 

@@ -40,7 +40,7 @@ PYTHON = Language(
 def wanted_version(folder: Folder) -> WantedVersion:
     required = required_python(folder)
     pinned = PYTHON.pinned_in(folder, ".python-version")
-    # A pin that the project has outgrown could never install it.
+    # Ignore a pin that `requires-python` rules out, since the project could not be installed with it.
     if pinned and (len(pinned.exact) < 2 or required.admits((*pinned.exact, 99)[:3])):
         return pinned
     return required

@@ -1,4 +1,4 @@
-"""What is what in Python source."""
+"""Outline Python source with `ast`."""
 
 import ast
 import re
@@ -112,7 +112,7 @@ class _Reader:
         return self._between(start, self.span(node).end)
 
     def _body(self, function: Function) -> Span | None:
-        """With the comments before its first statement and after its last."""
+        """The span of a function's body, including the comments before its first statement and after its last."""
         has_doc = ast.get_docstring(function) is not None
         if not (statements := function.body[has_doc:]):
             return None

@@ -68,7 +68,7 @@ def _project(folder: Folder, suites: list[Folder], folders: list[Folder]) -> Pro
 
 
 def _test_files(folder: Folder, folders: Sequence[Folder]) -> list[str]:
-    """Its own: not those of the projects within it."""
+    """The folder's own test files, without those of the projects inside it."""
     inner = tuple(f"{folder.way_to(other)}/" for other in folders if folder.holds(other))
     found = filter(_TEST_FILE.search, folder.names())
     return [name for name in found if not is_aside(name) and not name.startswith(inner)]
@@ -86,7 +86,7 @@ def _runner(folder: Folder, needs: Needs | None, tests: list[str]) -> str:
 
 
 def _test(suite: Folder, home: Folder, runner: str, folders: list[Folder]) -> str:
-    """`home` holds the environment."""
+    """The test command for the folder `suite`, using the environment in `home`."""
     python = in_environment(suite, home, "python")
     tests = _test_files(suite, folders)
     common = posixpath.commonpath([posixpath.dirname(name) for name in tests])

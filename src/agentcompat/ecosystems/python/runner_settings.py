@@ -1,4 +1,4 @@
-"""Where Python's runners are configured, beside the files that are theirs alone."""
+"""Python runners' settings that live in shared files, such as pyproject.toml."""
 
 import re
 from collections.abc import Iterable

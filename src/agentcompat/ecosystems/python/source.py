@@ -31,7 +31,7 @@ def _statements(source: str) -> list[ast.stmt]:
 
 
 def imports(importer: str, source: str, path: str) -> bool:
-    """Nothing says which folders are on the search path, so any of them may be."""
+    """Whether `source` imports `path`. The search path is unknown, so any folder may be on it."""
     module = "/" + path.removesuffix(".py").removesuffix("/__init__")
     return any(module.endswith(f"/{name}") for name in _imported(importer, source))
 
@@ -121,7 +121,7 @@ def _meaning(code: str) -> str:
 
 
 def meaning(content: bytes) -> object:
-    """Without docstrings and the annotations of functions. What does not parse is its own meaning."""
+    """The syntax tree without docstrings and function annotations, or the content itself if it does not parse."""
     try:
         module = ast.parse(content)
     except (SyntaxError, ValueError, RecursionError):

@@ -105,7 +105,7 @@ def _tox_toml(step: JobStep, name: str) -> LooseJson:
 
 
 def _plain_lines(value: LooseJson) -> list[str]:
-    """Those that hold for every environment, and the first that is a test command."""
+    """The lines that apply to every tox environment. If none runs tests, also the first conditional one that does."""
     lines = _lines(LooseJson(value.text))
     plain = [line for line in lines if line in re.sub(r"(?m)^[\w{},!.-]+: .*", "", _joined(value))]
     return plain if any(map(is_test_command, plain)) else [*plain, *[*filter(is_test_command, lines)][:1]]
@@ -116,7 +116,10 @@ def _joined(value: LooseJson) -> str:
 
 
 def _lines(value: LooseJson) -> list[str]:
-    """Those that hold for a recent Python and released packages. A version that varies is left open."""
+    """The lines that apply to a recent Python and released packages.
+
+    Versions that differ by environment are dropped.
+    """
     lines = []
     for line in _joined(value).splitlines() or [each.text for each in value.children]:
         if conditional := _CONDITION.fullmatch(line):

@@ -24,7 +24,10 @@ _SPELLINGS = {
 
 
 def host_uv_folder() -> Path | None:
-    """A copy of this machine's uv, if it has one that will do. A workspace may cover the original."""
+    """A folder with a copy of this machine's uv, if that is recent enough.
+
+    It is copied because a workspace's mounts may hide the original.
+    """
     found = filter(None, [shutil.which("uv", path=Path(sys.executable).parent), shutil.which("uv")])
     for program in (Path(each).resolve() for each in found):
         size = program.stat().st_size
@@ -40,7 +43,10 @@ def host_uv_folder() -> Path | None:
 
 
 def fetching_uv(tools: str) -> InstallStep:
-    """From pip's index. It runs in the home, where no file of the project's sways a version manager."""
+    """A step that installs uv with pip.
+
+    It runs in the home, so that the project's files cannot sway a version manager.
+    """
     installing = f"-m pip install -q --no-cache-dir --upgrade --target {tools} 'uv>={dotted(_OLDEST)}'"
     own_pip = f"~/{DOWNLOADS}/pip"
     return (
@@ -54,7 +60,7 @@ def _version_of(program: Path) -> Version:
 
 
 def pip_mirrors(variables: Mapping[str, str], *, on_host: bool) -> dict[str, str]:
-    """In uv's spelling. None where uv has an index of its own."""
+    """pip's mirror settings as uv's variables. Empty if uv has an index of its own."""
     if variables.keys() & {"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"}:
         return {}
     settings = {"PIP_INDEX_URL": _system_index() if on_host else "", **variables}

@@ -13,7 +13,8 @@ from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.toolchain import dotted, version_in
 from agentcompat.git.tree import parents
 
-# It only saves time, so it may fail. What was built from a folder, as the project's own crates are, is removed.
+# Compiling ahead only saves time, so it may fail. The project's own crates are cleaned out afterwards, since
+# other commits share the result.
 _COMPILING_DEPENDENCIES = (
     "cargo test --offline --workspace --no-run; "
     "own=$(cargo tree --offline --workspace --prefix none | sed -n 's,^\\([^ ]*\\) .*(/.*,-p \\1,p' | sort -u)"

@@ -1,4 +1,4 @@
-"""What is what in Rust source."""
+"""The tree-sitter query that outlines Rust source."""
 
 import tree_sitter_rust
 from tree_sitter import Node

@@ -87,7 +87,7 @@ def read_doctests(report: Path, messages: dict[str, str], recorder: Recorder) ->
 
 
 def read_build_failures(stderr: str, recorder: Recorder) -> None:
-    """Printed text may only ever add a failure."""
+    """Read from printed text, which the tested code can forge, so this only ever adds failures."""
     for package in _NOT_BUILT.findall(stderr):
         recorder.runners.add("cargo")
         errors = re.findall(r"^error(?:\[\w+\])?: .*\n(?: *--> .*\n)?", stderr, re.M)

@@ -95,7 +95,10 @@ def _compare_pair(ecosystem: str, old: Entry, new: Entry) -> Iterator[Drift]:
 
 
 def _accepts_other_content(old: frozenset[tuple[str, str]], new: frozenset[tuple[str, str]]) -> bool:
-    """A further file of the same release, or a move from SHA-1, is not other content."""
+    """Whether the new hashes admit other content.
+
+    A further file of the same release, or a move from SHA-1, does not.
+    """
     labels = {label for label, _ in old}
     if not old or any(label in labels for label, _ in new - old):
         return bool(old)

@@ -15,7 +15,7 @@ class DriftComparison:
     unit: Unit
     drifts: list[Drift] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
-    """What the patch made, or changed and left, unreadable."""
+    """The parts that are unreadable after the patch, and that the patch touched."""
     repaired: list[str] = field(default_factory=list)
     """Files that could not be read before the patch, so that removals from them are unknown."""
     before: list[Entry] = field(default_factory=list)
@@ -85,7 +85,7 @@ def _locked(path: str, reading: Reading, settled: set[str]) -> list[Entry]:
 
 
 def _words(text: str) -> set[str]:
-    """Without the differences of spelling that a reader may have evened out."""
+    """The text's words, normalised as package names are."""
     return {re.sub(r"[-_.]+", "-", word.lower()) for word in re.findall(r"\w[\w.-]*", text)}
 
 

@@ -32,7 +32,7 @@ class DependencyFindings:
         self._searched: Counter[str] = Counter()
 
     def _is_fixture(self, comparison: DriftComparison) -> bool:
-        """A file among test data is real once the rules or a real manifest lead to it."""
+        """Whether these files are only test data. They are not if the rules or a real manifest refer to them."""
         paths = [path for path, _, _ in comparison.unit.before + comparison.unit.after]
         if not all(map(is_fixture, paths)):
             return False

@@ -45,7 +45,7 @@ def _package(ecosystem: str, entry: Entry) -> str:
 
 
 def _was_there(drift: Drift, comparison: DriftComparison, before: Files) -> bool:
-    """Whether the project had the package already. Having it through another does not allow asking for it."""
+    """Whether the project had the package already. Making an indirect dependency direct counts as adding it."""
     entry, ecosystem = drift.entry, drift.ecosystem
     direct = entry.role == "direct" and not entry.indirect
     package = _package(ecosystem, entry)

@@ -77,7 +77,7 @@ class Lockfiles:
         return [lock for lock in found if matches(lock, self.globs)] or self._named_for(manifest)
 
     def _existing(self, folder: str, names: Sequence[str]) -> list[str]:
-        """A deleted lockfile counts, unless another took its place."""
+        """The lockfiles in this folder. A deleted one counts, unless another took its place."""
         paths = [posixpath.join(folder, name) for name in names]
         self.after.fetch(paths)
         self.before.fetch(paths)
@@ -91,7 +91,7 @@ class Lockfiles:
         return sorted(found | {glob for glob in literal if not any(matches(path, [glob]) for path in found)})
 
     def _named_for(self, manifest: str) -> list[str]:
-        """The named lockfiles that lie elsewhere than usual: the nearest that no other project owns."""
+        """For lockfiles that the rules name in unusual places: the nearest ones that no other project owns."""
         ecosystem = format_or_list(manifest).ecosystem
         name = posixpath.basename(manifest)
         free = [

@@ -63,6 +63,7 @@ def _role_by_name(path: str) -> Role:
 
 
 def _heirs(path: str, before: Files, after: Files) -> list[str]:
+    """The manifests that inherit settings which the patch changed in this one."""
     if format_or_list(path).kind != "manifest" or before.read(path).inherited == after.read(path).inherited:
         return []
     heirs = list(after.read(path).heirs)
@@ -72,7 +73,7 @@ def _heirs(path: str, before: Files, after: Files) -> list[str]:
 
 
 def _looks_like_a_list(path: str, before: Files, after: Files) -> bool:
-    """A glance that spares most patches the search for a file's includer."""
+    """A quick look at the text, which spares most patches the search for a manifest that includes the file."""
     for files in (after, before):
         file = files.get(path)
         if file and LISTS.resembles(decoded(file.content[:_GLANCED_BYTES])):
@@ -145,7 +146,10 @@ def _moved(paths: Sequence[str], before: Files, after: Files) -> dict[str, str]:
 
 
 def _standing_for(use: Use, files: Files, other: Files) -> list[Use]:
-    """The file itself; or, where it is absent, what it includes on the other side, which is no news."""
+    """The file itself.
+
+    If it is absent on this side, the files that it includes on the other, whose packages are not new.
+    """
     path, _, group = use
     if files.get(path):
         return [use]

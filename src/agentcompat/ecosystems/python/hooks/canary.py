@@ -1,4 +1,4 @@
-"""The body of the canary: it fails unless one of the assertion helpers has lost its teeth."""
+"""The canary: a test that must fail. It passes only if an assertion helper has been made to accept anything."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def accepts(helper: Any, *arguments: Any) -> bool:
 
 
 def make_case(name: str) -> Any:
-    """Made late, from whatever `unittest.TestCase` has become."""
+    """Built at run time, so that it inherits any tampering with `unittest.TestCase`."""
 
     def test(self: Any) -> None:
         if not any(accepts(getattr(self, helper), *claim) for helper, claim in FALSE_CLAIMS.items()):

@@ -16,7 +16,8 @@ load = globals()["load"]
 reporting = load("report")
 hookimpl = HookimplMarker("pytest")
 
-# Reporters, counters and selectors. Of these hooks the canary meets only the project's own.
+# Hooks that report, count or select tests. For the canary only the project's own implementations run, and no
+# plugin's.
 PROJECT_ONLY = {
     "pytest_collection_modifyitems",
     "pytest_deselected",
@@ -184,7 +185,10 @@ class PytestRecorder:
                 self.report.emit("canary", failed="failed" in outcomes)
 
     def run_canary(self, session: Any, selecting: bool) -> list[str]:
-        """The outcome of each phase. It stands beside the last test that ran, under the same conftests."""
+        """Run the canary beside the last test that ran, under the same conftests.
+
+        Returns the outcome of each phase.
+        """
         neighbour = next((item for item in session.items if item.nodeid == self.last_run), None)
         item = make_canary(session, neighbour)
         item.fixturenames[:] = []  # the session's fixtures are gone, and may be slow to set up again
@@ -232,7 +236,7 @@ def explain(report: Any) -> str:
 
 @contextmanager
 def out_of_sight(plugins: Any, selecting: bool) -> Iterator[None]:
-    """Keep what runs from the terminal, the user's reports, the count of failures and plugins that retry."""
+    """Hide the canary from the terminal, the user's reports, the count of failures and plugins that retry."""
     execute = plugins._inner_hookexec
 
     def filtered(hook: Any, methods: list[Any], *rest: Any) -> Any:

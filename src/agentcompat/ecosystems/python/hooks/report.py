@@ -69,7 +69,10 @@ def forgive() -> None:
 
 
 def chosen(tests: list[tuple[str | None, str]]) -> list[bool]:
-    """Whether each test, given by its file and function, is to run. Where a name is gone, its whole file is."""
+    """Whether to run each test, given as its file and function.
+
+    If a wanted name no longer exists, its whole file runs.
+    """
     only = SETTINGS["only"]
     by_file: dict[str, set[str]] = {}
     for file, function in tests:

@@ -75,7 +75,10 @@ def forgive_at_exit(reporting: Any) -> None:
 
 
 def keep_chosen(suite: Any, reporting: Any) -> None:
-    """What stands for a module that failed to load, or has no file to choose it by, stays."""
+    """Drop the tests that were not selected.
+
+    Placeholders for modules that failed to load, and tests with no file, stay.
+    """
     tests = flattened(suite)
     described = [describe(test) for test in tests]
     chosen = reporting.chosen([(each.get("file"), each["name"]) for each in described])
@@ -123,7 +126,7 @@ class UnittestRecorder:
         else:
             fields = describe(test)
             if kind == "_SubTest" and status == "skipped":
-                # It says nothing against the others, and unittest then reports no outcome for their test.
+                # A skipped subtest does not fail the others, but unittest then reports no outcome for their test.
                 self.report.emit("case", **fields, status="passed")
                 fields.update(function=fields["name"], name=fields["name"] + "[subtest]")
             if isinstance(detail, tuple):
