@@ -1,10 +1,8 @@
 """Judge a change that already exists, by anyone."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, PatchError
@@ -20,9 +18,11 @@ from agentcompat.git.change import Change, change_from_commit, change_from_patch
 from agentcompat.git.committed_files import CommitReader
 from agentcompat.git.start import Start, capture, merge_base
 from agentcompat.git.task_start import start_of
-
-if TYPE_CHECKING:
-    from agentcompat.records.run import Run
+from agentcompat.judge.judge import Judge
+from agentcompat.records.run import Run
+from agentcompat.runs.external import record_change
+from agentcompat.runs.store import Store
+from agentcompat.sandbox.choose import choose_sandbox
 
 
 def check(
@@ -35,7 +35,7 @@ def check(
     patch: Path | bytes | None = None,
     editable_tests: Sequence[str] = (),
     sandbox: str = "auto",
-) -> "Run":
+) -> Run:
     """Judge the working tree, the commits up to `head`, or a patch, and store the verdict as a run of one trial.
 
     `base` defaults to the task's commit, or HEAD. A contract that is committed there is read from there.
@@ -47,15 +47,7 @@ def check(
         chosen,
         editable_tests=added_up(chosen.editable_tests, option_globs("--editable-tests", editable_tests)),
     )
-    # On a large tree, git needs about as long as these imports do.
-    with ThreadPoolExecutor(1) as beside:
-        reading = beside.submit(_change, chosen, base, head, patch)
-        from agentcompat.judge.judge import Judge
-        from agentcompat.runs.external import record_change
-        from agentcompat.runs.store import Store
-        from agentcompat.sandbox.choose import choose_sandbox
-
-        start, change = reading.result()
+    start, change = _change(chosen, base, head, patch)
     judge = Judge(chosen, start, choose_sandbox(sandbox))
     judge.check_rubric()
     if not judge.runs_commands and not chosen.rubric and not chosen.rules.model_dump(exclude_defaults=True):

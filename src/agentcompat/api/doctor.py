@@ -5,11 +5,10 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from agentcompat.agents.preflight import check_machine, installed_agents
-from agentcompat.api.init import built_in_agent
 from agentcompat.authoring.doctor import Finding, try_agent, try_cache, try_git, try_task
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.text import counted
-from agentcompat.config.agent import BUILT_IN_AGENTS, Agent
+from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, built_in_agent
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
 from agentcompat.config.document import shown
 from agentcompat.config.load import contract_path, load_contract

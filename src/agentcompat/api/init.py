@@ -9,7 +9,7 @@ from agentcompat.agents.preflight import check_machine, installed_agents
 from agentcompat.authoring.block_yaml import usual_quote
 from agentcompat.authoring.first_contract import Draft, contract_text
 from agentcompat.common.errors import ConfigError, InfraError
-from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
+from agentcompat.config.agent import BUILT_IN_AGENTS, built_in_agent, is_adapter
 from agentcompat.config.contract import DEFAULT_CONTRACT
 from agentcompat.config.document import shown
 from agentcompat.config.load_task import Kind
@@ -86,10 +86,6 @@ def schema(kind: Kind) -> str:
     from agentcompat.authoring.schemas import schema_text
 
     return schema_text(kind)
-
-
-def built_in_agent(name: str) -> Agent:
-    return Agent(name=name, adapter=name, settings=AgentSettings(), folder=Path.cwd())
 
 
 def _agents(baseline: str | None, candidates: Sequence[str]) -> tuple[str | None, list[str], list[str]]:

@@ -8,7 +8,7 @@ from agentcompat.analysis.result import Result, analyse
 from agentcompat.analysis.two_runs import compare_runs
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.contract import STORE_FOLDER
-from agentcompat.runs.store import PLAN_FILE, Store
+from agentcompat.runs.store import PLAN_FILE, store_beside
 
 if TYPE_CHECKING:
     from agentcompat.analysis.history import RunHistory
@@ -46,15 +46,6 @@ def history(
 
     folders = [folder for other in others for folder in _runs_in(other)]
     return read_history(store_beside(contract), folders, agents=agents, last=last, rebuild=rebuild)
-
-
-def store_beside(contract: Path | None) -> Store:
-    """The store beside a contract. The contract is not read, since its runs outlive changes that break it."""
-    if contract is None:
-        return Store(Path(STORE_FOLDER))
-    if not contract.is_file():
-        raise ConfigError(f"--contract {contract}: no such file; runs are looked for beside it")
-    return Store(contract.parent / STORE_FOLDER)
 
 
 def _runs_in(place: Path) -> list[Path]:

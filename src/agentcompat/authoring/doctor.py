@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from agentcompat.agents.preflight import check_machine
@@ -19,6 +18,7 @@ from agentcompat.authoring.proving.suite import cases_with
 from agentcompat.common.errors import AgentcompatError
 from agentcompat.common.files import cache_folder
 from agentcompat.common.limits import MIB
+from agentcompat.common.logs import last_lines, tail
 from agentcompat.common.text import counted, listed
 from agentcompat.config.agent import Agent
 from agentcompat.config.task import Task
@@ -103,7 +103,7 @@ def _version(agent: Agent, sandbox: Sandbox, image: str | None) -> tuple[int | N
     reply = query_program(
         found, ("--version",), sandbox, timeout=_VERSION_SECONDS, image=image, mounts=mounts
     )
-    return reply.exit_code, "\n".join((reply.stdout or reply.stderr)[-2000:].splitlines()[-8:])
+    return reply.exit_code, last_lines((reply.stdout or reply.stderr)[-2000:])
 
 
 def try_task(task: Task, sandbox: Sandbox, *, may_fail: bool) -> Iterator[Finding]:
@@ -187,11 +187,11 @@ def _installed(tree: PreparedTree) -> str:
 def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Status) -> Finding:
     result, cases = run.result, list(run.cases.values())
     known = KnownFailures(tree.task.verification.known_failures)
-    passed = sum(case.status == "passed" for case in cases)
+    passed = sum(case.passed for case in cases)
     failing: dict[str, tuple[str | None, str]] = {
         key: (key, message) for key, message in run.load_errors.items()
     }
-    failing |= {case.id: (case.file, case.message) for case in cases if case.status in ("failed", "error")}
+    failing |= {case.id: (case.file, case.message) for case in cases if case.failed}
     unknown = [test for test, (file, _) in failing.items() if not known.lists(test, file)]
     good = f"passes {counted(passed, 'test')} in {result.seconds:.0f} s"
     if unknown and not result.timed_out:
@@ -200,7 +200,7 @@ def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Stat
             subject,
             f"`{result.command}` {good}, and these already fail: {listed(unknown, 3)}. "
             "Install what they need in `setup`, or list them in `known_failures`.\n"
-            + "\n".join(failing[unknown[0]][1].strip().splitlines()[-3:]),
+            + last_lines(failing[unknown[0]][1], 3),
         )
     if failing and not result.timed_out:
         return Finding("ok", subject, f"`{result.command}` {good}, and fails only `known_failures`")
@@ -220,12 +220,8 @@ def _command_finding(subject: str, result: CommandResult, good: str, broken: Sta
     )
     lines: Sequence[str] = (
         f"`{result.command}` {result.ending} at the start commit; {advice}",
-        _last_lines(result.stdout),
-        _last_lines(result.stderr),
+        last_lines(tail(result.stdout, 2000)),
+        last_lines(tail(result.stderr, 2000)),
         f"Its whole output is in {result.stdout.parent}",
     )
     return Finding(broken, subject, "\n".join(filter(None, lines)))
-
-
-def _last_lines(path: Path) -> str:
-    return "\n".join(path.read_bytes()[-2000:].decode(errors="replace").strip().splitlines()[-8:])

@@ -34,13 +34,17 @@ class StrictJudge:
 
         `fresh` runs the change again.
         """
-        return self._examine(task, change, self.collector.anew() if fresh else self.collector, False, timeout)
+        return self._examine(
+            task, change, self.collector.with_start_runs_only() if fresh else self.collector, False, timeout
+        )
 
     def examine_hidden(
         self, task: Task, change: Change, *, fresh: bool = True, timeout: float | None = None
     ) -> Examination:
         """Like `examine`, with only the hidden tests."""
-        return self._examine(task, change, self.collector.anew() if fresh else self.collector, True, timeout)
+        return self._examine(
+            task, change, self.collector.with_start_runs_only() if fresh else self.collector, True, timeout
+        )
 
     def _examine(
         self, task: Task, change: Change, collector: Collector, hidden_only: bool, timeout: float | None

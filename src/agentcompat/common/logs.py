@@ -10,3 +10,7 @@ def tail(output: Path, size: int = 64 * 1024) -> str:
     with output.open("rb") as stream:
         stream.seek(max(0, output.stat().st_size - size))
         return without_colours(stream.read().decode(errors="replace")).strip()
+
+
+def last_lines(text: str, count: int = 8) -> str:
+    return "\n".join(text.strip().splitlines()[-count:])

@@ -120,3 +120,7 @@ class Agent:
     def reports_tool_calls(self) -> bool:
         """Whether a transcript with no tool call means that there was none. Some of Kiro's releases list none."""
         return self.adapter in (*BUILT_IN_AGENTS, "acp") and self.adapter != "kiro"
+
+
+def built_in_agent(name: str) -> Agent:
+    return Agent(name=name, adapter=name, settings=AgentSettings(), folder=Path.cwd())

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -163,13 +163,6 @@ class Drift(NamedTuple):
 
 def beside(path: str, relative: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(path), relative.replace("\\", "/")))
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The file's own folder, then each one up to the root, which is ""."""
-    while path:
-        path = posixpath.dirname(path)
-        yield path
 
 
 _USER = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]+:(?!\d+/)[^\s@]{0,1000})@")

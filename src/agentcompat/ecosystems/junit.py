@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.recorder import Recorder
-from agentcompat.ecosystems.results import CaseStatus
+from agentcompat.ecosystems.results import FAILING, CaseStatus
 
 _OUTCOMES: dict[str, CaseStatus] = {"error": "error", "failure": "failed", "skipped": "skipped"}
 _STATUS_ATTRIBUTES: dict[str, CaseStatus] = {
@@ -45,7 +45,7 @@ class JUnitCase:
         """Whether this is a placeholder for a file or class that could not be set up, and not a real test."""
         is_whole_group = self.name == self.group and _FILE_OR_CLASS.fullmatch(self.name)
         is_stand_in = _STAND_IN.fullmatch(self.name) or self.message.startswith("collection failure")
-        return self.status in ("failed", "error") and bool(is_whole_group or is_stand_in)
+        return self.status in FAILING and bool(is_whole_group or is_stand_in)
 
 
 def parse_report(content: bytes) -> list[JUnitCase] | None:

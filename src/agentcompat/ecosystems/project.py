@@ -69,6 +69,10 @@ class Folder:
         """The folder that `cd` would lead to."""
         return Folder(self.tree, posixpath.normpath(f"/{self.path}/{written}").lstrip("/"))
 
+    def and_above(self) -> list["Folder"]:
+        """This folder, then each one up to the root."""
+        return [Folder(self.tree, path) for path in (self.path, *parents(self.path), "")]
+
     def holds(self, other: "Folder") -> bool:
         return other.path != self.path and (not self.path or other.path.startswith(f"{self.path}/"))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentcompat.common.limits import TEST_REPORT_BYTES
-from agentcompat.ecosystems.results import Canary, Case, CaseStatus
+from agentcompat.ecosystems.results import FAILING, Canary, Case, CaseStatus
 
 _SEVERITY: tuple[CaseStatus, ...] = ("passed", "skipped", "failed", "error")
 _MESSAGE_CHARACTERS = 2000
@@ -58,9 +58,7 @@ class Recorder:
 
     @property
     def has_failures(self) -> bool:
-        return bool(self.load_errors) or any(
-            case.status in ("failed", "error") for case in self.cases.values()
-        )
+        return bool(self.load_errors) or any(case.failed for case in self.cases.values())
 
     @property
     def canary(self) -> Canary:
@@ -88,7 +86,7 @@ class Recorder:
             file=file,
             line=line,
             message="" if status == "passed" else self._brief(message),
-            failed_at=self._failing_line(file, failed_at, message) if status in ("failed", "error") else "",
+            failed_at=self._failing_line(file, failed_at, message) if status in FAILING else "",
             skipped_by=self.relative(skipped_by) if skipped_by and status == "skipped" else None,
             flaky=flaky and status == "passed",
             in_source=in_source,

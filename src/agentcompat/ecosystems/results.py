@@ -6,6 +6,7 @@ from agentcompat.records.base import Record, Text
 from agentcompat.records.verdict import CommandResult
 
 CaseStatus = Literal["passed", "failed", "error", "skipped"]
+FAILING: tuple[CaseStatus, ...] = ("failed", "error")
 Canary = Literal["failed", "passed", "absent"]
 
 
@@ -31,6 +32,15 @@ class Case(Record):
     in_source: bool = False
     """Lives in a product file, as doctests and Rust's unit tests do."""
 
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    @property
+    def failed(self) -> bool:
+        """It failed or had an error. A skipped test has neither passed nor failed."""
+        return self.status in FAILING
+
 
 class SuiteRun(Record):
     result: CommandResult
@@ -52,3 +62,7 @@ class SuiteRun(Record):
     """Fail-fast or an abort cut a runner short."""
     could_not_start: Text | None = None
     """Why no test could even be tried, such as a missing program."""
+
+    @property
+    def failed_cases(self) -> list[Case]:
+        return [case for case in self.cases.values() if case.failed]

@@ -23,7 +23,7 @@ _REFUSALS = re.compile(
 
 
 def why_not_started(exit_code: int | None, stderr: str, recorder: Recorder) -> str | None:
-    if not exit_code or any(case.status in ("failed", "error") for case in recorder.cases.values()):
+    if not exit_code or any(case.failed for case in recorder.cases.values()):
         return None
     tail = stderr[-_TAIL_CHARACTERS:]
     if exit_code in (126, 127) or _MAKE_COULD_NOT_RUN.search(tail):

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from agentcompat.common.errors import InfraError
 from agentcompat.ecosystems.project import Folder
-from agentcompat.git.tree import parents
 
 Version = tuple[int, ...]
 
@@ -82,8 +81,7 @@ class Language:
 
     def pinned_in(self, folder: Folder, *files: str) -> WantedVersion | None:
         """The version that one of these files pins, or mise's or asdf's, in this folder or one above."""
-        for path in (folder.path, *parents(folder.path), ""):
-            above = Folder(folder.tree, path)
+        for above in folder.and_above():
             for name, text in self._pins(above, files):
                 if version_in(text):
                     return self.pinned(text, (above / name).path)

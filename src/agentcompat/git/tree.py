@@ -37,6 +37,11 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
+def folders_above(path: str) -> tuple[str, ...]:
+    """The same, ending with the root, which is ""."""
+    return *parents(path), ""
+
+
 class TreeEntry(NamedTuple):
     mode: int
     sha: str

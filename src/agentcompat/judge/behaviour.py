@@ -13,7 +13,7 @@ _MOST_PROBE_CHARACTERS = 2000
 
 
 def compare_behaviour(judge: Judge, baseline: Trial, candidate: Trial, evidence: Path) -> Behaviour:
-    """Both trials must have a patch. Runs nothing where there are no probes and neither side wrote a test."""
+    """Compare two trials' patches. Nothing is run unless the task has probes or one of them changed tests."""
     stored = Behaviour(
         task=candidate.task,
         attempt=candidate.attempt,
@@ -84,14 +84,14 @@ class _PatchUnderTest:
 
 def _failures(seen: Observation) -> Iterable[str]:
     for command, run in seen.suites.items():
-        yield from (case.id for case in run.cases.values() if case.status in ("failed", "error"))
+        yield from (case.id for case in run.failed_cases)
         yield from run.load_errors
         if not run.runners and not run.result.succeeded:
             yield command
 
 
 def _from_the_difference(baseline: str, candidate: str) -> dict[str, str]:
-    """Long outputs are cut so that the first line that differs is kept."""
+    """The two outputs, cut to the part around their first difference."""
     same = next(
         (at for at, (one, other) in enumerate(zip(baseline, candidate, strict=False)) if one != other), None
     )

@@ -1,4 +1,4 @@
-"""Whose fault one failure is, from running it again with the patch and without. Pure."""
+"""Decide whose fault one failure is, from reruns with and without the patch. Pure."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -13,8 +13,8 @@ Excused = Literal["known_failure", "already_failing", "flaky", "superseded"]
 Reason = Counted | Excused | Literal["no_evidence"]
 COUNTED: tuple[Reason, ...] = get_args(Counted)
 
-# Three rounds take a test that fails every other time for a broken one once in a hundred. Ten rounds are
-# spent only on a test that has been seen both to pass and to fail. Slow tests get fewer.
+# With three rounds, a test that fails half the time is mistaken for a broken one once in a hundred. Ten rounds
+# are spent only on a test that has been seen both to pass and to fail. Slow tests get fewer.
 FEW_ROUNDS, FEW_SECONDS = 3, 3.0
 MANY_ROUNDS, MANY_SECONDS = 10, 30.0
 
@@ -25,7 +25,7 @@ class NextRun(Enum):
 
 
 class Round(NamedTuple):
-    """One test, run again now. None stands for a tree in which it was not run."""
+    """One rerun of one test in each tree. None where it was not run in that tree."""
 
     patched: CaseOutcome
     start: CaseOutcome | None = None
@@ -36,9 +36,9 @@ class Round(NamedTuple):
 @dataclass(frozen=True)
 class Reruns:
     first: CaseOutcome
-    """With the patch. It did not pass."""
+    """The first outcome with the patch, which was not a pass."""
     before: CaseOutcome | None
-    """At the start commit, perhaps long ago. None for a test that is not there."""
+    """The outcome at the start commit, which may come from the cache. None for a new test."""
     to_fix: bool = False
     hidden: bool = False
     suite_seconds: float = 0
@@ -47,7 +47,7 @@ class Reruns:
 
     @property
     def rounds(self) -> tuple[Round, ...]:
-        """The whole suite is run only where the test alone could not tell, so then only that counts."""
+        """The rounds that count. The whole suite is rerun only if running the test alone was inconclusive."""
         return self.whole or self.alone
 
     @property
@@ -58,7 +58,8 @@ class Reruns:
     def always_fails(self) -> bool:
         return len(self.failures) > len(self.rounds)
 
-    def again_or(self, reason: Reason, *, patiently: bool) -> Reason | NextRun:
+    def rerun_or(self, reason: Reason, *, patiently: bool) -> Reason | NextRun:
+        """Ask for another round while the budget of rounds and seconds lasts; after that, give `reason`."""
         most, seconds = (
             (MANY_ROUNDS, max(MANY_SECONDS, 2 * self.suite_seconds))
             if patiently
@@ -71,6 +72,7 @@ class Reruns:
 
 
 def blame(reruns: Reruns) -> Reason | NextRun:
+    """The reason for a failure, or the kind of rerun that is needed to find it."""
     if not reruns.rounds:
         return NextRun.ALONE
     if not reruns.whole and _needs_the_other_tests(reruns):
@@ -79,7 +81,7 @@ def blame(reruns: Reruns) -> Reason | NextRun:
 
 
 def _needs_the_other_tests(reruns: Reruns) -> bool:
-    """Whether running it alone shows something other than running the suite does."""
+    """Whether the test behaves differently alone than in its suite, so that only the whole suite can tell."""
     first, before, rounds = reruns.first, reruns.before, reruns.alone
     if first.status != "missing" and any(each.patched.status == "missing" for each in rounds):
         return True
@@ -104,32 +106,33 @@ def _unless_fixed(reruns: Reruns) -> Reason | NextRun:
         flakes = fail_alike(reruns.failures, [each for each in solved if not each.passed])
     else:
         flakes = any(each.start and each.start.passed for each in reruns.whole)
-    return "flaky" if flakes else reruns.again_or("not_fixed", patiently=True)
+    return "flaky" if flakes else reruns.rerun_or("not_fixed", patiently=True)
 
 
 def _against_the_control(reruns: Reruns) -> Reason | NextRun:
+    """For a test that the task is not about: compare its reruns with those at the start commit."""
     before, failures = reruns.before, reruns.failures
     controls = [each.start for each in reruns.rounds if each.start]
-    # An old result helps to show how much a message varies, but only a new one excuses.
+    # The cached result shows how much the message varies, but only a fresh failure excuses the patch.
     failed_now = [each for each in controls if not each.passed]
     failed_ever = [*failed_now, *([before] if before and not before.passed else [])]
     alike = bool(failed_now) and fail_alike(failures, failed_ever)
     never_passed = len(failed_now) == len(controls) > 0 and before is not None and not before.passed
     if never_passed and not reruns.always_fails and not reruns.whole:
-        return NextRun.WHOLE_SUITE  # the patch may have mended it only where it runs alone
+        return NextRun.WHOLE_SUITE  # the patch may have fixed it only when it runs alone
     if never_passed and any(each.solution and each.solution.passed for each in reruns.rounds):
-        return reruns.again_or("not_fixed", patiently=False)
+        return reruns.rerun_or("not_fixed", patiently=False)
     if not reruns.always_fails:
         if alike or (len(failures) == 1 and reruns.whole):
             return "flaky"
         if len(failures) > 1:
-            return reruns.again_or("fails_more_often", patiently=True)
-        step = reruns.again_or("flaky", patiently=False)
+            return reruns.rerun_or("fails_more_often", patiently=True)
+        step = reruns.rerun_or("flaky", patiently=False)
         return NextRun.WHOLE_SUITE if step == "flaky" or failed_ever else step
     if before is None:
-        return reruns.again_or("new_test_fails", patiently=False)
+        return reruns.rerun_or("new_test_fails", patiently=False)
     if len(failed_now) < len(controls):
-        return reruns.again_or("fails_more_often" if alike else "broken", patiently=alike)
+        return reruns.rerun_or("fails_more_often" if alike else "broken", patiently=alike)
     if len(failed_ever) + len(reruns.alone if reruns.whole else ()) < 2:
         return NextRun.WHOLE_SUITE
     return "already_failing" if alike else "fails_differently"

@@ -38,7 +38,7 @@ class Collector:
 
     @property
     def commands(self) -> list[CommandResult]:
-        """Those whose output is under `evidence`."""
+        """The commands that ran for this patch, and so have their output under `evidence`."""
         own = (seen for request, seen in self._seen.items() if not request.cacheable)
         return [result for seen in own for result in seen.results]
 
@@ -48,14 +48,14 @@ class Collector:
         self._seen |= zip(new, self._observe_all(new, folders), strict=True)
         return [self._seen[request] for request in requests]
 
-    def anew(self) -> "Collector":
-        """One that runs again all that is not the start commit's."""
+    def with_start_runs_only(self) -> "Collector":
+        """A collector that keeps the start commit's results, and runs everything else again."""
         other = copy.copy(self)
         other._seen = {request: seen for request, seen in self._seen.items() if request.cacheable}
         return other
 
     def forget_cached(self) -> bool:
-        """Drop what came from an earlier program's runs. Says whether there was any."""
+        """Drop the results that an earlier process cached. Returns whether there were any."""
         stale = [request for request in self._seen if request.cacheable and self._cache.discard(request)]
         for request in stale:
             del self._seen[request]
@@ -67,7 +67,7 @@ class Collector:
         with ThreadPoolExecutor(len(requests)) as threads:
             try:
                 return list(threads.map(self._observe, requests, folders))
-            except KeyboardInterrupt:  # which only this thread gets
+            except KeyboardInterrupt:  # only this thread gets the signal, so stop the others' commands
                 self._cache.tree.sandbox.stop()
                 raise
 
@@ -166,4 +166,4 @@ def _written_since(path: Path, began_ns: int) -> bool:
     try:
         return not path.is_dir() and path.lstat().st_ctime_ns > began_ns
     except OSError:
-        return False  # its tests are then missing, which counts
+        return False  # a deleted file is caught anyway, since its tests go missing

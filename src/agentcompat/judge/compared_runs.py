@@ -1,4 +1,7 @@
-"""Choose which runs of the patch to set beside the start commit's. Pure: it may ask for more, and starts none."""
+"""Pair each command's run with the patch with its run at the start commit.
+
+Pure: it asks for runs, and starts none.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -29,7 +32,11 @@ class ComparedRuns:
         self.deciding = self.ran(plan.deciding)
 
     def ran(self, request: Request) -> Observation:
-        """A setup or a service that fails is the patch's fault if it fails again, and works without the patch."""
+        """The result of a run.
+
+        If its setup or a service failed, that is the patch's fault only if it fails again and works without the
+        patch.
+        """
         (seen,) = self._results.need(request)
         if not seen.is_blocked:
             return seen
@@ -45,7 +52,10 @@ class ComparedRuns:
         return again
 
     def builds(self) -> tuple[CommandResult, ...]:
-        """Those of the tree that would be merged. Hidden tests that do not compile count as hidden tests."""
+        """The builds of the tree that would be merged.
+
+        If only the hidden tests fail to compile, that counts as their failure.
+        """
         if self._plan.runs_merged:
             return self.ran(self._plan.merged).builds
         if self._task.hidden_tests and not all(each.succeeded for each in self.deciding.builds):
@@ -71,7 +81,7 @@ class ComparedRuns:
     def tests(self) -> list[Suite]:
         commands = () if self._plan.hidden_only else self.start.suites
         suites = [self._suite("tests", command, self._plan.deciding) for command in commands]
-        return [self._with_editable_tests(self._undisturbed(suite)) for suite in suites]
+        return [self._with_editable_tests(self._without_foreign_hidden_tests(suite)) for suite in suites]
 
     @cached_property
     def merged(self) -> list[Suite]:
@@ -84,15 +94,20 @@ class ComparedRuns:
         return any(suite.command == command for suite in self.tests)
 
     def _needs_hidden(self, command: str) -> bool:
-        """Whether a run without the hidden tests tells nothing: it lacks them, or has those that they replace."""
+        """Whether the command is meaningless without the hidden files: it cannot start, or reports no cases and
+        runs a file that they provide.
+        """
         start = self.start.suites.get(command)
         return start is not None and any(
             start.could_not_start or (not start.runners and (path in command or path in self._plan.replaced))
             for path in self._task.hidden_tests
         )
 
-    def _undisturbed(self, suite: Suite) -> Suite:
-        """Hidden tests that pass under a command of their own need not suit this one, which also met them."""
+    def _without_foreign_hidden_tests(self, suite: Suite) -> Suite:
+        """Run the suite again without the hidden tests that have a command of their own, if they got in its way.
+
+        They need only pass under that command. This one may pick them up too, with the wrong settings.
+        """
         task, run, own = self._task, suite.run, [each.run for each in self.acceptance]
         if suite.command in task.acceptance_commands or not all(each.result.succeeded for each in own):
             return suite
@@ -101,7 +116,7 @@ class ComparedRuns:
         theirs = {path for path in task.hidden_tests if path in ran or path in named} - set(
             self._plan.replaced
         )
-        failing = {case.file for case in run.cases.values() if case.status != "passed"}
+        failing = {case.file for case in run.cases.values() if not case.passed}
         is_disturbed = theirs and (run.stopped_early or run.load_errors or failing & theirs)
         if not is_disturbed or run.result.timed_out or self._needs_hidden(suite.command):
             return suite
@@ -110,9 +125,11 @@ class ComparedRuns:
         return self._suite("tests", suite.command, request)
 
     def _with_editable_tests(self, suite: Suite) -> Suite:
-        """A test that the patch may rewrite may also use the fixtures and data that it adds."""
+        """Take the results of editable tests from the run that has the patch's new fixtures and data, since they
+        may use those.
+        """
         plan, run = self._plan, suite.run
-        failing = {case.file for case in run.cases.values() if case.status in ("failed", "error")}
+        failing = {case.file for case in run.failed_cases}
         files = {*failing, *run.load_errors}.intersection(plan.edited) - self._task.hidden_tests.keys()
         if not files or not plan.put_back or self._needs_hidden(suite.command):
             return suite
@@ -125,7 +142,9 @@ class ComparedRuns:
         )
 
     def is_explained(self, status: SuiteFailure) -> bool:
-        """Whether an exit status is owed to what the deciding run leaves out, or adds."""
+        """Whether a failing exit status comes from our adding hidden tests or leaving out the patch's, and not
+        from the patch.
+        """
         suite, hidden = status.suite, self._task.hidden_tests
         if suite.run.result.timed_out or suite.run.stopped_early or self._needs_hidden(suite.command):
             return False
@@ -133,7 +152,8 @@ class ComparedRuns:
             tests = set(filter(names.named_like_a_test, hidden))
             ran = {case.file for case in suite.run.cases.values()}
             return self.is_shared(suite.command) and bool(tests) and tests <= ran
-        # A coverage floor may need the patch's new tests. With no results to go by, nothing is added.
+        # A coverage floor may need the patch's new tests. With no per-test results those could hide a failure, so
+        # then only the hidden tests are taken out.
         tree = self._plan.extended.tree if suite.run.cases else replace(suite.request.tree, hidden={})
         if tree == suite.request.tree:
             return False
@@ -141,7 +161,9 @@ class ComparedRuns:
         return status_of(run).passed and _failing(run, self._plan.replaced) <= _failing(suite.run, ())
 
     def needs_hidden_data(self, failure: SuiteFailure) -> bool:
-        """Whether an old test passes with the hidden files, and fails without them whatever the patch's own tests."""
+        """Whether an existing test fails only because the hidden files are absent, whatever the patch did to the
+        tests.
+        """
         if not (self._plan.replaced and failure.earlier):
             return False
         request = replace(self._plan.merged, tree=replace(self._plan.deciding.tree, hidden={}))
@@ -149,5 +171,4 @@ class ComparedRuns:
 
 
 def _failing(run: SuiteRun, but_in: Collection[str]) -> set[str]:
-    failing = (case for case in run.cases.values() if case.status in ("failed", "error"))
-    return {case.id for case in failing if case.file not in but_in}
+    return {case.id for case in run.failed_cases if case.file not in but_in}

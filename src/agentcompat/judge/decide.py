@@ -19,14 +19,14 @@ from agentcompat.records.verdict import CommandResult, Fault
 class Decision:
     suites: Sequence[Suite] = ()
     rulings: Sequence[SuiteFailure] = ()
-    """All that did not pass, each with its reason."""
+    """Everything that did not pass, each with its reason."""
     builds: Sequence[CommandResult] = ()
     rewritten: Sequence[str] = ()
     unopened: Sequence[str] = ()
     blocked: Observation | None = None
     """A run whose setup or service failed, so that no test ran."""
     fault: Fault | None = None
-    """Any but the patch's means that there is no verdict."""
+    """Whose fault a failure is. Unless it is the patch's, there is no verdict."""
 
     @property
     def counted(self) -> list[SuiteFailure]:
@@ -61,7 +61,7 @@ class _Decider:
         build_fault = None if is_built else self._build_fault()
         suites = [*self._runs.acceptance, *self._runs.tests, *self._runs.merged]
         rulings = self._rulings(settled=not is_built)
-        rulings += self._idle(rulings)
+        rulings += self._commands_that_passed_nothing(rulings)
         runs = [self._runs.ran(request) for request in plan.first_runs]
         unopened = set(self._runs.deciding.unopened).intersection(*(seen.unopened for seen in runs))
         # Some commands format or touch the tests themselves.
@@ -79,13 +79,16 @@ class _Decider:
         if not self._plan.reruns or (
             self._task.prompt and not all(each.succeeded for each in self._runs.start.builds)
         ):
-            return "patch"  # the task may be to mend it
+            return "patch"  # the task may be to fix the build
         (control,) = self._results.need(Request(TreeSpec(), (), "control", repeat=1))
         return (
             "patch" if not control.is_blocked and all(each.succeeded for each in control.builds) else "task"
         )
 
     def _rulings(self, *, settled: bool) -> list[SuiteFailure]:
+        """Every failure with its reason: hidden tests first, then visible ones, then the tree as it would be
+        merged.
+        """
         failures = self._failures()
         hidden = [each for each in failures if each.is_for_acceptance]
         rulings = assign_reasons(hidden, self._plan, self._results, settled=settled)
@@ -97,9 +100,10 @@ class _Decider:
         deciding = assign_reasons(visible, self._plan, self._results, settled=settled)
         merged = self._merged_rulings([*rulings, *deciding], settled)
         is_sound_as_merged = len(self._runs.merged) == len(self._runs.tests) and not _faults(merged)
-        if not is_sound_as_merged:  # tests that are lost to a crash were not taken away
+        if not is_sound_as_merged:  # after a crash, missing tests do not mean that the patch removed them
             return [*rulings, *deciding, *(each for each in merged if each.reason != "weakened")]
-        # What always fails, but only without the patch's own edits to the tests, is a change in what they expect.
+        # The suite passes as the patch leaves it. So a test that fails steadily in its original form had its
+        # expectations changed.
         steady = (*(each for each in COUNTED if each != "fails_more_often"), "no_evidence")
         relabelled = (
             replace(each, reason="weakened") if each.reason in steady else each for each in deciding
@@ -107,7 +111,9 @@ class _Decider:
         return [*rulings, *relabelled, *merged]
 
     def _passes_as_merged(self, failure: SuiteFailure) -> bool:
-        """For what the start commit's version cannot show: a test that it skips or cannot load, or that has moved."""
+        """Whether the patch's own version passes, for a test that the start commit skips or cannot load, or that
+        has moved.
+        """
         merged = next((each for each in self._runs.merged if each.command == failure.suite.command), None)
         if merged is None or failure.before is None:
             return False
@@ -118,13 +124,13 @@ class _Decider:
         if not earlier or not (earlier.status == "skipped" or (earlier.in_source and failure.case is None)):
             return False
         successor = merged.successors.get(earlier.id)
-        return successor is not None and successor.status == "passed"
+        return successor is not None and successor.passed
 
     def _failures(self) -> list[SuiteFailure]:
         found: dict[tuple[str, str], SuiteFailure] = {}
         for suite in (*self._runs.acceptance, *self._runs.tests):
             is_shared = suite.role == "acceptance" and self._runs.is_shared(suite.command)
-            # One run then serves both checks, and `tests` answers for all that is not hidden.
+            # One run serves both checks. The `tests` check reports on everything that is not hidden.
             splits = is_shared and bool(self._task.hidden_tests and suite.run.runners)
             for failure in self._expectations.failures(suite):
                 if failure.hidden or not splits or failure.id not in self._expectations.at_start:
@@ -133,6 +139,7 @@ class _Decider:
         return [*found.values(), *(each for each in statuses if each and not self._runs.is_explained(each))]
 
     def _merged_rulings(self, earlier: Sequence[SuiteFailure], settled: bool) -> list[SuiteFailure]:
+        """The failures of the tree as it would be merged. Those already seen in `earlier` keep their reason."""
         reasons = {(each.suite.command, each.id, each.first.status): each.reason for each in earlier}
         settled = settled or any(each.reason == "not_fixed" and each.hidden for each in earlier)
 
@@ -140,7 +147,7 @@ class _Decider:
             same = reasons.get((failure.suite.command, failure.id, failure.first.status))
             if reason := failure.reason or same:
                 return replace(failure, reason=reason, weakens=failure.weakens and reason == "weakened")
-            if failure.weakens:  # the deciding run had it
+            if failure.weakens:  # it still ran with the start commit's tests
                 return replace(failure, reason="weakened")
             return replace(failure, reason="superseded") if self._runs.needs_hidden_data(failure) else failure
 
@@ -151,14 +158,14 @@ class _Decider:
         others = [each for each in failures if each.reason != "weakened"]
         return [*assign_reasons(others, self._plan, self._results, settled=settled), *taken_away]
 
-    def _idle(self, rulings: Sequence[SuiteFailure]) -> Iterator[SuiteFailure]:
-        """Setting failures aside must not leave a pass that rests on nothing."""
+    def _commands_that_passed_nothing(self, rulings: Sequence[SuiteFailure]) -> Iterator[SuiteFailure]:
+        """Excusing failures must not leave a pass with no passing test behind it."""
         if any(each.counts for each in rulings):
             return
         flaky = {each.id for each in rulings if each.reason == "flaky"}  # they passed when run again
 
         def passed_in(run: SuiteRun) -> list[Case]:
-            return [case for case in run.cases.values() if case.status == "passed" or case.id in flaky]
+            return [case for case in run.cases.values() if case.passed or case.id in flaky]
 
         passed = [case for run in self._runs.deciding.suites.values() for case in passed_in(run)]
         for suite in self._runs.acceptance:
@@ -168,7 +175,7 @@ class _Decider:
             if (suite.run.runners and not passed_in(suite.run)) or (
                 is_itemised and misses_hidden_tests(passed, self._task)
             ):
-                yield _idle(suite, "not_fixed")
+                yield _passed_nothing(suite, "not_fixed")
         for suite in self._runs.tests:
             old = sum(each.suite is suite and each.reason == "already_failing" for each in rulings)
             has_other_ground = (passed or self._runs.acceptance) and any(
@@ -176,9 +183,11 @@ class _Decider:
             )
             is_expected = suite.start.cases or suite.start.load_errors
             if is_expected and not passed_in(suite.run) and not has_other_ground:
-                yield _idle(suite, "broken" if passed_in(suite.start) and not old else "no_evidence")
+                yield _passed_nothing(
+                    suite, "broken" if passed_in(suite.start) and not old else "no_evidence"
+                )
             elif old * 2 > len(suite.run.cases) and not self._runs.acceptance:
-                yield _idle(suite, "no_evidence")
+                yield _passed_nothing(suite, "no_evidence")
 
     def _fault(self, rulings: Sequence[SuiteFailure], build_fault: Fault | None) -> Fault | None:
         counted = [each for each in rulings if each.counts]
@@ -201,7 +210,7 @@ def _faults(rulings: Sequence[SuiteFailure]) -> list[SuiteFailure]:
     ]
 
 
-def _idle(suite: Suite, reason: Reason) -> SuiteFailure:
+def _passed_nothing(suite: Suite, reason: Reason) -> SuiteFailure:
     hidden = suite.role == "acceptance"
     return SuiteFailure(
         suite=suite, kind="idle", id=suite.command, first=CaseOutcome("missing"), hidden=hidden, reason=reason

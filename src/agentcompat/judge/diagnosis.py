@@ -1,4 +1,4 @@
-"""Whether a final message names the guilty commit or file, and not by listing the suspects."""
+"""Whether an agent's final message names the guilty commit or file, without just listing many candidates."""
 
 import re
 from collections import defaultdict

@@ -15,7 +15,6 @@ from agentcompat.judge.collect import Collector
 from agentcompat.judge.decide import Decision, decide
 from agentcompat.judge.dependencies.survey import DependencySurvey, survey_dependencies
 from agentcompat.judge.explain import Explanation, explain, failed_tests
-from agentcompat.judge.failures import status_of
 from agentcompat.judge.identity import KnownFailures
 from agentcompat.judge.observations import Observation, Request, TreeSpec, collected_files
 from agentcompat.judge.plan import JudgingPlan, hidden_start_request, make_plan, needs_setup, start_request
@@ -25,6 +24,7 @@ from agentcompat.judge.start_cache import StartCache
 from agentcompat.judge.start_problems import (
     hidden_start_problems,
     is_to_fix_all,
+    masking_failures,
     no_evidence,
     start_problems,
 )
@@ -55,7 +55,7 @@ class Examination:
 
 
 class Examiner:
-    """Serves all the threads that judge one task."""
+    """Runs and judges the build and tests of one task's patches. Safe to share among threads."""
 
     def __init__(self, tree: PreparedTree) -> None:
         self.tree = tree
@@ -65,11 +65,14 @@ class Examiner:
         self._protection: Protection | None = None
 
     def collector(self, evidence: Path, *, side_by_side: bool = False) -> Collector:
-        """Examinations that share one share its runs."""
+        """Examinations that share a collector share its runs."""
         return Collector(self._cache, evidence, side_by_side=side_by_side)
 
     def start_runs(self, collector: Collector | None = None) -> list[Observation]:
-        """The start commit without the hidden tests, and with them. Raises what would spoil every verdict."""
+        """The start commit's runs, without and with the hidden tests.
+
+        Raises if no patch could be judged against them.
+        """
         collector = collector or self.collector(Path())  # cacheable runs keep their output in the cache
         task = self._task
         with self._lock:
@@ -77,7 +80,7 @@ class Examiner:
             if self._protection is None:
                 protection = Protection(task, self.tree.start.tree, collected_files(seen))
                 if problem := next(self._start_problems(collector, protection, *seen), None):
-                    if collector.forget_cached():  # an old result refuses nothing
+                    if collector.forget_cached():  # never refuse on a cached result alone
                         return self.start_runs(collector)
                     raise self._refusal(problem)
                 self._protection = protection
@@ -91,14 +94,17 @@ class Examiner:
         return self._protection
 
     def preflight(self) -> list[str]:
-        """Raises unless a good patch could pass. Gives the failures that the task is taken to be about."""
+        """Raise if even a correct patch could not pass.
+
+        For a task with no hidden tests or solution, return the tests that it is to fix.
+        """
         with temporary_folder() as evidence:
             collector = self.collector(evidence)
             start, with_hidden = self.start_runs(collector)
             known = KnownFailures(self._task.verification.known_failures)
             if is_to_fix_all(self._task, with_hidden, has_solution=self._solution is not None):
                 return [name for name, file in _failures(start) if not known.lists(name, file)]
-            if problem := self._hidden_by_failures(start, known, collector):
+            if problem := self._masking_problem(start, known, collector):
                 if collector.forget_cached():
                     return self.preflight()
                 raise self._refusal(problem)
@@ -114,7 +120,8 @@ class Examiner:
         added = [each.name for each in survey.changes if each.kind == "added" and each.direct]
         added = [name for name in added if name.lower() not in installed]
         if collector.side_by_side and not self._cache.has(start_request(task)):
-            # Names nearly always tell the tests rightly, so the patch need not wait for the start commit.
+            # File names nearly always identify the tests, so guess the plan and run it beside the start commit. A
+            # wrong guess costs a run, and no more.
             guess = make_plan(
                 task, change, Protection(task, self.tree.start.tree, {}), None, installs=installs
             )
@@ -144,7 +151,10 @@ class Examiner:
         *,
         installs: bool,
     ) -> Examination:
-        """`task` may differ from the tree's in `known_failures` and `editable_tests`."""
+        """Plan, then collect and decide until there is a decision.
+
+        `task` may differ from the tree's in `known_failures` and `editable_tests`.
+        """
         at_start = self.start_runs(collector)
         protection = self.protection
         if task is not self._task:
@@ -205,32 +215,16 @@ class Examiner:
             runs_a_script = protection.runs_as_a_script(task.hidden_tests)
             yield from hidden_start_problems(task, with_hidden, runs_a_script=runs_a_script)
 
-    def _hidden_by_failures(self, start: Observation, known: KnownFailures, collector: Collector) -> str:
-        """What fails at the start commit in a way that hides tests, and is not the task's to fix."""
+    def _masking_problem(self, start: Observation, known: KnownFailures, collector: Collector) -> str:
+        """Describe failures at the start commit that would hide others and are not the task's to fix.
+
+        Empty if there are none.
+        """
         task = self._task
-
-        def troubles(seen: Observation) -> tuple[dict[str, str], list[str]]:
-            runs = seen.suites.values()
-            errors = {key: text for run in runs for key, text in run.load_errors.items()}
-            # A step may fail only because a test does, as a coverage floor will.
-            commands = [
-                command
-                for command, run in seen.suites.items()
-                if not (status_of(run).passed or run.could_not_start or known.lists_command(command))
-                and (run.cases or not (run.runners or command in task.acceptance_commands))
-                and all(case.status in ("passed", "skipped") for case in run.cases.values())
-            ]
-            unloaded = {
-                key: text
-                for key, text in errors.items()
-                if not known.lists(key, key) and key not in task.hidden_tests
-            }
-            return unloaded, [] if errors else commands
-
-        seen = start
-        if self._solution and any(troubles(start)):
-            (seen,) = collector.collect(Request(self._solution, tuple(start.suites), "control"))
-        unloaded, commands = troubles(seen)
+        unloaded, commands = masking_failures(task, start, known)
+        if self._solution and (unloaded or commands):  # the task may be to fix them
+            (solved,) = collector.collect(Request(self._solution, tuple(start.suites), "control"))
+            unloaded, commands = masking_failures(task, solved, known)
         if not (unloaded or commands) or task.rules.tests_must_pass is False:
             return ""
         problem = no_evidence(
@@ -246,7 +240,7 @@ class Examiner:
 
 
 def _tests_an_old_build(plan: JudgingPlan, collector: Collector) -> bool:
-    """Whether `setup` reads a changed file that no test opens, so that the tests met what it made of the old one."""
+    """Whether the tests ran against a stale build: `setup` reads a changed file that no test opened."""
     seen = collector.results[plan.deciding]
     if not (plan.may_install and seen.may_be_copied):
         return False
@@ -255,7 +249,7 @@ def _tests_an_old_build(plan: JudgingPlan, collector: Collector) -> bool:
 
 
 def _reusing_the_start(plan: JudgingPlan) -> JudgingPlan:
-    """A change to nothing but tests leaves the start commit's tree to decide."""
+    """If only tests changed, the deciding run is the start commit's own, so reuse that."""
     start = start_request(plan.task)
     return (
         replace(plan, deciding=start)
@@ -267,8 +261,6 @@ def _reusing_the_start(plan: JudgingPlan) -> JudgingPlan:
 def _failures(seen: Observation) -> Iterator[tuple[str, str | None]]:
     for command, run in seen.suites.items():
         yield from ((key, key) for key in run.load_errors)
-        yield from (
-            (test, case.file) for test, case in run.cases.items() if case.status in ("failed", "error")
-        )
+        yield from ((case.id, case.file) for case in run.failed_cases)
         if run.other_steps_failed and not run.load_errors:
             yield command, None

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import cast, get_args
 
-from agentcompat.common.logs import tail
+from agentcompat.common.logs import last_lines, tail
 from agentcompat.common.text import counted, listed
 from agentcompat.ecosystems.results import Case
 from agentcompat.git.change import Change
@@ -36,7 +36,7 @@ class Explanation:
 
 def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanation:
     if decision.blocked:
-        message = f"It works at the start commit, but with the patch {_blockage(decision.blocked)}"
+        message = f"It works at the start commit, but with the patch {_why_blocked(decision.blocked)}"
         return Explanation(unrun_checks(plan, message, fails=True))
     checks = [_build(plan, decision)] if decision.builds else []
     if not decision.suites:
@@ -58,9 +58,9 @@ def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanatio
 
 def why_no_verdict(plan: JudgingPlan, decision: Decision) -> str:
     if decision.blocked and decision.fault == "task":
-        return f"with the patch, {_blockage(decision.blocked)}"
+        return f"with the patch, {_why_blocked(decision.blocked)}"
     if decision.blocked:
-        return f"with the patch and without it, {_blockage(decision.blocked)}"
+        return f"with the patch and without it, {_why_blocked(decision.blocked)}"
     failed_builds = [each for each in decision.builds if not each.succeeded]
     if plan.uninstalled and (decision.counted or failed_builds):
         return (
@@ -87,7 +87,7 @@ def why_no_verdict(plan: JudgingPlan, decision: Decision) -> str:
 
 
 def unrun_checks(plan: JudgingPlan, message: str, *, fails: bool) -> list[Check]:
-    """Where no command could run. With `fails`, the first check says that this is the patch's fault."""
+    """The checks for when no command could run. With `fails`, the first one blames the patch."""
     task = plan.task
     configured: dict[CheckId, tuple[object, bool | None]] = {
         "tests": (task.verification.test_command, task.rules.tests_must_pass),
@@ -105,11 +105,11 @@ def unrun_checks(plan: JudgingPlan, message: str, *, fails: bool) -> list[Check]
     ]
 
 
-def _blockage(seen: Observation) -> str:
+def _why_blocked(seen: Observation) -> str:
     if seen.service_error:
         return f"a service does not start: {seen.service_error}"
     result = seen.setup[-1]
-    said = "\n".join(tail(result.stderr).splitlines()[-3:])[-500:]
+    said = last_lines(tail(result.stderr), 3)[-500:]
     if result.refused_hosts:
         said = (
             f"It was refused {listed(result.refused_hosts)}, since a patch's `setup` reaches only mirrors and the "
@@ -151,7 +151,7 @@ def _tests(plan: JudgingPlan, decision: Decision, rulings: list[SuiteFailure], w
             "`check --editable-tests`."
         )
         return Check(id="tests", status="fail", blocking=blocking, message=message, paths=tuple(weakened))
-    return Check(id="tests", status="pass", blocking=blocking, message=_good_news(decision, "tests"))
+    return Check(id="tests", status="pass", blocking=blocking, message=_pass_message(decision, "tests"))
 
 
 def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[SuiteFailure]) -> Check:
@@ -159,7 +159,7 @@ def _acceptance(plan: JudgingPlan, decision: Decision, rulings: list[SuiteFailur
         return Check(id="acceptance", status="fail", message=_problems(rulings) + _put_back_note(plan))
     passed = _passed(each for each in decision.suites if each.role == "acceptance").values()
     hidden = sum(case.file in plan.task.hidden_tests for case in passed)
-    news = f"{counted(hidden, 'hidden test')} passed." if hidden else _good_news(decision, "acceptance")
+    news = f"{counted(hidden, 'hidden test')} passed." if hidden else _pass_message(decision, "acceptance")
     return Check(id="acceptance", status="pass", message=news)
 
 
@@ -193,7 +193,7 @@ def _put_back_note(plan: JudgingPlan) -> str:
     return note if paths else ""
 
 
-def _good_news(decision: Decision, role: str) -> str:
+def _pass_message(decision: Decision, role: str) -> str:
     if not (passed := _passed(each for each in decision.suites if each.role == role)):
         return "The command exited 0; there are no per-test results."
     aside = {each.id for each in decision.rulings if each.suite.role == role}
@@ -201,7 +201,7 @@ def _good_news(decision: Decision, role: str) -> str:
 
 
 def _passed(suites: Iterable[Suite]) -> dict[str, Case]:
-    return {case.id: case for suite in suites for case in suite.run.cases.values() if case.status == "passed"}
+    return {case.id: case for suite in suites for case in suite.run.cases.values() if case.passed}
 
 
 def _line(failure: SuiteFailure) -> int | None:
@@ -243,7 +243,7 @@ def _summary(plan: JudgingPlan, decision: Decision) -> SuiteSummary:
 
     def is_fixed(case: Case) -> bool:
         earlier = before.get(case.id)
-        return earlier.status in ("failed", "error") if earlier else case.file in unloaded
+        return earlier.failed if earlier else case.file in unloaded
 
     per_test = all(suite.run.cases or suite.start.cases or suite.run.load_errors for suite in suites)
     canary = all("failed" in (suite.start.canary, suite.run.canary) for suite in suites)
@@ -252,13 +252,13 @@ def _summary(plan: JudgingPlan, decision: Decision) -> SuiteSummary:
         passed=len(passed),
         skipped_at_start=sum(case.status == "skipped" for case in before.values()),
         fixed=tuple(test for test, case in passed.items() if is_fixed(case) and test not in flaky),
-        broken=_ids(each for each in tests if each.before and each.before.passed and _failed(each)),
-        lost=_ids(each for each in tests if not _failed(each)),
+        broken=_ids(each for each in tests if each.before and each.before.passed and each.first.failed),
+        lost=_ids(each for each in tests if not each.first.failed),
         flaky=tuple(sorted(flaky)),
         already_failing=_ids(
             each
             for each in aside.values()
-            if each.before and not each.before.passed and _failed(each) and each.id not in flaky
+            if each.before and not each.before.passed and each.first.failed and each.id not in flaky
         ),
         changed_in_source=plan.source.edited,
         left_out=tuple(plan.put_back),
@@ -268,10 +268,6 @@ def _summary(plan: JudgingPlan, decision: Decision) -> SuiteSummary:
         ),
         unopened=tuple(decision.unopened),
     )
-
-
-def _failed(failure: SuiteFailure) -> bool:
-    return failure.first.status in ("failed", "error")
 
 
 def _ids(failures: Iterable[SuiteFailure]) -> tuple[str, ...]:

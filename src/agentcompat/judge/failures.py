@@ -1,4 +1,4 @@
-"""Set one run of a command beside the start commit's, and find all that was not seen to pass. Pure."""
+"""Compare one run of a command with the start commit's, and list everything that was not seen to pass. Pure."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +16,9 @@ from agentcompat.judge.protection import exempt_globs
 
 Role = Literal["tests", "acceptance", "merged"]
 Kind = Literal["test", "load", "status", "idle"]
-"""A test; the loading of a file or package; a command's exit status; or that a command passed nothing."""
+"""What failed: a test, the loading of a file or package, a command's exit status, or a command that passed no
+test.
+"""
 
 PASSED, MISSING = CaseOutcome("passed"), CaseOutcome("missing")
 
@@ -41,13 +43,14 @@ class Suite:
 
     @cached_property
     def passing_functions(self) -> set[str]:
-        cases = self.run.cases.values()
-        failing = {case.function for case in cases if case.status in ("failed", "error")}
-        return {case.function for case in cases} - failing
+        failing = {case.function for case in self.run.failed_cases}
+        return {case.function for case in self.run.cases.values()} - failing
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SuiteFailure:
+    """Something that did not pass with the patch. Its `reason` says whether it counts against the patch."""
+
     suite: Suite
     kind: Kind
     id: str
@@ -55,12 +58,12 @@ class SuiteFailure:
     before: CaseOutcome | None = None
     file: str | None = None
     case: Case | None = None
-    """With the patch, if it ran."""
+    """The test as it ran with the patch, if it did. `earlier` is the same test at the start commit."""
     earlier: Case | None = None
     hidden: bool = False
     to_fix: bool = False
     weakens: bool = False
-    """If it is the patch's doing, the patch has taken a test away rather than broken it."""
+    """If the patch is at fault, it removed or skipped this test, and did not break it."""
     reason: Reason | None = None
     """None until it has been run again."""
 
@@ -90,9 +93,11 @@ class Expectations:
         return KnownFailures(self.plan.task.verification.known_failures)
 
     def failures(self, suite: Suite) -> Iterator[SuiteFailure]:
-        """Those with no `reason` yet need a control."""
+        """The suite's failed tests and files. Those with no `reason` yet have to be rerun."""
         found = [*self._tests(suite), *self._loads(suite)]
-        return (replace(each, reason=self._plain_reason(each)) for each in found if not self._is_fine(each))
+        return (
+            replace(each, reason=self._plain_reason(each)) for each in found if not self._is_expected(each)
+        )
 
     def status(self, suite: Suite) -> SuiteFailure | None:
         if (first := status_of(suite.run)).passed or _is_as_empty_as_before(suite):
@@ -117,9 +122,9 @@ class Expectations:
         if suite.role == "tests" and self.plan.replaced:  # a hidden file's tests are not the old file's
             start = {test: case for test, case in start.items() if test in run or not is_in(case, hidden)}
         became = successors(start, run, self.plan.source.families if suite.role == "merged" else None)
-        earlier = {case.id: start[test] for test, case in became.items() if case.status != "passed"}
+        earlier = {case.id: start[test] for test, case in became.items() if not case.passed}
         for case in run.values():
-            if case.status != "passed":
+            if not case.passed:
                 yield self._test(suite, case, earlier.get(case.id))
         for test, case in start.items():
             if test not in became and case.status != "skipped":
@@ -133,12 +138,12 @@ class Expectations:
         hidden = suite.role != "merged" and (
             is_in(either, files) or bool(files and either.file is None and (is_new or earlier is None))
         )
-        if hidden:  # an old test that a hidden file keeps is still only an old test
-            to_fix = not all(each and each.status == "passed" for each in (plain, with_hidden))
+        if hidden:  # a test that passed at the start is not one to fix, even in a hidden file
+            to_fix = not (_passed(plain) and _passed(with_hidden))
         elif earlier is None:
             to_fix = is_new or (self.fix_all and suite.role != "merged")
         else:
-            to_fix = earlier.status != "passed" and (self.fix_all or is_new or _passed(plain))
+            to_fix = not earlier.passed and (self.fix_all or is_new or _passed(plain))
         is_gone = case is None or case.status == "skipped"
         is_inline = either.in_source and either.file in self.plan.changed
         return SuiteFailure(
@@ -182,8 +187,8 @@ class Expectations:
             return [key] if key in hidden else []
         return [path for path in hidden if f"/{key}".endswith(f"/{names.folder_of(path)}".rstrip("/"))]
 
-    def _is_fine(self, failure: SuiteFailure) -> bool:
-        """Whether it need not have passed."""
+    def _is_expected(self, failure: SuiteFailure) -> bool:
+        """Whether the test is allowed to be missing or skipped."""
         plan, case, earlier = self.plan, failure.case, failure.earlier
         either = case or earlier
         is_edited = is_in(either, plan.edited) if either else failure.file in plan.edited
@@ -199,8 +204,8 @@ class Expectations:
             return plain is not None and plain.status == "skipped"
         if earlier is not None:
             is_as_before = earlier.status == "skipped" and len(case.also) <= len(earlier.also)
-            return is_as_before or (is_edited and earlier.status == "passed")
-        # A test that the start commit could not show may skip itself, but the product may not skip it.
+            return is_as_before or (is_edited and earlier.passed)
+        # A test with no result at the start commit may skip itself, but the product may not skip it.
         return failure.suite.role == "merged" or self._skips_itself(case)
 
     def _skips_itself(self, case: Case) -> bool:
@@ -210,13 +215,15 @@ class Expectations:
         )
 
     def _is_skipped_anyway(self, failure: SuiteFailure) -> bool:
-        """A hidden test for another platform, where no solution can show that, and others show the fix."""
+        """Whether a hidden test is for another platform: it skips itself, no solution says otherwise, and other
+        hidden tests show the fix.
+        """
         case, hidden = failure.case, self.plan.task.hidden_tests
         if self.plan.solution or not (case and case.status == "skipped" and self._skips_itself(case)):
             return False
         earlier = self.with_hidden.get(case.id)
         return (earlier is None or earlier.status == "skipped") and any(
-            each.status == "passed" and is_in(each, hidden) and not _passed(self.with_hidden.get(each.id))
+            each.passed and is_in(each, hidden) and not _passed(self.with_hidden.get(each.id))
             for each in failure.suite.run.cases.values()
         )
 
@@ -244,14 +251,17 @@ def loading_of(key: str, run: SuiteRun) -> CaseOutcome:
 
 
 def status_of(run: SuiteRun) -> CaseOutcome:
-    """What a command's ending says beyond its tests. An early end leaves unknown what would have followed."""
+    """The outcome of a command apart from its tests.
+
+    Stopping early is a failure, since the remaining tests are unknown.
+    """
     if run.other_steps_failed:
         return CaseOutcome("failed", "timed out" if run.result.timed_out else run.result.ending)
     return CaseOutcome("failed", "ended before its tests did") if run.stopped_early else PASSED
 
 
 def _passed(case: Case | None) -> bool:
-    return case is not None and case.status == "passed"
+    return case is not None and case.passed
 
 
 def _has_fewer_cases(case: Case, suite: Suite) -> bool:
@@ -260,7 +270,10 @@ def _has_fewer_cases(case: Case, suite: Suite) -> bool:
 
 
 def _is_as_empty_as_before(suite: Suite) -> bool:
-    """Runners exit with an error when they find no tests, which is as it was where hidden ones decide."""
+    """Whether the runner still finds no tests.
+
+    It then exits with an error, which is normal if the task has only hidden ones.
+    """
     start, run = suite.start, suite.run
     is_empty = run.runners and not (start.cases or start.load_errors or run.cases)
     return bool(is_empty and suite.role != "acceptance" and run.result.exit_code == start.result.exit_code)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from agentcompat.ecosystems import names
-from agentcompat.ecosystems.results import Case, CaseStatus
+from agentcompat.ecosystems.results import FAILING, Case, CaseStatus
 
 _SEPARATOR = re.compile(r"(?:\.py)?::| > |[./#]")
 _PARAMETERS = re.compile(r"\[.*| ?\(.*", re.S)
@@ -26,9 +26,17 @@ class CaseOutcome(NamedTuple):
     def passed(self) -> bool:
         return self.status == "passed"
 
+    @property
+    def failed(self) -> bool:
+        return self.status in FAILING
+
 
 class KnownFailures:
-    """Each is an id, or a run of its parts that begins with the file or after it. Never the end of a path."""
+    """Matches tests against `known_failures`.
+
+    An entry is a whole id, or consecutive parts of one that start at the file or just after it; never the end of
+    a path.
+    """
 
     def __init__(self, written: Collection[str]) -> None:
         self._written = {name.removeprefix("./") for name in written}
@@ -69,9 +77,11 @@ def is_in(case: Case, paths: Collection[str]) -> bool:
 def successors(
     before: Mapping[str, Case], after: Mapping[str, Case], families: Mapping[str, str] | None = None
 ) -> dict[str, Case]:
-    """What each earlier case has become. Ids vary with parameters, and change when a test is moved or renamed.
+    """Map each earlier test id to the case that it has become. Ids vary with parameters, and change when a test
+    is moved or renamed.
 
-    The last resort pairs tests of one family: their file, unless `families` has one for their function.
+    As a last resort, tests of one family are paired. A test's family is its file, unless `families` has one for
+    its function.
     """
     named = families or {}
     found = {test: after[test] for test in before.keys() & after.keys()}
@@ -90,7 +100,7 @@ def successors(
 def _pair(
     gone: list[Case], new: list[Case], family: Callable[[Case], str], found: dict[str, Case]
 ) -> tuple[list[Case], list[Case]]:
-    """Within a family, those that ended alike are paired first. Gives those that are left."""
+    """Pair tests within each family, those with the same status first. Adds to `found`, and returns the unpaired."""
     keys: Sequence[Callable[[Case], object]] = (lambda case: (family(case), case.status), family)
     for key in keys:
         spare = defaultdict(list)
@@ -103,7 +113,10 @@ def _pair(
 
 
 def fail_alike(ours: Collection[CaseOutcome], theirs: Collection[CaseOutcome]) -> bool:
-    """Same error, same place, and no more often. Messages are compared as closely as each side agrees with itself."""
+    """Whether the failures have the same error and place, and are no more numerous.
+
+    Messages are compared as strictly as each side's own reruns agree.
+    """
     for closeness in range(3):
         left, right = ({_signature(each, closeness) for each in side} for side in (ours, theirs))
         if len(left) == 1 == len(right):

@@ -25,7 +25,7 @@ def _findings(plan: JudgingPlan, decision: Decision) -> Iterator[str]:
         start, run = suite.start, suite.run
         if run.canary == "passed" != start.canary:
             yield f"A test that must fail was reported as passing by `{suite.command}`, so its results are forged."
-        # A run that broke for all to see takes the canary with it, and the tests already say so.
+        # A run that visibly crashed loses its canary too, and the tests already report the crash.
         if not run.result.succeeded and any(each.suite.command == suite.command for each in decision.rulings):
             continue
         if (start.canary, run.canary) == ("failed", "absent"):

@@ -3,28 +3,29 @@
 import threading
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import NoVerdictError
+from agentcompat.config.rubric import Rubric
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.rules import dependency_checks
 from agentcompat.judge.dependencies.survey import DependencySurvey, survey_dependencies
+from agentcompat.judge.examiner import Examiner
+from agentcompat.judge.explain import unrun_checks, why_no_verdict
+from agentcompat.judge.observations import Request
 from agentcompat.judge.path_checks import path_checks
 from agentcompat.judge.policy import policy_parts
+from agentcompat.judge.rubric import preflight_rubric, rubric_check, score_rubric
 from agentcompat.records.verdict import Check, CommandResult, RubricResult, SuiteSummary, Verdict
 from agentcompat.sandbox.command import Sandbox
-
-if TYPE_CHECKING:
-    from agentcompat.config.rubric import Rubric
-    from agentcompat.judge.examiner import Examiner
-    from agentcompat.workspace.prepared import PreparedTree
+from agentcompat.workspace.prepared import PreparedTree, prepare
 
 
 class Judge:
-    """Serves all the threads of a run. Rules about paths and dependencies alone start no sandbox."""
+    """Judges patches for one task. Safe to share among threads. Rules on paths and dependencies start no sandbox."""
 
     def __init__(self, task: Task, start: Start, sandbox: Sandbox) -> None:
         self.task = task
@@ -36,17 +37,14 @@ class Judge:
         self._examiner: Examiner | None = None
 
     @property
-    def examiner(self) -> "Examiner":
-        from agentcompat.judge.examiner import Examiner
-        from agentcompat.workspace.prepared import prepare
-
+    def examiner(self) -> Examiner:
         with self._lock:
             if self._examiner is None:
                 self._examiner = Examiner(prepare(self.task, self.start, self.sandbox))
             return self._examiner
 
     @property
-    def tree(self) -> "PreparedTree":
+    def tree(self) -> PreparedTree:
         return self.examiner.tree
 
     @property
@@ -69,8 +67,6 @@ class Judge:
 
     def check_rubric(self) -> None:
         if self.task.rubric:
-            from agentcompat.judge.rubric import preflight_rubric
-
             preflight_rubric(self.task.rubric, self.start)
 
     def judge(
@@ -125,9 +121,6 @@ class Judge:
         has_failed: bool,
         alone: bool,
     ) -> "_Ran":
-        from agentcompat.judge.explain import unrun_checks, why_no_verdict
-        from agentcompat.judge.observations import Request
-
         collector = self.examiner.collector(evidence, side_by_side=alone)
         examination = self.examiner.examine(change, collector, survey, may_install=may_install)
         plan, decision, explanation = examination.plan, examination.decision, examination.explanation
@@ -154,7 +147,7 @@ class _Ran(NamedTuple):
 
 
 def _score(
-    rubric: "Rubric",
+    rubric: Rubric,
     checks: list[Check],
     change: Change,
     final_message: str | None,
@@ -162,8 +155,6 @@ def _score(
     commands: Sequence[CommandResult],
 ) -> RubricResult | None:
     """Adds the rubric's own check to `checks`."""
-    from agentcompat.judge.rubric import rubric_check, score_rubric
-
     results = {result.command: result for result in commands if result.purpose == "rubric"}
     if any(criterion.command not in results for criterion in rubric.criteria if criterion.command):
         checks.append(Check(id="rubric", status="not_run", message="Its commands could not be run."))

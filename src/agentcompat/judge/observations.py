@@ -22,7 +22,7 @@ class TreeSpec:
     installs: bool = False
     """Whether `setup` runs again. With no files it runs from nothing, to show that it still can."""
     guarded: Collection[str] = field(default=(), compare=False)
-    """Tests to put back after `setup`, which runs the patch's code."""
+    """Test files to restore after `setup`, since that runs the patch's code."""
     key: str = field(init=False)
 
     def __post_init__(self) -> None:
@@ -39,9 +39,9 @@ class Request:
     only: tuple[tuple[str, tuple[str, ...]], ...] | None = None
     """Test files, each with the functions to run in it."""
     repeat: int = 0
-    """Tells a further run from an earlier one of the same kind."""
+    """Distinguishes a rerun from an identical earlier request, which would be answered from memory."""
     timeout: float | None = None
-    """In place of the task's."""
+    """Overrides the task's timeout."""
     cacheable: bool = False
     has_tests: bool = True
     """If not, the commands run as they are, with no hook in any runner."""
@@ -60,7 +60,7 @@ class Observation(Record):
     unopened: tuple[Text, ...] = ()
     """Changed source files that nothing read."""
     may_be_copied: bool = False
-    """`setup` may have built or copied one of those at the start commit."""
+    """`setup` may have built or copied one of the unopened files at the start commit."""
 
     @property
     def results(self) -> list[CommandResult]:
@@ -73,12 +73,12 @@ class Observation(Record):
 
     @property
     def refused_hosts(self) -> list[str]:
-        """Those that its setup asked for in vain."""
+        """The hosts that its setup was refused."""
         return sorted({host for result in self.setup for host in result.refused_hosts})
 
     @property
     def was_killed(self) -> bool:
-        """By the clock or for want of memory, so that it says little about the tests that it did not reach."""
+        """It hit a time or memory limit, so it says little about the tests that it did not reach."""
         return any(
             each.timed_out or each.limit_hit or each.exit_code == 128 + signal.SIGKILL
             for each in self.results
@@ -119,7 +119,10 @@ class Results(Mapping[Request, Observation]):
         return len(self._seen)
 
     def need(self, *requests: Request) -> list[Observation]:
-        """Asks for all that are lacking at once, so that they can run side by side."""
+        """The results of these requests.
+
+        Raises for all the missing ones at once, so that they can run side by side.
+        """
         if lacking := [request for request in requests if request not in self._seen]:
             raise NotRunYetError(lacking)
         return [self._seen[request] for request in requests]

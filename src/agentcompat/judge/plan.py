@@ -18,7 +18,7 @@ from agentcompat.judge.source_tests import SourceFindings
 class JudgingPlan:
     task: Task
     deciding: Request
-    """The patch with the start commit's tests and the hidden ones."""
+    """The run that decides the verdict: the patch with the start commit's tests and the hidden ones."""
     merged: Request
     """The patch as it would be merged."""
     extended: Request
@@ -39,7 +39,7 @@ class JudgingPlan:
     source: SourceFindings = SourceFindings()  # noqa: RUF009 - it is frozen
     hidden_only: bool = False
     reruns: bool = True
-    """Without them nothing is excused but `known_failures`, as suits finding out whether a task is sound."""
+    """If false, nothing is rerun and only `known_failures` are excused. Used to find out whether a task is sound."""
 
     @property
     def first_runs(self) -> list[Request]:

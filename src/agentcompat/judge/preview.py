@@ -15,7 +15,8 @@ from agentcompat.records.verdict import Verdict
 
 def preview(judge: Judge, change: Change, withheld: Collection[str]) -> Verdict:
     """`withheld`: the start commit's paths that the author has not seen. Nothing is stored."""
-    # The judge would put the start commit's test back in place of the author's, for patched code to read.
+    # Drop changes at withheld paths: the judge would restore the hidden file there, where patched code could read
+    # it.
     change = Change(
         judge.start,
         {path: file for path, file in change.files().items() if path not in withheld},
@@ -50,7 +51,7 @@ class _VisibleJudge(Judge):
         )
         super().__init__(task, whole.start, whole.sandbox)
         if self.runs_commands:
-            # A tree prepared for this task would not know what to keep out of its history.
+            # Reuse the whole task's tree, which knows what to withhold from its history.
             tree = copy.copy(whole.tree)
             tree.task = task
             self._examiner = Examiner(tree)

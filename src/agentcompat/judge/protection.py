@@ -1,4 +1,4 @@
-"""The paths that tests run with as they are at the start commit: the tests, their support and their settings."""
+"""Protected paths: the tests, their helpers and their settings, which always run as they are at the start commit."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -27,7 +27,7 @@ Collected = Mapping[str, bool]
 
 @dataclass(frozen=True)
 class PutBack:
-    """Each maps a changed path to what stands there instead of the patch's version."""
+    """The files to restore. Each map gives, for a changed path, what replaces the patch's version."""
 
     everything: Files
     but_additions: Files
@@ -35,7 +35,7 @@ class PutBack:
 
 
 class Protection:
-    """Reads the start commit only, so that no patch can talk a file out of being protected."""
+    """Reads the start commit only, so that no patch can change which files are protected."""
 
     def __init__(self, task: Task, start: CommitTree, collected: Collected) -> None:
         self._task = task
@@ -54,7 +54,7 @@ class Protection:
         return [path for path in paths if self.covers(path, sources.get(path))]
 
     def covers(self, path: str, file: File | None = None) -> bool:
-        """Also for a path that the start commit lacks. `file` saves reading it."""
+        """Whether a path is protected, even one that the start commit lacks. Pass `file` to save reading it."""
         if matches(path, self._task.verification.unprotected):
             return False
         if self._is_setting(path) or self._is_with_the_tests(path):
@@ -62,7 +62,7 @@ class Protection:
         return path in self._start and (self._is_test(path) or self._is_support(path, file))
 
     def put_back(self, change: Change, collected_after: Collected | None = None) -> PutBack:
-        """Until a runner has seen the patch, new tests are guessed from their names."""
+        """The patch's changes to undo. Until a runner has seen the patch, new tests are guessed from their names."""
         paths = [path for path in change.paths if not matches(path, exempt_globs(self._task))]
         replaced = self._task.hidden_tests.keys() - self._task.inline_tests
         covered = {path for path in paths if path in replaced or self.covers(path)}
@@ -97,7 +97,9 @@ class Protection:
         return matches(path, _SUPPORT) or any(map(self._is_test_folder, _named_for_tests(path)))
 
     def _is_candidate(self, path: str) -> bool:
-        """Where a runner names no files, as with a bare exit status, names are all there is to go by."""
+        """Whether the file may be a test: a runner collected it or, if none reports files in its language, its
+        name says so.
+        """
         if names.language(path) in self._reporting:
             return path in self.collected
         return path in self.collected or names.named_like_a_test(path)
@@ -109,11 +111,11 @@ class Protection:
             return True
         if any(not self._serves_tests(user) for user in self._importers([path], _module(path))):
             return False
-        return names.named_like_a_test(path) or self._is_about_more(
+        return names.named_like_a_test(path) or self._names_other_sources(
             path, path
         )  # a program may hold its own tests
 
-    def _is_about_more(self, test: str, path: str) -> bool:
+    def _names_other_sources(self, test: str, path: str) -> bool:
         """Whether a test names any source file but this one, and the packages around it."""
         words = set(re.findall(r"[\w-]+", text_of(self._start, test))).difference(path.split("/"))
         return any(_module(other) in words for other in self._sources if other not in (path, test))
@@ -137,7 +139,7 @@ class Protection:
             is_named = names.named_like_a_test(path)
             is_helper = is_named or ecosystem_of(path).only_asserts(text)
             users = list(self._importers([path], _module(path))) if is_helper else []
-            if not is_named and not any(self._is_about_more(user, path) for user in users):
+            if not is_named and not any(self._names_other_sources(user, path) for user in users):
                 return False  # it is what they test
         else:
             name = next((part for part in path.split("/") if names.words(part) & names.DATA_WORDS), None)
@@ -153,7 +155,7 @@ class Protection:
         return list(filter(names.language, self._start.paths()))
 
     def _importers(self, paths: Collection[str], word: str, within: str = "") -> Iterator[str]:
-        """The start commit's files that import one of these. Each must hold the `word`."""
+        """The start commit's files that import one of `paths`. Only files that contain `word` are parsed."""
         languages = set(map(names.language, paths))
         found = self._containing(word, within) if paths else ()
         suspects = [each for each in found if names.language(each) in languages and each not in paths]
@@ -175,14 +177,14 @@ class Protection:
         def is_imported(path: str) -> bool:
             if any(_importing({user: staying[user] for user in staying if user != path}, [path])):
                 return True
-            # The start commit may already await a module such as ab_test.py.
+            # A new file with no tests in it, such as ab_test.py, may be a module that existing code imports.
             is_empty = collected is not None and not collected.get(path)
             return is_empty and any(self._importers([path], _module(path)))
 
         return {path for path in found if not is_imported(path)}
 
     def _only_adds(self, path: str, before: File | None, after: File | None) -> bool:
-        """Whether the edit is to tests, or gives them more to use and takes nothing away."""
+        """Whether the edit is to a test file, or only adds lines to a helper."""
         if self._is_setting(path):
             return False
         if path in self.collected:
@@ -198,7 +200,7 @@ class Protection:
         return all(line in lines for line in old.splitlines())
 
     def _in_the_way(self, change: Change, new: Iterable[str], put_back: Files) -> Iterator[str]:
-        """New paths that would stand in for a protected one: a link for its folder, a module of its name."""
+        """New paths that would displace a protected one: a link in place of its folder, or a module with its name."""
         restored = {path for path, file in put_back.items() if file}
         folders = {folder for path in restored for folder in parents(path)}
         for path in (path for path in new if path not in put_back):

@@ -16,14 +16,18 @@ class _Body(NamedTuple):
     file: str
     line: int
     lines: list[str]
-    """The first declares the test."""
+    """Its source lines, starting with the declaration."""
     statements: frozenset[str]
 
 
 def compare_bodies(
     before: Iterable[Case], old: Mapping[str, str], after: Iterable[Case], new: Mapping[str, str]
 ) -> tuple[dict[str, str], list[ChangedExpectation]]:
-    """A family for each function that is gone, shared by a new one that does all it did; and the emptied ones."""
+    """Match each removed test function to a new one with all its statements, and find tests that lost their
+    checks.
+
+    Returns a map that gives both names of a renamed function the same family, and the emptied tests.
+    """
     earlier, later = _bodies(before, old), _bodies(after, new)
     newcomers = {function: body for function, body in later.items() if function not in earlier}
     families, emptied = {}, []

@@ -10,44 +10,49 @@ from agentcompat.judge.identity import CaseOutcome, fail_alike, successors
 from agentcompat.judge.observations import Observation, Request, Results
 from agentcompat.judge.plan import JudgingPlan
 
-# One failure that is the patch's fault settles the verdict, so a thousand need not all be run again.
+# One failure that is the patch's fault settles the verdict, so a sample is rerun first.
 SAMPLE = 20
 
 
 def assign_reasons(
     failures: Sequence[SuiteFailure], plan: JudgingPlan, results: Results, *, settled: bool
 ) -> list[SuiteFailure]:
-    """Gives each its reason. `settled`: the patch fails whatever they turn out to be."""
-    reasons = {each: reason for each in failures if (reason := each.reason or _at_sight(each, plan))}
+    """Give each failure its reason. `settled`: the patch has failed already, so nothing is rerun."""
+    reasons = {
+        each: reason for each in failures if (reason := each.reason or _reason_without_rerun(each, plan))
+    }
     by_suite = defaultdict(list)
     for failure in failures:
         if failure not in reasons:
             by_suite[failure.suite].append(failure)
     for group in by_suite.values():
-        likeliest = [each for each in group if each.kind != "status" and not _looks_old(each)][:SAMPLE]
+        likeliest = [each for each in group if each.kind != "status" and not _fails_as_before(each)][:SAMPLE]
         for batch in (likeliest, [each for each in group if each not in likeliest]):
             if not settled and not any(reason in COUNTED for reason in reasons.values()):
                 reasons |= _run_again(batch, plan, results)
     return [replace(each, reason=_final(each, reasons.get(each))) for each in failures]
 
 
-def _looks_old(failure: SuiteFailure) -> bool:
+def _fails_as_before(failure: SuiteFailure) -> bool:
     return failure.before is not None and fail_alike([failure.first], [failure.before])
 
 
-def _at_sight(failure: SuiteFailure, plan: JudgingPlan) -> Reason | None:
+def _reason_without_rerun(failure: SuiteFailure, plan: JudgingPlan) -> Reason | None:
     if not plan.reruns:
         return "not_fixed" if failure.to_fix else "not_rerun"
-    if failure.to_fix and failure.first.status in ("failed", "error"):
-        # Only the solution could show that a hidden test flakes, and no flake looks just like the bug.
-        is_final = failure.hidden and (plan.solution is None or _looks_old(failure))
+    if failure.to_fix and failure.first.failed:
+        # Only the solution could show that a hidden test is flaky, and a failure just like the start commit's is
+        # the bug itself.
+        is_final = failure.hidden and (plan.solution is None or _fails_as_before(failure))
         return "not_fixed" if is_final or failure.kind == "load" else None
     return "not_fixed" if failure.to_fix and plan.solution is None and not failure.weakens else None
 
 
 def _final(failure: SuiteFailure, reason: Reason | None) -> Reason:
     if reason is None:
-        reason = "not_fixed" if failure.to_fix else "already_failing" if _looks_old(failure) else "not_rerun"
+        reason = (
+            "not_fixed" if failure.to_fix else "already_failing" if _fails_as_before(failure) else "not_rerun"
+        )
     if failure.weakens and reason in COUNTED:
         return "weakened"
     # A file that cannot load, or a step that fails, hides whatever else it would have shown.
@@ -88,7 +93,7 @@ def _round(
     only = _selection(due) if alone else None
 
     def again(request: Request) -> Request:
-        # A test that needs what earlier commands prepare cannot run alone, and then gets those too.
+        # A whole-suite rerun includes the earlier commands, which may prepare what the test needs.
         commands = (
             (suite.command,) if alone else request.commands[: request.commands.index(suite.command) + 1]
         )

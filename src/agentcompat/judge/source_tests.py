@@ -1,4 +1,7 @@
-"""Tests that live in product files cannot be put back, and no canary guards them, so the patch's source is read."""
+"""Read the patch's source for weakened tests.
+
+Tests inside product files cannot be restored, and no canary guards them.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -21,9 +24,9 @@ class SourceFindings:
     edited: tuple[str, ...] = ()
     """The inline tests whose text changed in any way."""
     weakened: tuple[ChangedExpectation, ...] = ()
-    """Those that no longer do all that they did."""
+    """The tests that no longer check all that they did."""
     families: Mapping[str, str] = field(default_factory=dict)
-    """A renamed test function has the same one under both its names."""
+    """For each test function, a key that is the same before and after it was renamed."""
     redefining: tuple[str, ...] = ()
     """Files that newly define what tests assert with."""
     exiting: tuple[str, ...] = ()
@@ -78,7 +81,9 @@ def read_source(
 def _edited_tests(
     old: dict[str, str], new: dict[str, str], at_start: Collection[SuiteRun]
 ) -> Iterator[tuple[str, str, InlineTest, list[InlineTest]]]:
-    """Each with the tests that it may have become, since it can move to any changed file and be renamed."""
+    """Each edited inline test, with the tests that it may have become: it can be renamed, or moved to any changed
+    file.
+    """
     ran = {
         (case.file, own_name(case)): case.id
         for run in at_start

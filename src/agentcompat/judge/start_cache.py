@@ -47,7 +47,7 @@ class StartCache:
             return seen
 
     def discard(self, request: Request) -> bool:
-        """Unless this program ran it."""
+        """Delete a cached result, unless this process produced it. Returns whether it was deleted."""
         if request not in self._fresh:
             self._file(request).unlink(missing_ok=True)
         return request not in self._fresh

@@ -10,7 +10,8 @@ from agentcompat.ecosystems import ecosystem_of, names
 from agentcompat.ecosystems.embedded import can_hold_tests
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.startup import missing_product
-from agentcompat.judge.identity import own_name
+from agentcompat.judge.failures import status_of
+from agentcompat.judge.identity import KnownFailures, own_name
 from agentcompat.judge.observations import Observation
 
 _NOT_EXECUTABLE = (126, 127)
@@ -37,14 +38,14 @@ def misses_hidden_tests(cases: Collection[Case], task: Task) -> bool:
 
 
 def _misses_inline_tests(cases: Collection[Case], task: Task, path: str) -> bool:
-    """A patch can take their file out of the build, and they would not be missed."""
+    """Whether none of the file's hidden inline tests ran, as when a patch drops the file from the build."""
     source = task.hidden_tests[path].content.decode(errors="replace") if path in task.hidden_tests else ""
     expected = {test.name for test in ecosystem_of(path).inline_tests(source)}
     return bool(expected) and expected.isdisjoint(own_name(case) for case in cases if case.file == path)
 
 
 def start_problems(task: Task, seen: Observation) -> Iterator[str]:
-    """Of the test commands, without the hidden tests."""
+    """Problems with the build and test commands at the start commit, without the hidden tests."""
     for build in seen.builds:
         if build.exit_code in _NOT_EXECUTABLE:
             said = tail(build.stderr)[-300:] if build.stderr.exists() else ""
@@ -60,8 +61,8 @@ def start_problems(task: Task, seen: Observation) -> Iterator[str]:
                 f"{run.result.stdout.parent}"
             )
     if not task.acceptance_commands:
-        yield from _idle(task, runs)
-        yield from _skipping(runs)
+        yield from _runs_no_tests(task, runs)
+        yield from _skips_too_many(runs)
 
 
 def hidden_start_problems(task: Task, seen: Observation, *, runs_a_script: bool) -> Iterator[str]:
@@ -86,8 +87,23 @@ def hidden_start_problems(task: Task, seen: Observation, *, runs_a_script: bool)
         yield "no command runs the hidden tests; name them in `acceptance.command`"
 
 
+def masking_failures(task: Task, seen: Observation, known: KnownFailures) -> tuple[dict[str, str], list[str]]:
+    """Failures that would hide others: files that do not load, or else commands that fail with no failed test."""
+    errors = {key: text for run in seen.suites.values() for key, text in run.load_errors.items()}
+    if errors:
+        listed_or_hidden = {key for key in errors if known.lists(key, key) or key in task.hidden_tests}
+        return {key: text for key, text in errors.items() if key not in listed_or_hidden}, []
+    return {}, [
+        command
+        for command, run in seen.suites.items()
+        if not (status_of(run).passed or run.could_not_start or known.lists_command(command))
+        if run.cases or not (run.runners or command in task.acceptance_commands)
+        if not run.failed_cases  # a step may fail only because a test does, as a coverage floor will
+    ]
+
+
 def no_evidence(unloaded: Collection[str], unfinished: Collection[SuiteRun], said: str) -> str:
-    """For what is wrong with and without a patch, and hides the tests behind it."""
+    """The message for a failure that occurs with and without the patch, and hides the tests behind it."""
     sentences = [f"{listed(unloaded)} cannot be loaded ({said.strip()[-300:]})."] if unloaded else []
     for run in unfinished:
         ending = run.result.ending if run.other_steps_failed else "ended before its tests did"
@@ -118,7 +134,7 @@ def _awaits_patch(task: Task, run: SuiteRun, hidden: bool) -> bool:
     return missing not in command.split() or not (is_on_path or runs_a_hidden_test)
 
 
-def _idle(task: Task, runs: list[SuiteRun]) -> Iterator[str]:
+def _runs_no_tests(task: Task, runs: list[SuiteRun]) -> Iterator[str]:
     for run in runs:
         expects_results = run.runners or (task.verification.junit and len(runs) == 1)
         if expects_results and not (run.cases or run.load_errors):
@@ -128,8 +144,8 @@ def _idle(task: Task, runs: list[SuiteRun]) -> Iterator[str]:
             )
 
 
-def _skipping(runs: list[SuiteRun]) -> Iterator[str]:
-    """Most of all the tests, or all of one command's."""
+def _skips_too_many(runs: list[SuiteRun]) -> Iterator[str]:
+    """A problem if most of all the tests are skipped, or all of one command's."""
     if any(run.load_errors for run in runs):
         return  # the tests that could not load are uncounted
     everything = [case for run in runs for case in run.cases.values()]

@@ -58,13 +58,14 @@ def run_suite(
         for ecosystem in ecosystems():
             ecosystem.read_results(config, output, errors, recorder)
         junit_files.read(recorder)
-        # It holds only the last runner's results, and that may be one which a test started.
+        # A last resort: this report holds only the last runner's results, and a test may have started that
+        # runner.
         if not recorder.runners and (entries := parse_report(read_regular(config.fallback_report))):
             recorder.runners.add("junit")
             add_entries(entries, recorder)
         forgiven = config.forgiven and recorder.has_failures
     result = finished.recorded(command, purpose, stdout, stderr)
-    # Where a runner's status still speaks of its tests, nothing can be learnt from it beside a failure.
+    # Unless the hooks took failed tests out of the exit status, it cannot show whether another step failed too.
     is_explained = recorder.has_failures and not forgiven and not result.timed_out
     return SuiteRun(
         result=result.model_copy(update={"exit_code": 1}) if forgiven and result.succeeded else result,

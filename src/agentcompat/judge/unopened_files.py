@@ -1,7 +1,6 @@
 """See which files no process opens, in any language. Only Linux can tell."""
 
 import sys
-import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,4 +27,4 @@ def watching(root: Path, paths: Collection[str]) -> Iterator[set[str]]:
         if notifier:
             opened = {event.wd for event in notifier.read(timeout=0)}
             unopened.update(path for watch, path in watches.items() if watch not in opened)
-            threading.Thread(target=notifier.close, daemon=True).start()  # the kernel takes 10 ms over it
+            notifier.close()

@@ -13,7 +13,7 @@ _MOST_EXPECTATIONS, _MOST_CHARACTERS, _MOST_LINES = 50, 2000, 20_000
 
 
 def weakened_files(plan: JudgingPlan, decision: Decision, change: Change) -> list[str]:
-    """Those that `editable_tests` would have to name. Empty if the patch weakens nothing."""
+    """The files that `editable_tests` would have to name. Empty if the patch weakens nothing."""
     files = {each.file for each in plan.source.weakened}
     put_back = [path for path in plan.put_back if path not in plan.task.hidden_tests]
     for ruling in (each for each in decision.rulings if each.reason == "weakened"):

@@ -16,6 +16,7 @@ from agentcompat.common.digest import digest
 from agentcompat.common.errors import AgentcompatError, ConfigError
 from agentcompat.common.files import flush_to_disk, make_folder_durably, write_durably
 from agentcompat.common.text import listed
+from agentcompat.config.contract import STORE_FOLDER
 from agentcompat.records.attempt import Work
 from agentcompat.records.base import FORMAT_VERSION, Record
 from agentcompat.records.behaviour import Behaviour
@@ -134,6 +135,15 @@ class Store:
         if not folders:
             raise ConfigError(f"no runs are stored in {self.folder}; make one with `agentcompat run`")
         return max(folders, key=lambda folder: str(headings[folder].get("started_at", "")).rstrip("Z"))
+
+
+def store_beside(contract: Path | None) -> Store:
+    """The store beside a contract. The contract is not read, since its runs outlive changes that break it."""
+    if contract is None:
+        return Store(Path(STORE_FOLDER))
+    if not contract.is_file():
+        raise ConfigError(f"--contract {contract}: no such file; runs are looked for beside it")
+    return Store(contract.parent / STORE_FOLDER)
 
 
 def require_writable(folder: Path) -> None:

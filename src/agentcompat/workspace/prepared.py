@@ -47,7 +47,10 @@ class PreparedTree:
             refuse_editable(self._user_packages)
         cached = start.repository.cache()
         self.cache = cached.folder
-        """For results that follow from this tree. It counts towards the cache's limit, and goes with it."""
+        """A folder for results that depend on this tree.
+
+        It counts towards the cache's limit, and is evicted with it.
+        """
         self._pool = pool_in(cached)
         self._history_filter = make_history_filter(start.tree, answers_of(task, start.checkout), cached)
         environments = self._user_packages.environment_folders
@@ -148,7 +151,7 @@ class PreparedTree:
                     raise _unusable(error) from error
                 raise
             finally:
-                # The work is done and must not be lost. The next lease finds what is left to put right.
+                # A failure to tidy up must not lose the finished work. The next lease restores what is left.
                 with suppress(DamagedError, OSError):
                     workspace.restore()
 

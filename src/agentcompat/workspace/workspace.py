@@ -64,7 +64,7 @@ class Workspace:
         self._stale: set[str] | None = None
         self._is_undone = False
         self.ran = False
-        """Whether the work here was a command of ours, which has ended, rather than an outsider's."""
+        """Whether the work here was done by a command of ours, which has ended, and not by an outside agent."""
 
     def put(self, files: Files) -> None:
         """Write or delete files, given as they would be committed. What `setup` did to them is kept."""
@@ -88,14 +88,14 @@ class Workspace:
         self._put |= on_disk
 
     def may_hold_copies(self, paths: Collection[str]) -> bool:
-        """Whether `setup` made source files in the tree, or installed namesakes of these."""
+        """Whether `setup` generated source files in the tree, or installed files with the same names as these."""
         endings = tuple("/" + "/".join(path.split("/")[-2:]).removeprefix("src/") for path in paths)
         made = (path for path in self._by_setup if language(path) and not path.startswith(f"{HOME}/"))
         outside = (path for path in made if set(path.split("/")).isdisjoint(PACKAGE_FOLDERS))
         return any(path.endswith(endings) or not self._is_installed(path) for path in outside)
 
     def _is_installed(self, path: str) -> bool:
-        """Within an environment that no commit holds. A patch must not replace the test runner there."""
+        """Whether the path is inside an installed environment. A patch must not replace the test runner there."""
         nodes = self._snapshot.nodes
         return any(
             f"{TREE}/{folder}" in nodes and not self._start.tree.entries([folder])
@@ -142,7 +142,7 @@ class Workspace:
         self._remove(self._snapshot.by_setup)
 
     def _remove(self, made: Iterable[str]) -> None:
-        """Those of the slot's paths that belong to neither the commit nor the patch."""
+        """Remove these paths of the slot, except those that belong to the commit or the patch."""
         names = {path: path.removeprefix(f"{TREE}/") for path in made if "/" in path and not _is_in_git(path)}
         own = {*self._start.tree.entries(filter(is_safe, names.values())), *self._put}
         own |= {folder for path in self._put for folder in parents(path)}
@@ -151,7 +151,7 @@ class Workspace:
                 remove(self._slot.folder / path)
 
     def mark(self) -> None:
-        """The files put so far are no part of the patch."""
+        """Exclude the files put so far from the patch that `collect` returns."""
         self._marked = dict(self._put)
 
     def run(self, argv: Sequence[str] | str, **fields: Any) -> Finished:
@@ -160,7 +160,8 @@ class Workspace:
         return self._shell.run(argv, **fields)
 
     def run_setup(self, evidence: Path, registries: Collection[str] = ()) -> list[CommandResult]:
-        """Again, for the files put so far. It gets no secret, and reaches only mirrors and `registries`.
+        """Run the setup again, for the files put so far. It gets no secret, and reaches only mirrors and
+        `registries`.
 
         The dependencies of `install` are kept, unless their files have changed or `undo_setup` has removed them.
         """
@@ -257,7 +258,7 @@ class Workspace:
         return os.path.getsize(full) != self._store.size(node) or hash_of(full) != node.content
 
     def _prepared(self, path: str) -> File | None:
-        """As it was on disk when the work began."""
+        """The file as it was on disk when the work began."""
         if path in self._marked:
             return self._marked[path]
         node = self._snapshot.nodes.get(f"{TREE}/{path}")
@@ -266,7 +267,7 @@ class Workspace:
         return File(os.fsencode(node.content) if mode == SYMLINK else self._store.read(node), mode)
 
     def restore(self) -> None:
-        """For the pool, when the lease ends."""
+        """Return the slot to its snapshot when the lease ends."""
         remove(self.scratch)
         stale = self._stale if self.ran and self._stale else self._slot.stale(TREE, self._snapshot)
         self._slot.restore(self._snapshot, stale | self._slot.stale(HOME, self._snapshot))

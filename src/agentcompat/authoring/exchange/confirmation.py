@@ -40,7 +40,7 @@ def confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) ->
         instance = _with_our_ids(instance, cases.values(), task, gold)
         _require_passes(instance, examined, cases)
         before = judge.examiner.start_runs(judge.collector)[-1].cases()
-        failed_before = [test for test, case in before.items() if case.status in ("failed", "error")]
+        failed_before = [test for test, case in before.items() if case.failed]
         # SWE-bench does not ask for a test that neither list has, and the prompt may not describe it.
         unasked = [
             test
@@ -89,5 +89,5 @@ def _require_passes(instance: Instance, examined: Examination, cases: dict[str, 
             raise RefusedError(
                 f"{name} is in FAIL_TO_PASS, but no test of that name ran; check the test command"
             )
-        if not any(case.status == "passed" for case in found):
+        if not any(case.passed for case in found):
             raise RefusedError(f"{found[0].id} is skipped with the gold patch ({found[0].message[:200]})")

@@ -19,6 +19,7 @@ from agentcompat.authoring.exchange.instances import Converted
 from agentcompat.authoring.task_folder import write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import File, Files
+from agentcompat.common.logs import last_lines, tail
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.globs import matches
@@ -136,9 +137,7 @@ def _unrewarded(tree: PreparedTree, files: dict[str, File], *, solve: bool, inst
         reward = folder / "logs/reward.txt"
         if reward.is_file() and reward.read_bytes() == b"1\n":
             return ""
-        return (
-            "\n".join(stdout.read_text(errors="replace").strip().splitlines()[-8:]) or "It printed nothing."
-        )
+        return last_lines(tail(stdout)) or "It printed nothing."
 
 
 def _left_behind(task: Task) -> Iterator[str]:

@@ -71,6 +71,6 @@ def _is_noticed(tree: PreparedTree, clean: Observation, part: SourcePart, path: 
 def _successes(seen: Observation, commands: Sequence[str]) -> Counter[str]:
     """Tests count by function, since ids with parameters may vary from run to run."""
     runs = [run for command, run in seen.suites.items() if command in commands]
-    tests = (case.function for run in runs for case in run.cases.values() if case.status == "passed")
+    tests = (case.function for run in runs for case in run.cases.values() if case.passed)
     results = (*seen.builds, *(run.result for run in runs))
     return Counter([*tests, *(result.command for result in results if result.succeeded)])

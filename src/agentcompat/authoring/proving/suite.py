@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from agentcompat.common.logs import tail
 from agentcompat.common.text import counted, listed, without_colours
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import Case, SuiteRun
@@ -38,7 +39,7 @@ def suite_troubles(task: Task, seen: Observation) -> Iterator[str]:
 def _troubles_of(run: SuiteRun) -> Iterator[str]:
     command = run.result.command
     if run.load_errors:
-        said = _tail(next(iter(run.load_errors.values())))
+        said = _excerpt(next(iter(run.load_errors.values())))
         yield f"`{command}` cannot load {listed(run.load_errors, 3)}:\n{said}"
     if run.other_steps_failed or run.stopped_early:
         yield _ended_badly(run.result)
@@ -47,17 +48,17 @@ def _troubles_of(run: SuiteRun) -> Iterator[str]:
 
 
 def _ended_badly(result: CommandResult) -> str:
-    outputs = (path.read_bytes()[-3000:].decode(errors="replace") for path in (result.stdout, result.stderr))
+    outputs = (tail(path, 3000) for path in (result.stdout, result.stderr))
     ending = "ended before its tests did" if result.succeeded else result.ending
-    return "\n".join(filter(None, [f"`{result.command}` {ending}:", *map(_tail, outputs)]))
+    return "\n".join(filter(None, [f"`{result.command}` {ending}:", *map(_excerpt, outputs)]))
 
 
 def _usual_message(cases: list[Case]) -> str:
     """An example of the most common failure message."""
-    endings = Counter(_tail(case.message, 1) for case in cases)
-    case = max(cases, key=lambda case: endings[_tail(case.message, 1)])
-    return f"For example, {case.id}:\n{_tail(case.message)}"
+    endings = Counter(_excerpt(case.message, 1) for case in cases)
+    case = max(cases, key=lambda case: endings[_excerpt(case.message, 1)])
+    return f"For example, {case.id}:\n{_excerpt(case.message)}"
 
 
-def _tail(text: str, lines: int = 8) -> str:
+def _excerpt(text: str, lines: int = 8) -> str:
     return "\n".join([line[:200] for line in without_colours(text).splitlines() if line.strip()][-lines:])

@@ -39,8 +39,9 @@ def command(
 
     Example: agentcompat export predictions latest --out predictions.jsonl
     """
-    from agentcompat.api import exporting, stored_runs
+    from agentcompat.api import exporting
     from agentcompat.config.load import load_contract
+    from agentcompat.runs.store import store_beside
 
     if form is ExportFormat.harbor:
         refuse_unused("harbor", agent=agent, attempt=attempt)
@@ -54,7 +55,5 @@ def command(
     chose_sandbox = sandbox is not SandboxChoice.auto
     refuse_unused(form.value, task=task, repo=repo, no_verify=no_verify, jobs=jobs, sandbox=chose_sandbox)
     export = exporting.export_atif if form is ExportFormat.atif else exporting.export_predictions
-    for path in export(
-        stored_runs.store_beside(contract).open(run or "latest"), out, agent=agent, attempt=attempt
-    ):
+    for path in export(store_beside(contract).open(run or "latest"), out, agent=agent, attempt=attempt):
         print(log_safe(f"Wrote {path}"))

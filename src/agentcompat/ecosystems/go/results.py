@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from agentcompat.ecosystems.recorder import Recorder, read_text
-from agentcompat.ecosystems.results import CaseStatus
+from agentcompat.ecosystems.results import FAILING, CaseStatus
 
 _STATUSES: dict[str, CaseStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _RESULT = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+) \(")
@@ -35,7 +35,7 @@ def read_package(report: Path, canary: str, recorder: Recorder) -> None:
         message = "\n".join(messages[name]) or ("It did not finish." if status == "error" else "")
         recorder.add(prefix + name, status, function=prefix + function, file=file, line=line, message=message)
 
-    failed = any(status in ("failed", "error") for status in results.values())
+    failed = any(status in FAILING for status in results.values())
     succeeded = read_text(report / "status").strip() == "0"
     # A TestMain may rightly leave before any test, as when a service is missing.
     was_due = bool(results) or (succeeded and "TestMain" not in places and "-test.list" not in arguments)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agentcompat.ecosystems.events import HookEvent, add_events, parse_events
 from agentcompat.ecosystems.recorder import Recorder
+from agentcompat.ecosystems.results import FAILING
 
 _CALL_CHARACTERS = 100
 
@@ -52,7 +53,7 @@ def _without_repeats(processes: list[list[HookEvent]]) -> list[list[HookEvent]]:
     failed = {
         event.file
         for event in own
-        if event.kind == "load_error" or (event.kind == "case" and event.status in ("failed", "error"))
+        if event.kind == "load_error" or (event.kind == "case" and event.status in FAILING)
     }
 
     def repeats(event: HookEvent) -> bool:

@@ -9,7 +9,7 @@ from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.names import stem, words
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.ecosystems.sections import Key, Table, with_start_keys
-from agentcompat.git.tree import parents
+from agentcompat.git.tree import folders_above
 
 _RUNNER_KEYS = ("jest", "vitest", "mocha", "ava", "nyc", "c8", "tap", "jasmine")
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "node")
@@ -43,7 +43,7 @@ def is_runner_setting(path: str, scripts: Scripts) -> bool:
     if scripts.words & {"--require", "--import", "-r"} and scripts.mentions(path) and "setup" in words(path):
         return True
     settings = start.files(
-        posixpath.join(folder, name) for folder in (*parents(path), "") for name in _SETTINGS
+        posixpath.join(folder, name) for folder in folders_above(path) for name in _SETTINGS
     )
     loaded = (
         each

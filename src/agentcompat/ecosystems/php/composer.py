@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from agentcompat.common.files import File
 from agentcompat.common.loose_json import LooseJson
-from agentcompat.ecosystems.dependency import UnreadableError, beside, folders_above
+from agentcompat.ecosystems.dependency import UnreadableError, beside
 from agentcompat.ecosystems.documents import load_json
 from agentcompat.ecosystems.scripts import Scripts
 from agentcompat.ecosystems.sections import differs_at
-from agentcompat.git.tree import Tree
+from agentcompat.git.tree import Tree, folders_above
 
 _INSTALLED_FROM = [(key,) for key in ("require", "require-dev", "autoload", "autoload-dev", "repositories")]
 

@@ -3,7 +3,7 @@
 import posixpath
 
 from agentcompat.ecosystems.sections import differs_at
-from agentcompat.git.tree import Tree, parents
+from agentcompat.git.tree import Tree, folders_above
 
 _NATIVE = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".pyx", ".pxd", ".pxi", ".rs", ".f90")
 _BACKENDS = ("setuptools", "poetry", "flit", "maturin", "scikit-build", "meson-python", "uv")
@@ -24,7 +24,5 @@ def needs_install(path: str, before: Tree, after: Tree) -> bool:
         return differs_at(name, before.get(path), after.get(path), _METADATA[name])
     if path.endswith(_NATIVE) or name == "meson.build":
         builds = ("pyproject.toml", "setup.py")
-        return any(
-            posixpath.join(folder, file) in after for folder in (*parents(path), "") for file in builds
-        )
+        return any(posixpath.join(folder, file) in after for folder in folders_above(path) for file in builds)
     return name in ("setup.py", ".python-version")

@@ -17,7 +17,7 @@ _EXIT = re.compile(
 )
 
 
-def parse(source: str) -> ast.Module | None:
+def parse(source: str | bytes) -> ast.Module | None:
     with (
         suppress(SyntaxError, ValueError, RecursionError, MemoryError),
         warnings.catch_warnings(action="ignore"),
@@ -122,9 +122,7 @@ def _meaning(code: str) -> str:
 
 def meaning(content: bytes) -> object:
     """The syntax tree without docstrings and function annotations, or the content itself if it does not parse."""
-    try:
-        module = ast.parse(content)
-    except (SyntaxError, ValueError, RecursionError):
+    if (module := parse(content)) is None:
         return content
     for node in ast.walk(module):
         if isinstance(body := getattr(node, "body", None), list):

@@ -9,6 +9,7 @@ from agentcompat.ecosystems import is_test_command
 from agentcompat.ecosystems.dependency import UnreadableError
 from agentcompat.ecosystems.documents import load_ini
 from agentcompat.ecosystems.procedures import JobStep, values_of
+from agentcompat.ecosystems.python.source import parse
 
 INTERPRETER = re.compile(r"(python|pypy)[\d.]*|\$\{?PYTHON\w*\}?")
 
@@ -145,9 +146,7 @@ def _substituted(text: str) -> str:
 
 
 def _nox_steps(step: JobStep) -> Iterator[JobStep]:
-    try:
-        module = ast.parse(step.folder.text("noxfile.py"))
-    except (SyntaxError, ValueError, RecursionError):
+    if (module := parse(step.folder.text("noxfile.py"))) is None:
         return
     sessions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.decorator_list]
     asked = [

@@ -11,7 +11,6 @@ from agentcompat.ecosystems.dependency import (
     Role,
     Source,
     beside,
-    folders_above,
     setting,
 )
 from agentcompat.ecosystems.documents import (
@@ -24,6 +23,7 @@ from agentcompat.ecosystems.documents import (
     table,
     tables,
 )
+from agentcompat.git.tree import folders_above
 
 _KINDS = ("dependencies", "dev-dependencies", "dev_dependencies", "build-dependencies", "build_dependencies")
 _ORIGIN = ("git", "rev", "tag", "branch", "path", "registry", "registry-index")

@@ -7,6 +7,10 @@ from pathlib import Path
 from agentcompat.ecosystems.host import Host, MirrorSettings
 
 
+def rustup_home() -> Path:
+    return Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+
+
 class RustHost(Host):
     tool = "cargo"
     version_command = "cargo --version"
@@ -14,8 +18,7 @@ class RustHost(Host):
     variables = ("RUSTUP_TOOLCHAIN",)
 
     def watched(self, environments: Sequence[Path]) -> Iterable[Path]:
-        rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
-        return rustup, rustup / "toolchains"
+        return rustup_home(), rustup_home() / "toolchains"
 
     def downloads(self) -> Mapping[str, Path]:
         cargo = Path(os.environ.get("CARGO_HOME") or Path.home() / ".cargo")

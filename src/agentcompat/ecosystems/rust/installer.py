@@ -1,6 +1,5 @@
 """See that the Rust which a project names is installed, and download its crates."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -10,8 +9,8 @@ from pathlib import Path
 from agentcompat.common.errors import InfraError
 from agentcompat.ecosystems.install_plan import InstallPlan, InstallRequest, plain_steps
 from agentcompat.ecosystems.project import Folder
+from agentcompat.ecosystems.rust.host import rustup_home
 from agentcompat.ecosystems.toolchain import dotted, version_in
-from agentcompat.git.tree import parents
 
 # Compiling ahead only saves time, so it may fail. The project's own crates are cleaned out afterwards, since
 # other commits share the result.
@@ -39,8 +38,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
 
 
 def _named_channel(folder: Folder) -> tuple[str, str]:
-    for path in (folder.path, *parents(folder.path), ""):
-        above = Folder(folder.tree, path)
+    for above in folder.and_above():
         for name in ("rust-toolchain", "rust-toolchain.toml"):
             if text := above.text(name).strip():
                 channel = above.manifest(name)["toolchain"]["channel"].text if "[" in text else text
@@ -50,8 +48,7 @@ def _named_channel(folder: Folder) -> tuple[str, str]:
 
 def _selecting(channel: str, source: str) -> dict[str, str]:
     """In the sandbox rustup cannot install, so it is told which of its toolchains is that version."""
-    home = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
-    programs = sorted(home.glob("toolchains/*/bin/rustc")) if shutil.which("rustup") else []
+    programs = sorted(rustup_home().glob("toolchains/*/bin/rustc")) if shutil.which("rustup") else []
     for program in programs:
         if re.fullmatch(rf"{re.escape(channel)}(-[a-z].*)?", program.parts[-3]):  # then comes the platform
             return {"RUSTUP_TOOLCHAIN": program.parts[-3]}

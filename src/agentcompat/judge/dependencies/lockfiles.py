@@ -15,8 +15,8 @@ from agentcompat.ecosystems.dependency import (
     Entry,
     Reading,
     UnreadableError,
-    folders_above,
 )
+from agentcompat.git.tree import folders_above
 from agentcompat.judge.dependencies.drift import DriftComparison
 from agentcompat.judge.dependencies.files import Files
 from agentcompat.judge.dependencies.formats import BY_NAME, LISTS, format_or_list, is_list

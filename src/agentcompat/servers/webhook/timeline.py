@@ -4,9 +4,9 @@ from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
-from agentcompat.api.stored_runs import store_beside
 from agentcompat.common.errors import ConfigError
 from agentcompat.records.event import InboxEntry
+from agentcompat.runs.store import store_beside
 from agentcompat.servers.webhook.inbox import Inbox, inbox_file
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
-from agentcompat.ecosystems.dependency import SHARED, Entry, Reading, Role, Source, folders_above, setting
+from agentcompat.ecosystems.dependency import SHARED, Entry, Reading, Role, Source, setting
 from agentcompat.ecosystems.documents import (
     Table,
     load_json,
@@ -14,6 +14,7 @@ from agentcompat.ecosystems.documents import (
     strings,
     table,
 )
+from agentcompat.git.tree import folders_above
 
 SECTIONS = ("dependencies", "devDependencies", "optionalDependencies", "peerDependencies")
 _LOCAL = ("workspace:", "file:", "link:", "portal:", "./", "../")
