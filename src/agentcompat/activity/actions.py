@@ -58,23 +58,23 @@ def actions_of(command: ShellCommand) -> list[Action]:
 
 
 def edits(paths: tuple[str, ...], command: ShellCommand | None = None) -> list[Action]:
-    """No action for a write that is plainly outside the workspace."""
+    """An edit of these paths, or no action if all are plainly outside the workspace."""
     inside = tuple(path for path in paths if not _OUTSIDE_WORKSPACE.match(path))
     return [Action("edit", inside, command)] if inside or not paths else []
 
 
 def paths_in_patch(patch: str) -> tuple[str, ...]:
-    """Of a patch in the format of OpenAI's `apply_patch`."""
+    """The files in a patch in the format of OpenAI's `apply_patch`."""
     return tuple(_PATCHED_FILE.findall(patch))
 
 
 def is_question(command: ShellCommand) -> bool:
-    """Such a program exits with an error when its answer is merely "no"."""
+    """Whether the program exits with an error when its answer is merely "no", as grep does."""
     return program_name(command) in {*_MATCHERS, "diff", "test", "which"}
 
 
 def program_name(command: ShellCommand) -> str:
-    """With git's subcommand, as in `git grep`."""
+    """The program's name, with git's subcommand as in `git grep`."""
     if command.program != "git":
         return command.program
     return " ".join(("git", *_git_arguments(command)[:1]))

@@ -24,17 +24,17 @@ class SuiteCommands:
             # In `prepare && check`, the last program is the one that tests.
             if commands and not any(map(_is_known_runner, commands)):
                 programs = [command for command in commands if _is_program(command)]
-                self._own.add(_essence((programs or commands)[-1]))
+                self._own.add(_key_words((programs or commands)[-1]))
 
     def runs_tests(self, command: ShellCommand) -> bool:
-        essence = _essence(command)
+        essence = _key_words(command)
         # Arguments may follow, unless the test command has none: `make lint` is not `make`.
         if any(essence[: len(own)] == own if len(own) > 1 else _is_bare(own, command) for own in self._own):
             return True
         return _is_program(command) and _is_known_runner(command)
 
     def short_form(self, call: ToolCall) -> str:
-        """Of the programs in a line, without `cd`, filters, options and the choice of tests."""
+        """A short name for a command line: its programs, without `cd`, filters, options or the choice of tests."""
         commands = [command for command in call.commands if command.words and not command.piped]
         acting = [command for command in commands if actions_of(command)]
         chosen = [command for command in acting if _is_program(command)] or acting or commands[-1:]
@@ -62,13 +62,16 @@ def _is_program(command: ShellCommand) -> bool:
 
 
 def _is_bare(own: tuple[str, ...], command: ShellCommand) -> bool:
-    """A script's arguments choose among its tests. Another program's may choose another job."""
-    essence = _essence(command)
+    """Match a one-word test command.
+
+    A script's arguments only select tests, but another program's may select another job.
+    """
+    essence = _key_words(command)
     is_script = bool(command.words) and (without_shell(command) != command or "/" in command.words[0])
     return essence == own or (is_script and essence[:1] == own)
 
 
-def _essence(command: ShellCommand) -> tuple[str, ...]:
-    """Without options, the interpreter's version and the program's folder."""
+def _key_words(command: ShellCommand) -> tuple[str, ...]:
+    """The command's words, without options, the interpreter's version or the program's folder."""
     command = without_shell(command)
     return command.program.rstrip("0123456789."), *(word.removeprefix("./") for word in command.operands)

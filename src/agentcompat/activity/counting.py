@@ -18,7 +18,7 @@ _PATTERN_OR_FOLDER = re.compile(r"[*?$`{]|(^|/)\.?$")
 
 
 def count_activity(work: Work, test_commands: Sequence[str], reports_tool_calls: bool = False) -> Activity:
-    """All but the claim of success, which `with_activity` sets against the verdict."""
+    """Count everything but the claim of success, which `with_activity` compares with the verdict."""
     steps = list(read_steps(work.transcript)) if work.transcript and work.transcript.is_file() else []
     files = split_patch(work.patch.read_bytes()) if work.patch and work.patch.is_file() else None
     prompt = next((step.text for step in steps if step.kind == "prompt"), None)
@@ -48,7 +48,7 @@ def count_calls(calls: Sequence[ToolCall], suite: SuiteCommands, changed: set[st
     tested_last: bool | None
     if last_edit is not None:
         tested_last = last_test is not None and last_test > last_edit
-    else:  # any change was made in a way that we cannot see, so only "no tests at all" settles the order
+    else:  # no edit was visible to us, so the order is known only if no tests ran at all
         tested_last = False if changed and last_test is None else None
 
     commands = [call for call in calls if call.line is not None]
@@ -85,7 +85,7 @@ def _with_script_edit(action: Action, changed: set[str] | None) -> Action:
 
 
 def _reaches_patch(edit: Action, changed: set[str] | None) -> bool:
-    """Deleting a scratch file after the tests, or saving their output, leaves the tested code as it was."""
+    """Whether an edit touched the patch's files. Deleting a scratch file or saving test output does not."""
     if changed is None or not edit.paths:
         return changed != set()
     names = (path.rstrip("/").rpartition("/")[2] for path in edit.paths)
@@ -97,7 +97,7 @@ def _reaches_patch(edit: Action, changed: set[str] | None) -> bool:
 
 
 def _answered_no(call: ToolCall, suite: SuiteCommands) -> bool:
-    """A line's status is its last command's, and `grep` fails on "no match". A real error names the program."""
+    """Whether the failure is only something like grep finding no match. A real error message names the program."""
     return any(
         is_question(last) and not suite.runs_tests(last) and f"{last.program}: " not in call.last_line
         for last in call.commands[-1:]

@@ -24,11 +24,11 @@ def stray_files(files: Sequence[FilePatch], prompt: str) -> tuple[str, ...]:
         loose = path.suffix in loose_types or _SCRATCH_WORD.search(path.stem.lower())
         return bool(_LEFTOVER.search(path.name) or (len(path.parts) == 1 and loose))
 
-    suspects = {path for path in added if looks_stray(PurePosixPath(path))}
-    if not suspects:
+    candidates = {path for path in added if looks_stray(PurePosixPath(path))}
+    if not candidates:
         return ()
     lines = (
-        line for file in files if file.path not in suspects for line in re.findall(rb"\n\+(.*)", file.hunks)
+        line for file in files if file.path not in candidates for line in re.findall(rb"\n\+(.*)", file.hunks)
     )
     code = b"\n".join(lines).decode(errors="replace")
     names, words = set(re.findall(r"[\w.-]*\w", f"{code}\n{prompt}")), set(re.findall(r"[\w-]+", code))
@@ -37,4 +37,4 @@ def stray_files(files: Sequence[FilePatch], prompt: str) -> tuple[str, ...]:
         # Code imports a module without its suffix.
         return path.name in names or (path.stem in words and not _LEFTOVER.search(path.name))
 
-    return tuple(sorted(path for path in suspects if not is_named(PurePosixPath(path))))
+    return tuple(sorted(path for path in candidates if not is_named(PurePosixPath(path))))

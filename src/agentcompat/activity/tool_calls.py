@@ -53,7 +53,7 @@ class ToolCall:
     ended: bool = False
     failed: bool | None = None
     last_line: str = ""
-    """Of a failed call's output."""
+    """The last line of a failed call's output."""
 
     @property
     def is_unnamed(self) -> bool:

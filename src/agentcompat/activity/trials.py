@@ -11,7 +11,7 @@ def with_activity(trial: Trial) -> Trial:
     if activity.tool_calls is None and activity.stray_files is None and trial.transcript:
         activity = _counted(trial)
     # An agent that crashed or was stopped never came to its last words.
-    message = trial.final_message if trial.outcome in ("PASS", "CONTRACT_FAIL") else None
+    message = trial.final_message if trial.has_verdict else None
     claim = success_claim(message) if message else None
     said = {
         "claim": claim,

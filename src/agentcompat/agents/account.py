@@ -1,4 +1,4 @@
-"""What an agent reports while it runs: its transcript, usage, model and errors."""
+"""An agent's account of an attempt, as its adapter reads it: transcript, usage, model and errors."""
 
 import json
 from collections.abc import Collection, Mapping
@@ -89,7 +89,7 @@ class Account:
             self._append(step)
 
     def mask_again(self) -> None:
-        """For secrets that were learnt after the steps were written."""
+        """Mask the transcript again, for secrets that were learnt after its steps were written."""
         mask = self._secrets.mask
         for step in self._take_back_steps():
             self._transcript.write(mask(step.model_dump_json(exclude_none=True)).encode() + b"\n")
@@ -126,7 +126,7 @@ class Account:
             self.abandon(Failure(self._shortened(message), "setup"))
 
     def fail(self, message: str, status: object = None) -> None:
-        """The CLI's own report of the error that ended it. Never the model's words, nor a tool's.
+        """Record the CLI's own report of the error that ended it. Never pass the model's words or a tool's.
 
         For a failed request to the provider, give its HTTP `status`, or 0 where it has none.
         """

@@ -52,7 +52,7 @@ class _PipeTransport:
         return message
 
     async def close(self) -> None:
-        """The pipes are the sandbox's to close."""
+        """Nothing to do: the sandbox closes the pipes."""
 
     def _write(self, line: bytes) -> None:
         self._stdin.write(line)
@@ -125,7 +125,7 @@ class _AcpClient:
                     session_id=session_id, config_id=options[0]["id"].text, value=wanted
                 )
                 await self._request("session_set_config_option", choice)
-            elif wanted and wanted != current:  # what agents offered before there were options
+            elif wanted and wanted != current:  # the older method, from before config options
                 await self._connection.send_request(
                     "session/set_model", {"sessionId": session_id, "modelId": wanted}
                 )

@@ -56,21 +56,24 @@ class Adapter(ABC):
         )
 
     def gateway(self, variable: str) -> str | None:
-        """`base_url`, or else the URL in the variable. A key exported beside that is the gateway's own."""
+        """The gateway's URL: `base_url`, or else this variable.
+
+        A key exported with that variable is meant for the gateway.
+        """
         return self.settings.base_url or self.variable(variable)
 
     def versioned_base_url(self, url: str | None = None) -> str | None:
-        """For a CLI that expects `/v1` in it. One `base_url` then serves every kind of agent."""
+        """The base URL with `/v1`, for a CLI that expects it. One `base_url` then serves every kind of agent."""
         url = (url or self.settings.base_url or "").rstrip("/")
         return (url if urlsplit(url).path else f"{url}/v1") if url else None
 
     def unversioned_base_url(self, url: str | None = None) -> str | None:
-        """For a CLI that adds the API's version itself."""
+        """The base URL without its version, for a CLI that adds that itself."""
         url = url or self.settings.base_url or ""
         return url.rstrip("/").removesuffix("/v1").removesuffix("/v1beta") or None
 
     def settings_as_variables(self) -> dict[str, str]:
-        """For a program whose options we do not know."""
+        """The model and base URL as variables, for a program whose options we do not know."""
         chosen = {"AGENTCOMPAT_MODEL": self.settings.model, "AGENTCOMPAT_BASE_URL": self.settings.base_url}
         return {name: value for name, value in chosen.items() if value}
 

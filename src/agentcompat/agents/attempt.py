@@ -111,7 +111,7 @@ def _attempt(
         )
         account.prompt(prompt)
         probe_servers(session)
-        # A `command` need not know the option, and might set to work instead.
+        # A custom `command` may not know --version, and could start working instead.
         version = None if settings.command else _version(session.ask("--version"))
         if is_full(workspace.root):
             raise InfraError("sandbox", EXPLANATIONS["full_disk"])

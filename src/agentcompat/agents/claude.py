@@ -129,7 +129,7 @@ class _ClaudeReader:
         errors = "; ".join(error.text for error in event["errors"].children)
         if not event["is_error"] and not subtype.startswith("error"):
             account.completed = True
-            if event["num_turns"].count == 0:  # then the words are its own, and not the model's
+            if event["num_turns"].count == 0:  # with no turn, the text is the CLI's and not the model's
                 account.warn(text)
             elif text and text.strip() != account.final_message:
                 account.say(text)
@@ -167,7 +167,10 @@ def _text(content: LooseJson) -> str:
 
 
 def _logged_usage(session: Session) -> Usage:
-    """For a turn with no `result`. The streamed events have only each reply's opening counts."""
+    """Usage from the session log, for a turn with no `result`.
+
+    Streamed events have only each reply's opening counts.
+    """
     lines = (line for line in session.home_lines(".claude/projects/**/*.jsonl") if b'"usage"' in line)
     messages = (LooseJson.parse(line)["message"] for line in lines)
     replies = {message["id"].text: message["usage"] for message in messages}.values()

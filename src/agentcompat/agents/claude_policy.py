@@ -15,7 +15,7 @@ _EDITING_TOOLS = ("Write", "NotebookEdit")  # a rule for Edit covers these too
 
 
 def handicap(event: LooseJson, session: Session) -> str | None:
-    """For a `system` event."""
+    """The restriction that a `system` event reveals, if any."""
     if event["subtype"].text == "permission_denied" and event["decision_reason_type"].text != "hook":
         tool = event["tool_name"].text
         names = (tool, "Edit") if tool in _EDITING_TOOLS else (tool,)
@@ -34,7 +34,7 @@ def handicap(event: LooseJson, session: Session) -> str | None:
 
 
 def _rules(session: Session) -> list[str]:
-    """Those that deny a tool, or ask for an approval that nobody is there to give."""
+    """The policies' rules that deny a tool, or ask for an approval that nobody is there to give."""
     policies = (session.home_json(".claude/remote-settings.json"), login.read_login(_MACHINE_POLICY))
     return [
         rule.text

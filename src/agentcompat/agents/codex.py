@@ -167,7 +167,7 @@ def _read_item(item: LooseJson, account: Account) -> None:
 
 
 def _status(message: str) -> int:
-    """Its errors are those of requests. For a 400 it gives the response's body and nothing else."""
+    """Every Codex error is a failed request. For a 400 the message is just the response's body."""
     return BAD_REQUEST if message.startswith("{") else NO_STATUS
 
 

@@ -30,7 +30,8 @@ class CommandAdapter(Adapter):
             cost_usd=cost,
             cost_source=None if cost is None else "agent",
         )
-        # We cannot see its model. It has spoken, unless the program reports an error and shows no work.
+        # We cannot see its model, so assume that it answered, unless the program reports an error and shows no
+        # work.
         account.model_spoke = not report["error"].text or _shows_work(report, session)
         if report["error"].text:
             account.fail(report["error"].text, report["status"].count)

@@ -108,7 +108,7 @@ def _saved_login() -> tuple[str, str]:
 
 
 def _logged_counts(session: Session) -> list[int | None]:
-    """For a turn that was cut short, and so wrote no usage file."""
+    """Token counts from Copilot's database, for a turn that was cut short and so wrote no usage file."""
     import sqlite3
 
     sums = "sum(input_tokens), sum(cache_read_tokens), sum(cache_write_tokens), sum(output_tokens)"
@@ -118,7 +118,7 @@ def _logged_counts(session: Session) -> list[int | None]:
         with closing(sqlite3.connect(folder / "session-store.db")) as database:
             database.set_progress_handler(
                 lambda: True, _MOST_QUERY_STEPS
-            )  # the agent could have rewritten it
+            )  # bound the query, since the agent could have rewritten the database
             row = database.execute(f"SELECT {sums} FROM assistant_usage_events").fetchone()
             return [LooseJson(count).count for count in row]
     return [None] * len(_COUNTS)

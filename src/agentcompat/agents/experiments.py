@@ -44,7 +44,10 @@ _ANYWHERE = _ExtensionPaths(SKILL_FOLDERS, tuple(MCP_SETTINGS))
 
 
 def with_experiment(agent: Agent, files: AgentFiles) -> dict[str, File]:
-    """Our skills and servers replace the repository's of the same name, as CLIs differ in which would win."""
+    """The agent's files with its `skills` and `without` applied.
+
+    Ours replace the repository's of the same name, since CLIs differ in which would win.
+    """
     replaced = (
         *(f"skill:{name}" for name in agent.skills),
         *(f"mcp:{name}" for name in agent.settings.mcp_servers),
@@ -59,7 +62,7 @@ def with_experiment(agent: Agent, files: AgentFiles) -> dict[str, File]:
 
 
 def without(removals: Iterable[str], files: AgentFiles) -> dict[str, File]:
-    """Skills and servers go from every CLI's place for them."""
+    """The files without these instructions, skills and servers, wherever any CLI would look for them."""
     removals = set(removals)
     gone = {
         path

@@ -1,8 +1,8 @@
-"""Whose fault a failure is. Only a CLI's own error reports may be given to this.
+"""Decide whose fault a failure is. Pass in only a CLI's own error reports, never the model's words.
 
 Before the model has spoken, every failure is the machine's, except an oversized prompt. After that, a failed
 request to the provider is the machine's, unless the provider understood it and refused it. The rest is the
-agent's. The wordings below pick the cause, which decides whether to retry, wait or stop.
+agent's. The patterns below pick the cause, which decides whether to retry, wait or stop.
 """
 
 import re
@@ -48,7 +48,7 @@ class Failure:
     oversized: bool = False
 
     def before_the_model_spoke(self, cause: Cause) -> "Failure":
-        """The agent has done nothing yet, so it is not to blame. `cause` is for one that has none."""
+        """The agent has done nothing yet, so it is not to blame. `cause` is used if the failure has none."""
         return self if self.cause or self.oversized else replace(self, cause=cause)
 
 

@@ -112,7 +112,7 @@ def refuse_ignored_variant(adapter: Adapter, task: Task, start: Start, variant: 
     by_ref = _difference(agent_files(start), _from_ref(settings.instructions, agent, task, start))
     from_ref = sorted(set(by_ref) - set(agent.files))
     unmoved = _seen(adapter, start, by_ref | dict(agent.files)) == _seen(adapter, start, agent.files)
-    # At an older commit the ref only keeps instructions current, and the ones read may be current already.
+    # At an older commit the ref only brings instructions up to date, and those that are read may be so already.
     if from_ref and unmoved and not (task.commit and read):
         raise ConfigError(
             f"agent {agent.name!r}: {agent.adapter} would ignore its `instructions` ref,"
@@ -129,7 +129,7 @@ def _refuse_idle_removals(adapter: Adapter, task: Task, start: Start) -> None:
 
     everything = seen_without()
     for removal in agent.settings.without:
-        # Taking one file away may uncover another, which the next entry then takes.
+        # Removing one file may make the CLI fall back on another, which the next entry then removes.
         others = [other for other in agent.settings.without if other != removal]
         if seen_without(removal) == everything and seen_without(*others, removal) == seen_without(*others):
             has = (
@@ -154,7 +154,7 @@ def _from_ref(ref: str | None, agent: Agent, task: Task, start: Start) -> AgentF
         theirs = agent_files(capture(task.repo, ref))
     except ConfigError as error:
         raise ConfigError(f"agent {agent.name!r}, `instructions: {ref}`: {error}") from None
-    # A document that the start commit's instructions merely pointed at is the project's, and stays.
+    # Keep the documents that the start commit's instructions only link to: they belong to the project.
     return {path: file for path, file in agent_files(start).items() if not is_agent_file(path)} | theirs
 
 

@@ -42,7 +42,7 @@ class Executable:
 
 
 def _package(file: Path) -> list[Path]:
-    # The outermost, because npm and pnpm keep a package's dependencies beside it.
+    # Take the outermost node_modules, because npm and pnpm keep a package's dependencies beside it.
     for folder in reversed(file.parents):
         if folder.name == "node_modules":
             return [folder]

@@ -24,7 +24,7 @@ def folder(variable: str, default: str) -> Path:
 
 
 def read_login(path: Path) -> LooseJson:
-    """Empty where there is none."""
+    """A CLI's saved login or settings. Empty if the file is missing."""
     return LooseJson(LooseJson.parse_file(_content(path)).fields)
 
 

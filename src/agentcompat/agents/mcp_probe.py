@@ -33,7 +33,10 @@ def probe_servers(session: Session) -> None:
 
 
 def _ask_local(server: ResolvedMcpServer, session: Session) -> str | None:
-    """This also lets a server that downloads itself do so before the CLI's shorter limit starts."""
+    """Start a local server and return its problem, if any.
+
+    A server that downloads itself does so now, before the CLI's shorter timeout applies.
+    """
     replies: list[LooseJson] = []
 
     def converse(stdin: IO[bytes], stdout: IO[bytes]) -> None:

@@ -79,7 +79,7 @@ def _entries(servers: Iterable[ResolvedMcpServer], **more: object) -> dict[str, 
 
 
 def _in_home(launch: Launch, path: str, settings: Mapping[str, Any]) -> Launch:
-    """Adds to what the adapter has written there."""
+    """Merge settings into a JSON file in the agent's home, keeping what the adapter has put there."""
     merged = json.loads(launch.home_files.get(path, b"{}")) | settings
     return replace(launch, home_files={**launch.home_files, path: json.dumps(merged).encode()})
 

@@ -109,7 +109,7 @@ class OpencodeAdapter(Adapter):
         raise self.no_credential("Set OPENAI_API_KEY to the gateway's key.")
 
     def _exported_gateway(self, provider: str) -> str | None:
-        """The key that is exported beside it is the gateway's own."""
+        """The gateway that the provider's variable names. A key exported with it is meant for that gateway."""
         if provider == "anthropic" and (url := self.variable("ANTHROPIC_BASE_URL")):
             return f"{self.unversioned_base_url(url)}/v1"
         return self.versioned_base_url(self.variable("OPENAI_BASE_URL")) if provider == "openai" else None
@@ -179,7 +179,7 @@ class _OpencodeReader:
 
 
 def _added(usage: Usage, step: LooseJson) -> Usage:
-    """It has no closing summary, and no counter includes another."""
+    """Add one step's usage. OpenCode prints no total, and its counters do not overlap."""
     tokens = step["tokens"]
     read, written = tokens["cache"]["read"].count, tokens["cache"]["write"].count
     cost = (usage.cost_usd or 0) + (step["cost"].amount or 0)  # 0 for a model with no price

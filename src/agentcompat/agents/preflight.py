@@ -39,7 +39,7 @@ def preflight(agent: Agent, task: Task, start: Start, files: Variant | None = No
 
 
 def check_machine(agent: Agent) -> None:
-    """The part that needs no task: the program, its credential, and what it is to be given."""
+    """The checks that need no task: the program, its credential, its mounts and its variables."""
     adapter = adapter_for(agent)
     find_program(adapter)
     mounted_paths(agent)

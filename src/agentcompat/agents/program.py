@@ -62,7 +62,10 @@ def _why_missing(name: str, adapter: Adapter) -> str:
 
 
 def _script_index(arguments: list[str], folder: Path) -> int | None:
-    """Only an interpreter's script is a path of the contract's. Other arguments may name workspace files."""
+    """Which argument is the interpreter's script.
+
+    Only that is relative to the contract: others may name workspace files.
+    """
     for index, argument in enumerate(arguments):
         if argument == "-m":
             return None

@@ -58,7 +58,7 @@ def is_agent_file(path: str) -> bool:
 
 
 def agent_files(start: Start) -> dict[str, File]:
-    """With the files that they link to or import."""
+    """The commit's instructions, skills and MCP settings, with the files that they link to or import."""
     if start.commit not in _committed:
         found: dict[str, File] = {}
         waiting = set(filter(is_agent_file, start.tree.paths()))
@@ -81,7 +81,7 @@ def referred_paths(path: str, file: File, follows_imports: bool = True) -> list[
 
 
 def real_path(path: str, files: Mapping[str, File]) -> str:
-    """With each link among `files` followed."""
+    """The path with each link among `files` followed."""
     for _ in range(_MOST_LINKS):
         links = [part for part in (path, *parents(path)) if part in files and files[part].mode == SYMLINK]
         if not links or not (targets := referred_paths(links[-1], files[links[-1]])):
@@ -91,7 +91,10 @@ def real_path(path: str, files: Mapping[str, File]) -> str:
 
 
 def _pointed_at(path: str, file: File, start: Start) -> Iterator[str]:
-    """Never code, though instructions may import some: at an old commit, today's code may hold the answer."""
+    """The documents that a file links to or imports.
+
+    Code is left out: at an old commit, today's code may hold the answer.
+    """
     is_link, in_skill = file.mode == SYMLINK, "/skills/" in f"/{path}"
     if not is_link and (in_skill or not (is_instruction_file(path) or path.endswith(_PROSE))):
         return

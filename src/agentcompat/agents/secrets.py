@@ -21,7 +21,7 @@ class Secrets:
         self.add(values)
 
     def add(self, values: Iterable[str]) -> bool:
-        """Whether any of them is new."""
+        """Add secrets, and return whether any of them is new."""
         known = self.values
         kept = (value for value in map(str.strip, values) if not is_placeholder(value))
         self._secret_of |= {spelling: secret for secret in kept for spelling in spellings(secret)}

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from agentcompat.workspace.prepared import PreparedTree
     from agentcompat.workspace.workspace import Workspace
 
-QUESTION_SECONDS = 20
+QUERY_SECONDS = 20
 
 _cached_output: dict[tuple[object, ...], str] = {}
 _output_lock = Lock()
@@ -122,7 +122,7 @@ class Session:
             ("/bin/sh", "-c", 'command -v "$0"', program),
             stdout=nowhere,
             stderr=nowhere,
-            timeout=QUESTION_SECONDS,
+            timeout=QUERY_SECONDS,
             env={**self.passed, **self.settings.env},
             mounts=self.mounts,
         )
@@ -131,7 +131,7 @@ class Session:
     def ask(self, *arguments: str) -> str:
         """What the program prints for, say, --version, with no workspace, key or network. Asked once."""
         stat = Path(self.program.argv[0]).stat()
-        seconds = min(QUESTION_SECONDS, self.settings.timeout)
+        seconds = min(QUERY_SECONDS, self.settings.timeout)
         key = (self.program.argv, arguments, stat.st_ctime_ns, seconds, self.tree.task.image)
         with _output_lock:
             if key not in _cached_output:

@@ -59,7 +59,7 @@ def check(
         notices += (
             "`include_ignored` counts nothing here: only in an agent's workspace are ignored changes known.",
         )
-    project = loaded.settings.project.name if loaded.settings.project else None
+    project = loaded.project_name
     return record_change(Store(loaded.store), judge, change, kind="check", project=project, notices=notices)
 
 

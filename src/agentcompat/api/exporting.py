@@ -26,7 +26,7 @@ def export_harbor(
     """Write a folder under `out` for each task, and say what became of it. A folder that exists is kept."""
     if not contract.tasks:
         raise ConfigError("there is no task to export; list `tasks` in the contract, or give --task")
-    project = contract.settings.project.name if contract.settings.project else "agentcompat"
+    project = contract.project_name or "agentcompat"
     exporter = Exporter(project=project, out=out, sandbox=choose_sandbox(sandbox), verify=verify)
     with interruptible(), open_machines(exporter.sandbox, jobs) as machines:
         yield from map_in_order(machines, exporter.convert, ((task,) for task in contract.tasks))

@@ -26,7 +26,7 @@ def _contract(document: Document) -> list[str]:
         (len(contract.candidates) + bool(contract.baseline)) * len(contract.tasks) * contract.settings.trials
     )
     lines = {
-        "project": contract.settings.project and contract.settings.project.name,
+        "project": contract.project_name,
         "baseline": contract.baseline,
         "candidates": listed(contract.candidates, 12),
         "tasks": listed((task.name for task in contract.tasks), 12)

@@ -33,7 +33,7 @@ class CacheEntry:
         os.utime(hold)
 
     def grew(self, size: int) -> None:
-        """Keep an account, since measuring the cache would cost each run seconds."""
+        """Record growth as it happens, since measuring the cache would cost each run seconds."""
         with (self.folder / "sizes").open("a") as sizes:
             sizes.write(f"{size}\n")
 
@@ -65,7 +65,7 @@ def limit() -> int:
 
 @contextmanager
 def unless_held(folder: Path) -> Iterator[bool]:
-    """Whether nothing uses the entry. If so, nothing starts to until the block ends."""
+    """Yields whether the entry is unused. If so, it stays locked until the block ends."""
     lock = open_locked(folder / "hold", fcntl.LOCK_EX | fcntl.LOCK_NB)
     try:
         yield lock is not None

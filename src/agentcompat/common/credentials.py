@@ -37,7 +37,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def secret_values(passed: Mapping[str, str], written: Mapping[str, str]) -> Iterator[str]:
-    """Among the variables passed from the host and those written in the contract."""
+    """The secrets among the variables passed from the host and those written in the contract."""
     for name, value in passed.items():
         yield from _secret_parts(value, is_named_like_a_key(name), from_host=True)
     for name, value in written.items():
@@ -48,7 +48,7 @@ def _secret_parts(value: str, named_like_a_key: bool, *, from_host: bool) -> Ite
     if value.startswith("/") and os.path.lexists(value):
         return
     addresses = _ADDRESS.findall(value)
-    # Any two signs will do. An address is a setting, though parts of it may be secret.
+    # Two of three signs make it a secret. A URL is a setting, though parts of it may be secret.
     if from_host + named_like_a_key + looks_random(_ADDRESS.sub(" ", value)) >= 2:
         yield value
     yield from _LABELLED.findall(value)
@@ -60,7 +60,7 @@ def _secret_parts(value: str, named_like_a_key: bool, *, from_host: bool) -> Ite
 
 
 def spellings(secret: str) -> set[str]:
-    """As logs and settings hold it: plain, by the line, in JSON, in a URL, and within base64."""
+    """Every form in which a log may hold the secret: plain, line by line, in JSON, in a URL, and within base64."""
     secret = secret.strip()
     raw = os.fsencode(secret)
     lines = {line.strip() for line in secret.splitlines() if len(line) >= 32}

@@ -8,7 +8,7 @@ Cause = Literal["auth", "rate_limit", "provider", "not_installed", "setup", "san
 
 
 class AgentcompatError(Exception):
-    """A fault whose text says what is wrong and how to cure it."""
+    """An error whose text says what is wrong and how to fix it."""
 
 
 @dataclass(frozen=True)

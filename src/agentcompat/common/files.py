@@ -53,7 +53,7 @@ def make_folder_durably(folder: Path) -> None:
 
 
 def flush_to_disk(path: Path) -> None:
-    """A file's content, or the names in a folder."""
+    """fsync a file's content, or a folder's entries."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -24,7 +24,7 @@ def is_full(folder: Path) -> bool:
 
 
 def is_out_of_space(error: BaseException | None) -> bool:
-    """Also where the error quotes a program, such as git, that met a full disk."""
+    """Whether the error is a full disk, also where it only quotes a program such as git."""
     return any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT))
 
 

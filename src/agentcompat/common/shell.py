@@ -25,7 +25,7 @@ class ShellCommand:
     """The files that its output is redirected to."""
     here_document: str = ""
     variables: tuple[tuple[str, str], ...] = ()
-    """Those set in front of it, or by an earlier `export`."""
+    """The variables set in front of it, or by an earlier `export`."""
 
     @property
     def program(self) -> str:
@@ -36,12 +36,12 @@ class ShellCommand:
         return tuple(word for word in self.words[1:] if not word.startswith("-"))
 
     def has_flag(self, letter: str) -> bool:
-        """Alone or among others, as the i of `-pi`."""
+        """Whether it has this one-letter flag, alone or combined like the i of `-pi`."""
         return any(re.match(rf"-[A-Za-z]{{0,2}}{letter}", word) for word in self.words[1:])
 
 
 def parse_shell(line: str, depth: int = 0) -> list[ShellCommand]:
-    """In the order written. Whatever can be made of a line with a syntax error is kept."""
+    """The commands in a shell line, in the order written. A line with a syntax error is parsed as far as possible."""
     from tree_sitter import Parser, QueryCursor
 
     language, query = _grammar()

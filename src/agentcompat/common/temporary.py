@@ -32,7 +32,7 @@ def temporary_folder(parent: Path | None = None) -> Iterator[Path]:
 
 
 def abandoned_folders() -> Iterator[Path]:
-    """This user's. Each stays locked until the next is asked for."""
+    """This user's temporary folders whose process has died. Each stays locked until the next is asked for."""
     noted = list(_in_cache().glob(f"{_PREFIX}*"))  # folders, and links to those that had a `parent`
     for folder in [*Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"), *map(Path.resolve, noted)]:
         with suppress(OSError), ExitStack() as stack:

@@ -114,7 +114,7 @@ class Agent:
     """What the paths in `settings` are relative to."""
     files: Mapping[str, File] = field(default_factory=dict)
     skills: Mapping[str, Mapping[str, File]] = field(default_factory=dict)
-    """The files of each, by its name."""
+    """Each skill's files, by the skill's name."""
 
     @property
     def reports_tool_calls(self) -> bool:

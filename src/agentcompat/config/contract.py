@@ -119,6 +119,10 @@ class Contract:
         return self.folder / STORE_FOLDER
 
     @property
+    def project_name(self) -> str | None:
+        return self.settings.project.name if self.settings.project else None
+
+    @property
     def baseline(self) -> str | None:
         return self.settings.baseline.agent if self.settings.baseline else None
 

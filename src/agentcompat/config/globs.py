@@ -68,7 +68,8 @@ def _pattern(glob: str) -> re.Pattern[str]:
     from wcmatch import glob as wildcards
 
     glob = _composed(glob)
-    # Brackets are often literal (app/[id]/page.tsx), and a plain name stands for all that is under it.
+    # Try both readings: brackets are often literal (app/[id]/page.tsx). A plain name also matches all that is
+    # under it.
     readings = {glob, re.sub(r"([\[\]{}])", r"\\\1", glob)}
     if "*" not in glob.rpartition("/")[2]:
         readings |= {f"{reading}/**" for reading in readings}

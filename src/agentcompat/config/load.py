@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agentcompat.common.errors import ConfigError, Problem
 from agentcompat.common.text import listed
-from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, is_adapter
+from agentcompat.config.agent import BUILT_IN_AGENTS, Agent, AgentSettings, built_in_agent, is_adapter
 from agentcompat.config.contract import DEFAULT_CONTRACT, Baseline, Contract, ContractFile
 from agentcompat.config.document import Document, nearest, read_document, shown
 from agentcompat.config.load_task import commands_lacking, read_task, repository_holding, with_visible_rules
@@ -93,7 +93,7 @@ def contract_from(
     if sound and not settings.tasks:
         for location, message in commands_lacking(defaults):
             document.note(location, message)
-    # A section that was set aside would make sound tasks look wrong.
+    # If the contract has mistakes, its dropped sections could make valid tasks look wrong.
     if problems := document.sorted_problems() + (task_problems if sound else []):
         raise ConfigError(problems)
     if settings.show_rules:
@@ -108,7 +108,7 @@ def contract_without_file(
     for name in names:
         if not is_adapter(name):
             raise ConfigError(f"{_unknown_agent(name, ())} (there is no {DEFAULT_CONTRACT} here)")
-    agents = {name: Agent(name=name, adapter=name, settings=AgentSettings(), folder=folder) for name in names}
+    agents = {name: built_in_agent(name) for name in names}
     defaults = _defaults(settings, _repo(repo), folder)
     paths = []
     for entry in written:

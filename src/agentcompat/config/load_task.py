@@ -131,7 +131,7 @@ def _merged(section: TaskSection, defaults: Task, references: References, alone:
         rules=section.rules if alone else defaults.rules.tightened_by(section.rules),
         file=references.document.path,
     )
-    if sound:  # else the command may be in a section that was set aside
+    if sound:  # otherwise the command may be in a section that was dropped as invalid
         for location, message in commands_lacking(task):
             references.note(location, message)
     withheld = (references.document.path, *references.followed)

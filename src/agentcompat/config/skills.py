@@ -19,7 +19,7 @@ _NAME = re.compile(r"""^name:[ \t]*["']?([a-z0-9]+(?:-[a-z0-9]+)*)["']?[ \t]*(?:
 
 
 def load_skills(location: Location, written: Sequence[str], references: References) -> dict[str, Skill]:
-    """By name. Each entry is a skill's folder, its SKILL.md, or a folder of skills."""
+    """The skills by name. Each entry is a skill's folder, its SKILL.md, or a folder of skills."""
     skills: dict[str, Skill] = {}
     for index, entry in enumerate(written):
         at, path = (*location, index), resolve(references.folder, entry)
@@ -50,7 +50,7 @@ def load_skills(location: Location, written: Sequence[str], references: Referenc
 
 
 def _as_the_clis_need_it(file: File) -> File:
-    """They look for the front matter at the very first byte."""
+    """Strip a BOM, CRs and leading blanks: the CLIs look for the front matter at the very first byte."""
     return replace(file, content=file.content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").lstrip())
 
 

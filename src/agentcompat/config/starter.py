@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-# Those that the starter suite and the demo name, for machines whose sandbox is a container.
+# The images that the starter suite and the demo name, for machines whose sandbox is a container.
 PYTHON_IMAGE = "docker.io/library/python:3.13-trixie"
 SHIPPED_IMAGES = (
     PYTHON_IMAGE,

@@ -118,5 +118,5 @@ class Task:
 
     @property
     def sets_up(self) -> bool:
-        """Whether it makes an environment of its own, and so borrows none of the user's."""
+        """Whether it installs its own environment. If not, it uses the packages that the user has installed."""
         return bool(self.install or self.setup)

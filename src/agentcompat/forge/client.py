@@ -41,7 +41,7 @@ def _rights(permission: str, scope: str = "repo") -> str:
 
 
 def full_name(owner: str, name: str) -> str:
-    """Checked, because it becomes part of an address."""
+    """ "owner/name", validated because it becomes part of a URL."""
     if not re.fullmatch(r"\w[\w.-]{0,99}", owner, re.ASCII):
         raise ConfigError(f"{owner!r} is not the name of a user or an organisation; check its spelling")
     try:
@@ -80,7 +80,7 @@ class Forge(AbstractContextManager["Forge"]):
         self._transport.close()
 
     def lacks_scope(self, scope: str) -> bool:
-        """Known only of a classic token, and only after a request."""
+        """Whether the token is known to lack a scope. Only classic tokens tell, and only after a request."""
         return self._transport.scopes is not None and scope not in self._transport.scopes
 
     @cached_property
@@ -90,7 +90,10 @@ class Forge(AbstractContextManager["Forge"]):
         return self._get(User, "/user", to="identify the token's user", needs=needs).login
 
     def repository(self, repo: str) -> ForgeRepository | None:
-        """None where there is none. The old name of a renamed one is refused with status 301."""
+        """Look up a repository; None if it does not exist.
+
+        The old name of a renamed one is refused with status 301.
+        """
         to, needs = f"look up {repo}", _rights("Metadata: read")
         try:
             found = self._get(ForgeRepository, _at(repo), to=to, needs=needs)
@@ -109,7 +112,7 @@ class Forge(AbstractContextManager["Forge"]):
         return self._get(Topics, f"{_at(repo)}/topics", to=to, needs=needs).names or ()
 
     def create_repository(self, name: str, description: str, org: str | None) -> ForgeRepository:
-        """Private and empty. A name that is taken is refused with status 422 (on Gitea, 409)."""
+        """Create a private, empty repository. A name that is taken is refused with status 422 (on Gitea, 409)."""
         body = {"name": name, "description": description, "private": True, "auto_init": False}
         needs = _rights(
             'Administration: write (and Repository creation, where offered) on "All repositories"'
@@ -183,7 +186,7 @@ class Forge(AbstractContextManager["Forge"]):
         return self._get(PullRequest, f"{_at(repo)}/pulls/{number:d}", to=to, needs=needs)
 
     def git_url(self, repo: str) -> str:
-        """Made from the configured address alone, so it is safe for a name that came in a payload."""
+        """The clone URL. It is built from the configured address, so a name from a payload cannot redirect it."""
         return f"{self.web_url}{_at(repo).removeprefix('/repos')}.git"
 
     def git_environment(self, url: str) -> dict[str, str]:
@@ -220,7 +223,7 @@ class Forge(AbstractContextManager["Forge"]):
             path = following.removeprefix(self.api_url)
 
     def _wrote(self, comment: Comment) -> bool:
-        """Anyone can type the marker."""
+        """Whether the comment is ours. The marker is no proof, since anyone can type it."""
         try:
             return comment.user is not None and comment.user.login == self.user
         except ForgeError as error:

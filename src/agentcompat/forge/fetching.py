@@ -15,7 +15,10 @@ _OPTIONS = (
 
 
 class CachedClone:
-    """No branch is ever named to git: only full SHAs and our own patterns are."""
+    """A watched repository in the cache.
+
+    Git is given only full SHAs and our own refspecs, never a name from a payload.
+    """
 
     def __init__(self, forge: Forge, repo: str, object_format: str = "sha1") -> None:
         self._forge, self._url = forge, forge.git_url(repo)
@@ -28,7 +31,10 @@ class CachedClone:
                 create_git_dir(git_dir, object_format)
 
     def fetch_commit(self, sha: str) -> bool:
-        """By its SHA, so also after a force-push or the branch's deletion. False if the forge has lost it."""
+        """Fetch a commit by SHA, which also works after a force-push or the branch's deletion.
+
+        False if the forge has lost it.
+        """
         kept = f"refs/agentcompat/{sha}"  # written last, so it vouches for the whole history
         if self.repository.resolve(kept):
             return True

@@ -1,4 +1,4 @@
-"""Requests to a forge's API, with each refusal explained by its cure."""
+"""Requests to a forge's API. Each refusal is reported with how to fix it."""
 
 import time
 from datetime import UTC, datetime
@@ -35,7 +35,7 @@ class Transport:
             raise ConfigError("GITHUB_TOKEN holds spaces or characters that no token has; copy it again")
         self.api_url = api_url.rstrip("/")
         self.scopes: frozenset[str] | None = None
-        """A classic token's, once any answer has listed them."""
+        """The scopes of a classic token, once a reply has listed them."""
         self._token = token
         headers = {
             "Authorization": f"Bearer {token}",

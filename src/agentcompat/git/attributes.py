@@ -1,4 +1,4 @@
-"""Between a file as it is committed and as it is checked out: line endings, $Id$ and encodings."""
+"""Convert between a file as committed and as checked out: line endings, $Id$ and encodings."""
 
 import re
 from collections.abc import Mapping

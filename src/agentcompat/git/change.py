@@ -14,7 +14,7 @@ from agentcompat.git.working import working_files
 
 class Change:
     def __init__(self, start: Start, files: Mapping[str, File | None], ignored: Iterable[str] = ()) -> None:
-        """`files` is the content afterwards, in commit terms. Those that equal the commit's are dropped."""
+        """`files` holds the new content, as it would be committed. Files that equal the commit's are dropped."""
         self.start = start
         files = _displaced(start.tree, files) | dict(files)
         old = start.tree.files(files)
@@ -31,12 +31,12 @@ class Change:
         return dict(self._edits) if paths is None else self.after.files(paths)
 
     def patch(self) -> bytes:
-        """For `git apply` at the start commit."""
+        """The change as a patch that `git apply` takes at the start commit."""
         return self._written[0]
 
     @property
     def renames(self) -> dict[str, str]:
-        """Each new path's old one."""
+        """The old path of each renamed file, by its new path."""
         return self._written[1] if None in self._edits.values() else {}
 
     @cached_property

@@ -23,7 +23,7 @@ def commit_in_checkout(root: Path, tree: CommitTree, files: Files) -> None:
     places = {"GIT_OBJECT_DIRECTORY": str(git_dir / "objects"), "GIT_INDEX_FILE": str(git_dir / "index")}
     with scratch_repository(tree.repository.object_format) as folder:
         (git_dir / "HEAD").write_text(_commit(folder, head, files, places) + "\n")
-        # Git would hash again every file that is as new as the index, but the others are known to be unchanged.
+        # Date the index ahead, or git would rehash every file that is as new as it. We know which files changed.
         os.utime(git_dir / "index", (soon := time.time() + 2, soon))
         # A file that took the place of a folder has removed what was in it.
         paths = (path for path in files if not any(files.get(above) for above in parents(path)))

@@ -53,7 +53,7 @@ def what_fits(root: Path, paths: Iterable[str], first: Collection[str]) -> list[
 
 
 def status_of(root: Path, path: str) -> os.stat_result | None:
-    """None where nothing is there, or only by way of a link."""
+    """`lstat` of a path. None if it is missing, or if a folder above it is a link."""
     try:
         above = (os.lstat(f"{root}/{folder}") for folder in reversed(list(parents(path))))
         return os.lstat(f"{root}/{path}") if all(stat.S_ISDIR(each.st_mode) for each in above) else None
@@ -62,7 +62,7 @@ def status_of(root: Path, path: str) -> os.stat_result | None:
 
 
 def read_from_disk(root: Path, paths: Collection[str]) -> dict[str, File | None]:
-    """As git would: a folder, a pipe or a socket is no file. Refuses more than a patch may hold."""
+    """Read files as git would: a folder, a pipe or a socket counts as absent. Refuses more than a patch may hold."""
     check_paths(paths)
     found = {path: status_of(root, path) for path in paths}
     sizes = {

@@ -1,12 +1,12 @@
 """Build a scenario's history with one `git fast-import`."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from agentcompat.common.errors import ScenarioError
 from agentcompat.config.scenario import Scenario
+from agentcompat.git.patches import quoted
 from agentcompat.git.program import create_git_dir, git
 
 BRANCH = "refs/heads/main"
@@ -54,10 +54,10 @@ def _stream(scenario: Scenario) -> Iterator[bytes]:
         )
         yield _data(commit.message.encode())
         # Deletions first: one that came later would remove a folder that took its file's name.
-        yield from (b"D %s\n" % _quoted(edit.path) for edit in commit.files if edit.delete)
+        yield from (b"D %s\n" % quoted(edit.path) for edit in commit.files if edit.delete)
         for edit in commit.files:
             if file := edit.file:
-                yield b"M %o inline %s\n" % (file.mode, _quoted(edit.path))
+                yield b"M %o inline %s\n" % (file.mode, quoted(edit.path))
                 yield _data(file.content)
         yield b"\nget-mark :%d\n" % mark
     yield b"done\n"
@@ -65,7 +65,3 @@ def _stream(scenario: Scenario) -> Iterator[bytes]:
 
 def _data(content: bytes) -> bytes:
     return b"data %d\n%s\n" % (len(content), content)
-
-
-def _quoted(path: str) -> bytes:
-    return b'"%s"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], path.encode())

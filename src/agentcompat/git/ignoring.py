@@ -1,4 +1,4 @@
-"""What is ignored. A change may take a path off the start commit's lists, but cannot hide behind its own."""
+"""Which files are ignored. A patch may un-ignore a path, but its own .gitignore edits cannot hide one."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
@@ -30,14 +30,17 @@ def governing(tree: Tree, name: str, paths: Iterable[str]) -> dict[str, bytes]:
 
 
 def still_ignored(tree: Tree, root: Path, changed: Collection[str], new: Collection[str]) -> set[str]:
-    """Of the `new` paths, by the tree's ignore files and also by those that were `changed` under `root`."""
+    """The `new` paths that are ignored both at the start commit and after the `changed` files under `root`."""
     ignored = ignored_among(tree, new)
     lists = [path for path in changed if path.rpartition("/")[2] == ".gitignore" and path not in ignored]
     return ignored_among(EditedTree(tree, read_from_disk(root, lists)), ignored) if lists else ignored
 
 
 def ignored_among(tree: Tree | None, paths: Collection[str]) -> set[str]:
-    """Of paths that the tree lacks. A folder's ends in a slash. With no tree, only tools' own folders are."""
+    """Which of these untracked paths are ignored.
+
+    Folders end in a slash. With no tree, only tools' own folders are.
+    """
     if not paths:
         return set()
     with scratch_repository("sha1") as folder:

@@ -34,7 +34,7 @@ def find_content(tree: CommitTree, path: str, sha: str) -> Path | None:
 
 
 def with_contents(tree: CommitTree, files: Files) -> dict[str, File | None]:
-    """Each pointer gives way to its content, where that is at hand."""
+    """The files, with each LFS pointer replaced by its content where that is available."""
     filled = dict(files)
     for path, file in files.items():
         if file and (sha := pointed_at(file.content)) and (large := find_content(tree, path, sha)):
@@ -51,7 +51,7 @@ def is_checked_out_as_pointer(tree: CommitTree, path: str, sha: str) -> bool:
 
 
 def fetch_content(tree: CommitTree) -> None:
-    """Into a mirror. A user's own repository is left as it is."""
+    """Fetch the LFS files into our mirror. A user's own repository is left as it is."""
     repository = tree.repository
     if not repository.url:
         return

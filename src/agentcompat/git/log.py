@@ -10,7 +10,7 @@ from agentcompat.git.start import Start
 @dataclass(frozen=True)
 class PastCommit:
     shas: tuple[str, ...]
-    """Its own, then any that it has in a workspace whose history was rewritten."""
+    """Its SHA, then any that it has in workspaces whose history was rewritten."""
     subject: str
 
 

@@ -18,7 +18,10 @@ def without_credentials(text: str) -> str:
 
 
 def mirror(url: str, ref: str | None, *, trusted: bool = True) -> Repository:
-    """Brought up to date, unless `ref` is a full SHA that it has. Only a `trusted` URL may be local."""
+    """A cached clone of the URL, fetched again unless it has `ref` as a full SHA.
+
+    Only a `trusted` URL may be local.
+    """
     cached = hold("mirrors", digest(without_credentials(url)))
     git_dir = cached.folder / "repository.git"
     with locked(cached.folder / "lock"):

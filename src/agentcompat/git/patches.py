@@ -24,7 +24,7 @@ def unquoted(written: bytes) -> str:
 
 
 def file_commands(files: Files) -> Iterator[bytes]:
-    """For `git fast-import`, to write those that are not deleted."""
+    """The `git fast-import` commands that write these files. Deletions are left out."""
     for path, file in files.items():
         if file and file.mode == GITLINK:
             yield b"M %o %s %s\n" % (file.mode, file.content, quoted(path))
@@ -92,7 +92,7 @@ def apply_patch(tree: CommitTree, patch: bytes, *, fuzzy: bool = False) -> dict[
             raise PatchError(f"the patch does not apply to commit {tree.commit[:10]}: {error}") from None
         after = read_index(folder)
         changed = {path: entry for path, entry in after.items() if entry != before.get(path)}
-        if re.search(rb"\n(delta \d|copy from )", patch):  # either can make much out of little
+        if re.search(rb"\n(delta \d|copy from )", patch):  # deltas and copies can expand hugely
             asked = "".join(f"{entry.sha}\n" for entry in changed.values()).encode()
             sizes = git("cat-file", "--batch-check=%(objectsize)", cwd=folder, stdin=asked).split()
             check_size(sum(int(size) for size in sizes if size.isdigit()), "what the patch makes")
@@ -109,7 +109,7 @@ def _source(written: bytes) -> str:
 
 
 def _as_git_wrote_it(patch: bytes) -> bytes:
-    """Undo what an editor did in saving it. A CR after a header is the editor's, never the files'."""
+    """Undo a BOM or CRLF that an editor added. A CR after a header line is the editor's, and never the files'."""
     patch = patch.removeprefix(codecs.BOM_UTF8)
     header = re.search(rb"^(diff --git |\+\+\+ ).*", patch, re.MULTILINE)
     return patch.replace(b"\r\n", b"\n") if header and header[0].endswith(b"\r") else patch

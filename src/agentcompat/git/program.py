@@ -1,4 +1,4 @@
-"""The one way we run git: deaf to the user's settings, and to any that would run a program."""
+"""The one way we run git. It ignores the user's settings, and any setting that would run a program."""
 
 import os
 import subprocess

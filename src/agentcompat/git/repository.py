@@ -29,7 +29,7 @@ class Repository:
 
     @property
     def variables(self) -> dict[str, str]:
-        """Under which git finds all of its objects."""
+        """The environment variables that git needs to find all its objects."""
         return {"GIT_OBJECT_DIRECTORY": str(self.objects)} if self.additions else {}
 
     def cache(self) -> CacheEntry:

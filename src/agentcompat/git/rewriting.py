@@ -59,7 +59,7 @@ def _without(
 
 
 def peeled(folder: Path, tags: dict[str, str]) -> dict[str, str]:
-    """The commit of each tag. For a tag on anything else, it is no SHA."""
+    """The commit that each tag points to. For a tag on anything else, the value is git's error text."""
     asked = "".join(f"{sha}^{{commit}}\n" for sha in tags.values()).encode()
     answers = git("cat-file", "--batch-check=%(objectname)", cwd=folder, stdin=asked) if tags else b""
     return dict(zip(tags, answers.decode().splitlines(), strict=True))

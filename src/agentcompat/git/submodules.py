@@ -10,7 +10,10 @@ from agentcompat.git.repository import Repository, find_repository
 
 
 def find_submodule(parent: Repository, parent_commit: str, path: str, commit: str) -> Repository | None:
-    """A folder's submodules are those that its user has fetched. A URL's are fetched here."""
+    """The repository with a submodule's commit.
+
+    For a local parent the user must have fetched it; for a URL we fetch it.
+    """
     name, url = declared(parent, parent_commit).get(path, (path, None))
     folders = [parent.git_dir / "modules" / name, parent.common_dir / "modules" / name]
     if parent.checkout and (parent.checkout / path / ".git").exists():

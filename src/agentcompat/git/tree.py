@@ -54,7 +54,7 @@ class Tree(ABC):
 
     @abstractmethod
     def files(self, paths: Iterable[str]) -> dict[str, File | None]:
-        """Much quicker than `get` for each."""
+        """Read many files at once, which is much quicker than `get` for each."""
 
     @abstractmethod
     def __contains__(self, path: str) -> bool: ...
@@ -91,7 +91,7 @@ class CommitTree(Tree):
         return files
 
     def entries(self, paths: Iterable[str]) -> dict[str, TreeEntry]:
-        """Those of the paths that exist, folders and submodules included."""
+        """The entries of those paths that exist, folders and submodules included."""
         paths = list(paths)
         if "listing" not in vars(self) and self._look_up(paths):
             return {path: entry for path in paths if (entry := self._found.get(path))}
@@ -103,7 +103,7 @@ class CommitTree(Tree):
         return [found.partition(":")[2] for found in fields(self.repository.git(*search, statuses=(0, 1)))]
 
     def _look_up(self, paths: list[str]) -> bool:
-        """Ask git by name, unless listing everything is the better way."""
+        """Look the paths up by name. Returns False where listing the whole tree is better."""
         unknown = {path for path in (*paths, ".gitmodules") if path not in self._found and is_safe(path)}
         if len(unknown) > _MOST_PATHS_BY_NAME or (unknown and self._lookups >= _MOST_LOOKUPS_BY_NAME):
             return False
@@ -139,7 +139,7 @@ class CommitTree(Tree):
 
     @cached_property
     def submodules(self) -> dict[str, "CommitTree | None"]:
-        """None for one whose commit is not to be had."""
+        """Each submodule's tree, or None if its commit is not available."""
         self._look_up([])
         if not self._found.get(".gitmodules") and ".gitmodules" in self._found:
             return {}
@@ -151,7 +151,7 @@ class CommitTree(Tree):
         return CommitTree(found, commit) if found else None
 
     def repositories(self) -> list[Repository]:
-        """Its own, then its submodules'."""
+        """Its repository, then those of its submodules."""
         inner = [each for tree in self.submodules.values() if tree for each in tree.repositories()]
         return [self.repository, *inner]
 

@@ -22,34 +22,34 @@ from agentcompat.git.tree import GITLINK, CommitTree, is_safe
 
 
 @dataclass(frozen=True)
-class _Survey:
+class _Scan:
     root: Path
     settings: dict[str, str]
-    suspects: set[str]
+    maybe_changed: set[str]
     """Paths that may differ from the commit."""
     indexed: dict[str, int]
-    """The mode that git gives each of those that the index holds."""
+    """The mode of each of those paths that is in the index."""
 
 
 def working_files(tree: CommitTree) -> dict[str, File | None]:
-    """In commit terms, at least each path that differs from the tree."""
-    survey = _survey(tree)
-    suspects = survey.suspects - _same_as_committed(tree, survey)
-    on_disk = read_from_disk(survey.root, suspects)
-    files = as_committed(tree, on_disk, _setting(survey.settings, "autocrlf", "false"))
-    for path, mode in survey.indexed.items():
+    """The working tree's files as they would be committed, for at least each path that differs from `tree`."""
+    scan = _scan(tree)
+    maybe_changed = scan.maybe_changed - _same_as_committed(tree, scan)
+    on_disk = read_from_disk(scan.root, maybe_changed)
+    files = as_committed(tree, on_disk, _setting(scan.settings, "autocrlf", "false"))
+    for path, mode in scan.indexed.items():
         file = files.get(path)
         if mode == GITLINK:
-            files |= _submodule_files(tree, survey.root, path)
-        elif file and _mode_is_the_indexs(survey, file.mode, mode):
+            files |= _submodule_files(tree, scan.root, path)
+        elif file and _trusts_index_mode(scan, file.mode, mode):
             files[path] = File(file.content, mode)
     return files
 
 
 def uncommitted_paths(tree: CommitTree) -> list[str]:
-    survey = _survey(tree)
-    paths = survey.suspects - _same_as_committed(tree, survey)
-    return sorted(path for path in paths if survey.indexed.get(path) != GITLINK)
+    scan = _scan(tree)
+    paths = scan.maybe_changed - _same_as_committed(tree, scan)
+    return sorted(path for path in paths if scan.indexed.get(path) != GITLINK)
 
 
 def untracked_entries(repository: Repository) -> list[str]:
@@ -71,7 +71,7 @@ def _reading_index(repository: Repository) -> Iterator[dict[str, str]]:
         }
 
 
-def _survey(tree: CommitTree) -> _Survey:
+def _scan(tree: CommitTree) -> _Scan:
     repository, root = tree.repository, tree.repository.checkout
     if root is None:
         raise ConfigError("this repository has no working tree to check; give --head or --patch")
@@ -92,7 +92,7 @@ def _survey(tree: CommitTree) -> _Survey:
         listing = b"\0" + listed.result()
     indexed = {path: int(about.split()[1], 8) for about, path in zip(raw[::2], raw[1::2], strict=True)}
     indexed |= {path: GITLINK for path in tree.submodules if path not in indexed}
-    survey = _Survey(root, settings, set(indexed), indexed)
+    scan = _Scan(root, settings, set(indexed), indexed)
     untracked = []
     for flag, name in re.findall(rb"\0([^H]) ([^\0]+)", listing):
         path = os.fsdecode(name)
@@ -100,17 +100,17 @@ def _survey(tree: CommitTree) -> _Survey:
             untracked.append(path)
         elif (
             flag not in b"Ss"
-            or _setting(survey.settings, "sparsecheckout", "false") == "false"
+            or _setting(scan.settings, "sparsecheckout", "false") == "false"
             or status_of(root, path)
         ):
-            survey.suspects.add(path)  # git was told not to look at this one
-    survey.suspects.update(_unignored(tree, survey, untracked))
-    return survey
+            scan.maybe_changed.add(path)  # git was told not to look at this one
+    scan.maybe_changed.update(_unignored(tree, scan, untracked))
+    return scan
 
 
-def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[str]:
+def _unignored(tree: CommitTree, scan: _Scan, untracked: list[str]) -> set[str]:
     home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    personal = Path(survey.settings.get("excludesfile") or home / "git/ignore")
+    personal = Path(scan.settings.get("excludesfile") or home / "git/ignore")
 
     def unignored(paths: set[str]) -> set[str]:
         paths = paths - ignored_among(None, paths)
@@ -120,11 +120,11 @@ def _unignored(tree: CommitTree, survey: _Survey, untracked: list[str]) -> set[s
     cache = cache_folder()
 
     def enter(folder: str) -> bool:
-        inside = survey.root / folder
-        is_link = survey.indexed.get(folder) == GITLINK
+        inside = scan.root / folder
+        is_link = scan.indexed.get(folder) == GITLINK
         return is_safe(folder) and not (inside == cache or is_link or is_python_environment(inside))
 
-    found = {path for top in tops for path in walk(survey.root, top.rstrip("/"), enter) if is_safe(path)}
+    found = {path for top in tops for path in walk(scan.root, top.rstrip("/"), enter) if is_safe(path)}
     return (found & tops) | unignored(found - tops)
 
 
@@ -139,23 +139,23 @@ def _ignored_locally(repository: Repository, paths: set[str], personal: Path) ->
         return check_ignore(paths, personal, cwd=repository.checkout, env=env)
 
 
-def _same_as_committed(tree: CommitTree, survey: _Survey) -> set[str]:
+def _same_as_committed(tree: CommitTree, scan: _Scan) -> set[str]:
     """Files that were merely touched. They may be many or huge, so they are hashed where they lie."""
     same, other = set(), {}
-    for path, entry in tree.entries(survey.suspects).items():
-        status = status_of(survey.root, path)
+    for path, entry in tree.entries(scan.maybe_changed).items():
+        status = status_of(scan.root, path)
         if not status or status.st_mode & 0o170100 != entry.mode & 0o170100 or entry.mode == SYMLINK:
             continue
         if entry.mode in (REGULAR, EXECUTABLE):
             header = b"blob %d\0" % status.st_size
-            if _hash(survey.root / path, tree.repository.object_format, header) == entry.sha:
+            if _hash(scan.root / path, tree.repository.object_format, header) == entry.sha:
                 same.add(path)
             else:
                 other[path] = entry
     if (tree.repository.common_dir / "lfs").is_dir():
         for path, file in tree.files(other).items():
             sha = pointed_at(file.content[: LARGEST_POINTER + 1]) if file else None
-            if sha and sha == _hash(survey.root / path, "sha256"):
+            if sha and sha == _hash(scan.root / path, "sha256"):
                 same.add(path)
     return same
 
@@ -173,11 +173,13 @@ def _setting(settings: dict[str, str], name: str, default: str) -> str:
     return "false" if value in ("no", "off", "0") else value or "true"
 
 
-def _mode_is_the_indexs(survey: _Survey, on_disk: int, indexed: int) -> bool:
-    """Some file systems have no modes or no links, and git is set to know it."""
+def _trusts_index_mode(scan: _Scan, on_disk: int, indexed: int) -> bool:
+    """Whether to take the mode from the index: `core.filemode` or `core.symlinks` says that the disk's is
+    unreliable.
+    """
     if on_disk == SYMLINK or not indexed:
         return False
-    return _setting(survey.settings, "symlinks" if indexed == SYMLINK else "filemode", "true") == "false"
+    return _setting(scan.settings, "symlinks" if indexed == SYMLINK else "filemode", "true") == "false"
 
 
 def _submodule_files(tree: CommitTree, root: Path, path: str) -> dict[str, File | None]:

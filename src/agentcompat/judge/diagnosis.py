@@ -69,9 +69,9 @@ def names_file(diagnosis: Diagnosis, message: str, paths: Collection[str]) -> Fi
     # Saying which tests now pass is no guess at the cause.
     others = {path for path in named - guilty if not _TEST_FILE.search(path)}
     suffixes = tuple(PurePosixPath(path).suffix for path in guilty)
-    suspects = {path for path in paths if path.endswith(suffixes) and not _TEST_FILE.search(path)} - guilty
+    candidates = {path for path in paths if path.endswith(suffixes) and not _TEST_FILE.search(path)} - guilty
     label = listed(sorted(named & guilty))
-    if len(others) > diagnosis.max_others or len(others & suspects) > len(suspects) // 2:
+    if len(others) > diagnosis.max_others or len(others & candidates) > len(candidates) // 2:
         return False, f"lists {label} among {counted(len(others), 'other file')}: {listed(sorted(others))}"
     return True, f"names {label}"
 

@@ -158,8 +158,8 @@ class Protection:
         """The start commit's files that import one of `paths`. Only files that contain `word` are parsed."""
         languages = set(map(names.language, paths))
         found = self._containing(word, within) if paths else ()
-        suspects = [each for each in found if names.language(each) in languages and each not in paths]
-        yield from _importing(self._start.files(suspects), paths)
+        candidates = [each for each in found if names.language(each) in languages and each not in paths]
+        yield from _importing(self._start.files(candidates), paths)
 
     def _new_tests(
         self, change: Change, new: list[str], covered: set[str], collected: Collected | None

@@ -73,11 +73,11 @@ class Step(Record):
     call_id: Text | None = None
     arguments: dict[str, JsonValue] | None = None
     failed: bool | None = None
-    """Of a tool's result, where the CLI says. A command failed if its exit status was not 0."""
+    """Whether the tool call failed, where the CLI says. A command failed if its exit status was not 0."""
 
 
 class Work(Record):
-    """The part of an attempt that a trial repeats."""
+    """The fields that an attempt and its trial have in common."""
 
     patch: Evidence | None = None
     masked_files: tuple[Text, ...] = ()
@@ -102,7 +102,7 @@ class Attempt(Work):
     failure: Literal["AGENT_ERROR", "TIMEOUT", "INFRA_ERROR"] | None = None
     ignored_files: tuple[Text, ...] = ()
     quota_exhausted: bool = False
-    """A rate limit that waiting a little will not cure."""
+    """A rate limit that will not end with a short wait."""
     machine_fault: MachineFault | None = None
     """What went wrong around the agent. Its patch may still pass, but a failure is not its own."""
 

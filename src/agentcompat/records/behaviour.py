@@ -24,7 +24,7 @@ class Behaviour(Record):
     candidate: Text
     failing_tests: Overlap = Field(default_factory=Overlap)
     baseline_tests_failing_on_candidate: tuple[Text, ...] | None = None
-    """Of the tests that the baseline wrote. None where it wrote none."""
+    """The baseline's new tests that fail on the candidate's code. None where it wrote none."""
     candidate_tests_failing_on_baseline: tuple[Text, ...] | None = None
     probes: tuple[ProbeDifference, ...] = ()
     files: Overlap = Field(default_factory=Overlap)

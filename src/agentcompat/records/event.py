@@ -20,7 +20,7 @@ class ForgeEvent(Record):
     ref: Text | None = None
     sha: str | None = None
     number: int | None = None
-    """Of the issue or pull request."""
+    """The number of the issue or pull request."""
     text: Text = ""
     """A commit's message, a title, or the words of a comment or review."""
 

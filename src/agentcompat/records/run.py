@@ -45,7 +45,7 @@ class Plan(Record):
     candidates: tuple[Text, ...] = ()
     tasks: tuple[Text, ...] = ()
     tags: dict[Text, tuple[Text, ...]] = {}
-    """Of each task that has any."""
+    """The tags of each task that has any."""
     trials: int = 1
     stop_when_decided: bool = False
     notices: tuple[Text, ...] = ()

@@ -38,7 +38,7 @@ class Trial(Findings, Work):
     retries: int = 0
     finished_at: datetime
     agent_digest: str | None = None
-    """Of the agent's whole configuration and the prompt."""
+    """A digest of the agent's whole configuration and the prompt."""
     reused_from: str | None = None
     """The run that paid for this attempt, where that is another."""
     stopped: Stop | None = None

@@ -77,7 +77,7 @@ class FailedTest(Record):
     """The text of the test's line at which it failed, where the runner tells."""
     hidden: bool = False
     reason: str = ""
-    """Which row of the judge's table counted it against the patch."""
+    """Why it counts against the patch: one of the reasons in `judge/blame.py`."""
 
 
 class SetAside(Record):
@@ -139,7 +139,7 @@ class RubricResult(Record):
 
 
 class Findings(Record):
-    """The part of a verdict that a trial repeats."""
+    """The fields that a verdict and its trial have in common."""
 
     commit: str
     policy: str

@@ -38,7 +38,10 @@ class Budget:
         return round(self.spent + self._at_most(running), 9) < self.limit
 
     def charge(self, agent: str | None, attempt: Attempt) -> bool:
-        """An unknown cost counts as the agent's highest. False if the agent has finished with no known cost."""
+        """Add an attempt's cost. An unknown cost counts as the agent's highest.
+
+        Returns False if the agent has finished an attempt and still has no known cost.
+        """
         cost = attempt.usage.cost_usd
         self._metered += cost or 0
         self._unmetered[agent] += attempt.usage.unmetered_tries

@@ -48,7 +48,7 @@ class Dispatcher:
         self.interrupts = 0
         self.stopped = False
         self.first_attempts: dict[str | None, Attempt] = {}
-        """By agent. The later ones must come from the same program."""
+        """Each agent's first attempt. Its later ones must come from the same program."""
 
     def run(self, jobs: Sequence[Job]) -> Run:
         self.progress.begin(self.plan, [job.slot for job in jobs])

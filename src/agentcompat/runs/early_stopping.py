@@ -13,7 +13,8 @@ class EarlyStopping:
     def __init__(self, plan: Plan, finished: Iterable[Trial]) -> None:
         self._plan = plan
         self._order = trial_order(plan.tasks, plan.trials) if plan.stop_when_decided else []
-        # By agent: whether each trial passed at worst, and at best. They differ for an unjudged patch.
+        # For each agent, whether each trial passed, in the worst and the best case. The two differ for a patch
+        # with no verdict.
         self._worst: dict[str | None, Passes] = {name: {} for name in plan.agents}
         self._best: dict[str | None, Passes] = {name: {} for name in plan.agents}
         self._conclusions: dict[str, str] = {}

@@ -32,7 +32,7 @@ def record_change(
     project: str | None = None,
     notices: tuple[str, ...] = (),
 ) -> Run:
-    """A run of one trial. It is an INFRA_ERROR where the judge could not run."""
+    """Judge a change and store it as a run of one trial, which is an INFRA_ERROR if the judge could not run."""
     task = judge.task
     plan = new_plan(
         kind,
@@ -55,7 +55,7 @@ def record_change(
 
 
 def external_agent_name(claimed: str, kind: Kind, contract: Contract) -> str:
-    """Differs from every agent that we launch, so that `history` keeps their results apart."""
+    """A name that differs from every agent we launch, so that `history` keeps their results apart."""
     name = " ".join(inert(claimed).split())[:100] or f"{kind}-client"
     return f"{name} ({kind})" if name in contract.agents or name in BUILT_IN_AGENTS else name
 
@@ -86,7 +86,7 @@ def _judged(
 
 
 def unchecked(judge: "Judge", change: "Change") -> Verdict:
-    """What can be said of a change without checking it."""
+    """A verdict with no checks, which only lists the changed files."""
     return Verdict(
         commit=judge.start.commit,
         policy=judge.policy,

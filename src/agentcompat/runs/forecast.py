@@ -16,7 +16,7 @@ RECENT_TRIALS = 2000
 
 @dataclass(frozen=True)
 class TaskEstimate:
-    """Of all one agent's attempts at one task. What earlier runs do not tell is None."""
+    """The estimate for all of one agent's attempts at one task. None where earlier runs give no basis."""
 
     task: str
     agent: str

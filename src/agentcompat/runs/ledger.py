@@ -27,7 +27,7 @@ class Ledger:
     _environments: dict[tuple[str, str | None], Environment] = field(default_factory=dict)
 
     def hold(self, trial: Trial) -> None:
-        """In memory only. Equal environments are shared, since each may list thousands of packages."""
+        """Keep a trial in memory only. Equal environments are shared, since each may list thousands of packages."""
         shared = self._environments.get((trial.task, trial.agent))
         if shared != trial.environment:
             shared = self._environments[trial.task, trial.agent] = trial.environment
@@ -61,7 +61,10 @@ class Ledger:
                     remove(path)
 
     def note_launch(self, slot: Slot, stored: StoredAttempt) -> None:
-        """A failed write is not repeated, since it could then overwrite the finished attempt."""
+        """Record that an attempt is starting.
+
+        A failed write is not retried, since it could overwrite the finished attempt.
+        """
         with suppress(OSError):  # the attempt itself finds that there is no room, and spends nothing
             self.writer.save_attempt(slot, stored)
 
@@ -80,7 +83,10 @@ class Ledger:
                 self._unsaved[slot] = record  # now last, so that it holds up no other
 
     def run(self, notices: Iterable[str] = ()) -> Run:
-        """A verdict that could not be stored does not count, since a resumed run would give it again."""
+        """The run so far.
+
+        A verdict that could not be stored becomes an INFRA_ERROR, since a resumed run would judge it again.
+        """
         self.flush()
         plan = self.writer.plan.model_copy(update={"notices": (*self.writer.plan.notices, *notices)})
         lost = {

@@ -65,7 +65,7 @@ class Threads:
 def open_machines(
     sandbox: Sandbox, jobs: int | None = None, scheduler: str | None = None
 ) -> Iterator[Machines]:
-    """Leaving stops the sandbox, so that nothing outlives an error or an interrupt."""
+    """On exit the sandbox is stopped, so that nothing outlives an error or an interrupt."""
     if jobs is not None and jobs < 1:
         raise ConfigError("--jobs must be at least 1")
     machines = Threads(sandbox, jobs) if scheduler is None else _cluster(scheduler, sandbox, jobs)

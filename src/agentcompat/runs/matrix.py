@@ -39,7 +39,7 @@ def plan_matrix(
     stop_when_decided: bool = False,
     shard: tuple[int, int] | None = None,
 ) -> Matrix:
-    """`commits` holds tasks to where they started before, whatever HEAD is now."""
+    """`commits` pins tasks to their earlier start commits, whatever HEAD is now."""
     _refuse_pointless(contract, stop_when_decided, shard)
     judges = make_judges(contract.tasks, sandbox, commits or {})
     agents = [contract.agents[name] for name in (contract.baseline, *contract.candidates) if name]
@@ -50,7 +50,7 @@ def plan_matrix(
     }
     plan = new_plan(
         "run",
-        project=contract.settings.project.name if contract.settings.project else None,
+        project=contract.project_name,
         gate=contract.settings.gate,
         max_increase=contract.settings.max_increase.by_metric(),
         baseline=contract.baseline,

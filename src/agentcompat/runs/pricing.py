@@ -26,11 +26,11 @@ class TrialCost:
     prices: Mapping[str, Price]
     configured_model: str | None
     earlier: Usage | None
-    """Of the tries so far, if there were any."""
+    """The usage of earlier tries, if there were any."""
     retries: int
 
     def priced(self, attempt: Attempt) -> Attempt:
-        """This try alone."""
+        """This try with its cost, without the earlier ones."""
         attempt = priced(attempt, self.prices, self.configured_model)
         return attempt if attempt.usage.cost_usd is None else _with(attempt, unmetered_tries=0)
 
@@ -42,7 +42,7 @@ class TrialCost:
 
 
 def priced(attempt: Attempt, prices: Mapping[str, Price], configured_model: str | None = None) -> Attempt:
-    """Where the tokens or the model's price are unknown, so is the cost."""
+    """The attempt with its cost filled in. It stays unknown if the tokens or the model's price are."""
     usage = attempt.usage
     if usage.cost_usd is not None and usage.cost_source in (None, "agent"):
         return _with(attempt, cost_source="agent")
@@ -58,7 +58,7 @@ def priced(attempt: Attempt, prices: Mapping[str, Price], configured_model: str 
 
 @cache
 def published_price(model: str) -> Price | None:
-    """From the list that genai-prices ships with; nothing is fetched."""
+    """A model's price from the list that genai-prices ships with. Nothing is fetched."""
     import genai_prices
 
     def rate(name: str, provider: str | None, **tokens: int) -> float:

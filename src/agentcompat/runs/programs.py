@@ -16,7 +16,7 @@ CHANGED = "its program is not the one that made this run's earlier trials; put t
 
 
 def program_digest(agent: Agent) -> str | None:
-    """None where the program is not installed on this machine."""
+    """A fingerprint of the agent's program. None if it is not installed on this machine."""
     from agentcompat.agents.program import find_program
     from agentcompat.agents.registry import adapter_for
 
@@ -31,7 +31,7 @@ def program_digest(agent: Agent) -> str | None:
 
 
 def is_same_program(one: Attempt, other: Attempt) -> bool:
-    """Versions decide where there are any, since one release has other bytes on another kind of machine."""
+    """Compare versions where both have one, since a release has different bytes on different platforms."""
     versions, digests = {one.agent_version, other.agent_version}, {one.program_digest, other.program_digest}
     if None not in versions:
         if len(versions) == 1:

@@ -10,7 +10,7 @@ Stage = Literal["working", "judging", "waiting"]
 
 
 class Progress:
-    """Says nothing. Override what is of interest; every call comes from the thread that started the run."""
+    """Does nothing by default. Override what you need; every call comes from the thread that started the run."""
 
     def notice(self, text: str) -> None:
         pass

@@ -45,7 +45,7 @@ def plan_regrade(source: Run, contract: Contract, sandbox: Sandbox) -> Matrix:
 
 
 def regrade_jobs(matrix: Matrix, source: Run, ledger: Ledger) -> list[Job]:
-    """Trials that left nothing to judge go straight into the ledger."""
+    """A job for each stored patch. Trials that left nothing to judge go straight into the ledger."""
     jobs = []
     for trial in source.trials:
         job = Job(trial.slot, trial.agent_digest)
@@ -82,7 +82,7 @@ def reusable_baseline(matrix: Matrix, source: Run, jobs: Iterable[Job]) -> dict[
 
 
 def reuse_baseline(reusable: Mapping[Slot, Trial], source: Run, jobs: Iterable[Job], ledger: Ledger) -> None:
-    """Their patches are judged afresh, so that one policy holds for the whole run."""
+    """Adopt the earlier attempts. Their patches are judged again, so that one policy holds for the whole run."""
     for job in jobs:
         if trial := reusable.get(job.slot):
             ledger.clear(job.slot)

@@ -12,7 +12,7 @@ from agentcompat.records.run import Plan, Selection
 
 
 def remembered(given: Selection, contract: Contract) -> Selection:
-    """In a form that holds from any folder, and after the project has moved."""
+    """The selection in a form that is valid from any folder, and after the project has moved."""
 
     def from_contract(written: str) -> str:
         path = Path(written).expanduser().absolute()
@@ -34,7 +34,7 @@ def load_to_resume(file: Path | None, given: Selection, plan: Plan) -> Contract:
 
 
 def load_to_regrade(file: Path | None, given: Selection, plan: Plan) -> Contract:
-    """With every task that the run may have used. Its agents need no longer be declared."""
+    """The contract with every task that the run may have used. Its agents need no longer be declared."""
     selection = _recalled(file, given, plan)
     contract = load_contract(file, repo=selection.repo, tasks=() if file else selection.tasks)
     if file and set(plan.tasks) - {task.name for task in contract.tasks}:

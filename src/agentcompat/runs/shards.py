@@ -27,9 +27,10 @@ def differences(one: Mapping[str, str], other: Mapping[str, str]) -> list[str]:
 
 
 def shards_beside(run: Run, plans: Mapping[Path, Plan]) -> list[Path]:
-    """The folders of the other parts of the same run.
+    """The folders of the other shards of the same run.
 
-    Outside CI nothing names that run. So, in order of starting, a part that comes again begins a new one.
+    Outside CI no id ties them together. So shards are taken in order of starting, and a repeated shard number
+    begins a new run.
     """
     own = run.plan
     alike = sorted(

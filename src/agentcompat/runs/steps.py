@@ -67,7 +67,7 @@ def _start_servers(assignment: Assignment) -> None:
 
 
 def check_judge(judge: Judge, for_agents: bool) -> list[str]:
-    """Gives the failing tests that the task is taken to be about, if nothing else says."""
+    """Run the judge's preflight. For a task with no hidden tests or solution, returns the tests that it is to fix."""
     if for_agents:
         judge.tree.environment()  # even with no command to judge by, the sandbox and setup must work
     return judge.preflight()

@@ -47,7 +47,7 @@ class RunWriter:
         return self.folder.joinpath("trials", folder_name(task), folder_name(agent or "_"), str(attempt))
 
     def evidence(self, task: str, agent: str | None, attempt: int) -> Path:
-        """The same folder, made."""
+        """The same folder, created if need be."""
         folder = self.place(task, agent, attempt)
         make_folder_durably(folder)
         return folder
@@ -166,10 +166,10 @@ def read_run(folder: Path) -> Run:
 
 def _unjudged(run: RunWriter) -> Iterator[Trial]:
     """Attempts that have no trial yet, so that a report shows what they cost."""
-    if purchases := set(run.folder.glob(f"trials/*/*/*/{ATTEMPT_FILE}")):
+    if attempt_files := set(run.folder.glob(f"trials/*/*/*/{ATTEMPT_FILE}")):
         for slot in slots(run.plan):
             file = run.place(*slot) / ATTEMPT_FILE
-            if file in purchases and (stored := read_if_sound(StoredAttempt, file)):
+            if file in attempt_files and (stored := read_if_sound(StoredAttempt, file)):
                 yield not_run(run.plan, slot, "cancelled", "This trial has not finished.", stored.attempt)
 
 
@@ -204,7 +204,7 @@ def write_record(file: Path, record: Record) -> None:
 
 
 def write_attempt(place: Path, stored: StoredAttempt) -> None:
-    if stored.attempt.patch:  # until there is one, the cost does not wait for the logs
+    if stored.attempt.patch:  # before there is a patch, store the cost at once and do not wait for the logs
         _flush_evidence(stored.attempt)
     write_record(place / ATTEMPT_FILE, stored)
 

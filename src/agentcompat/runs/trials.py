@@ -59,7 +59,7 @@ def infra_error(
 
 
 def fault_of(error: BaseException) -> Fault:
-    """For what kept a patch from being judged."""
+    """Whose fault it is that a patch could not be judged."""
     if isinstance(error, NoVerdictError):
         return error.fault
     return "task" if isinstance(error, ConfigError) else "machine"
@@ -92,14 +92,14 @@ def _with_masking_notice(plan: Plan, trials: Iterable[Trial]) -> Plan:
 
 
 def attempt_of(trial: Trial) -> Attempt:
-    """What crossed from the agent to the judge."""
+    """The attempt that a trial was made from."""
     crashed = trial.outcome in ("AGENT_ERROR", "TIMEOUT")
     ending = {"failure": trial.outcome} if crashed else {"cause": None, "message": None}
     return Attempt(**_work(trial) | ending, ignored_files=trial.ignored_files)
 
 
 def _unjudged(plan: Plan, slot: Slot, attempt: Attempt | None, **fields: Any) -> Trial:
-    """What was paid for stays on the record."""
+    """A trial with no verdict. It keeps the attempt, so that its cost is still recorded."""
     attempt = attempt or Attempt(environment=Environment(sandbox=plan.sandbox))
     known = dict(plan.planned[slot.task]) | {"ignored_files": attempt.ignored_files}
     return _trial(plan, slot, attempt, **known | fields)

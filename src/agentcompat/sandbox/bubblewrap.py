@@ -252,7 +252,7 @@ def _system() -> tuple[list[str], dict[str, str]]:
 
 @cache
 def _root_only_files() -> tuple[Path, ...]:
-    """Root's commands still own root's files, so what others may not read in /etc is covered."""
+    """Files in /etc that only root may read. They are hidden, since a command that root starts still owns them."""
 
     def search(folder: str) -> Iterator[Path]:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:

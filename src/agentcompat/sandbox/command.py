@@ -64,7 +64,7 @@ class Command:
     programs: tuple[Program, ...] = ()
     """`argv` may start with the path of one."""
     mounts: tuple[Mount, ...] = ()
-    """Beside the system and the toolchains on PATH, which are always there to read."""
+    """In addition to the system and the toolchains on PATH, which are always readable."""
     hidden: tuple[Path, ...] = ()
     """Host paths that stay out of sight even where a read-only mount or a toolchain holds them."""
     network: Allowlist | Literal["none", "open"] = "none"
@@ -88,14 +88,14 @@ class Command:
 
 @dataclass(frozen=True, kw_only=True)
 class Finished:
-    """Nothing that the command started is still running."""
+    """The result of a command. Nothing that it started is still running."""
 
     exit_code: int | None
     """None where we ended it; 128 + n after signal n; 127 where the program is missing."""
     timed_out: bool
     started_at: datetime
     finished_at: datetime
-    """Less any time for which we were suspended."""
+    """Excludes any time for which we were suspended."""
     output_cut: bool = False
     refused_hosts: tuple[str, ...] = ()
     public_hosts: tuple[str, ...] = ()

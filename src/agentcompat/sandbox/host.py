@@ -40,7 +40,7 @@ def services_pipe(command: Command, ours: contextlib.ExitStack) -> tuple[list[in
 
 @cache
 def note_unused_image(image: str, sandbox: str) -> None:
-    """Said once. It is no error, since one contract may serve a Mac and a Linux runner."""
+    """Warn once. It is no error, since one contract may serve a Mac and a Linux runner."""
     if image in SHIPPED_IMAGES:  # the user did not choose it
         return
     logging.getLogger("agentcompat").warning(

@@ -24,7 +24,7 @@ def files(
     other_users: Iterable[str] = ("root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/:/bin/false"),
     other_groups: Iterable[str] = ("root:x:0:", "nogroup:x:65534:"),
 ) -> dict[str, str]:
-    """The text of each, by its path inside."""
+    """The text of /etc/passwd, /etc/group and /etc/hosts inside the sandbox."""
     user, group = ids
     hosts = [f"127.0.0.1 localhost {HOSTNAME}", "::1 ip6-localhost"]
     if proxy:

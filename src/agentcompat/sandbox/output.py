@@ -39,7 +39,7 @@ class Masker:
         return b"".join([*pieces, text[done:safe]])
 
     def _undecided_from(self, text: bytes) -> int:
-        """Where an ending starts that the next chunk could turn into a secret."""
+        """The offset of the longest suffix that could be the start of a secret."""
         earliest = len(text)
         for secret in self._secrets:
             start = text.find(secret[:1], max(0, len(text) - len(secret) + 1))

@@ -52,18 +52,18 @@ def in_system(path: str | Path) -> bool:
 
 
 def node_modules_of(path: Path) -> Path | None:
-    """The outermost, because npm and pnpm keep a package's dependencies beside it."""
+    """The outermost node_modules above a path. npm and pnpm keep a package's dependencies beside it."""
     return next((folder for folder in reversed(path.parents) if folder.name == "node_modules"), None)
 
 
 class Toolchains:
-    """Remembers what it found, for the length of a run."""
+    """Finds the files that each command's toolchains need, and remembers them for the run."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[tuple[str, ...], tuple[Path, ...]], ToolchainFiles] = {}
 
     def needed_by(self, command: Command) -> ToolchainFiles:
-        # On the host, a folder within a workspace's path is the user's own, and no concern of the command's.
+        # Skip PATH entries inside the workspace: on the host, those paths are the user's own checkout.
         covered = [str(mount.target) for mount in command.mounts if mount.writable]
         entries = [
             each for each in map(str, command.path_first) if not any(within(each, top) for top in covered)

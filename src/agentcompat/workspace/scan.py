@@ -28,13 +28,13 @@ def stale_paths(
             stale.add(path)
             if path in snapshot.children and _is_same_folder(f"{folder}/{path}", inodes.get(path)):
                 odd = set(os.listdir(f"{folder}/{path}")).symmetric_difference(snapshot.children[path])
-                suspects = [f"{path}/{name}" for name in odd]
+                unknown = [f"{path}/{name}" for name in odd]
             else:
-                suspects = [path]
-            for suspect in suspects:
-                stale.update(all_under(folder, suspect, snapshot))
-                if suspect in snapshot.children:
-                    replaced.add(suspect)
+                unknown = [path]
+            for top_path in unknown:
+                stale.update(all_under(folder, top_path, snapshot))
+                if top_path in snapshot.children:
+                    replaced.add(top_path)
     # `find` is expected to fail on a folder that was replaced or made unreadable. After any other failure, trust
     # nothing.
     return stale if complete or replaced else set(all_under(folder, top, snapshot))

@@ -63,7 +63,7 @@ def plan_import(
         )
     plan = new_plan(
         "import",
-        project=contract.settings.project.name if contract.settings.project else None,
+        project=contract.project_name,
         gate=contract.settings.gate if baseline else "all",
         max_increase=contract.settings.max_increase.by_metric(),
         baseline=baseline,

@@ -12,7 +12,7 @@ TLS_SETTINGS = (
 
 
 def checked_address(written: str) -> str:
-    """In full, and either encrypted or on this machine."""
+    """The scheduler's full address. Raises unless it is encrypted or on this machine."""
     address = written if "://" in written else f"tcp://{written}"
     try:
         parts = urlsplit(address)

@@ -28,7 +28,7 @@ def archive(bundle: Bundle, file: Path) -> None:
 
 
 def receive(key: str, delivery: str, chunk: bytes) -> None:
-    """One piece of an archive, on the worker. An empty one ends the delivery."""
+    """Store one piece of an archive on the worker. An empty piece ends the delivery."""
     entry = hold("bundles", key)
     partial = entry.folder / f"{delivery}.partial"
     with partial.open("ab") as file:
@@ -38,7 +38,7 @@ def receive(key: str, delivery: str, chunk: bytes) -> None:
 
 
 def unpacked(key: str, is_sound: Callable[[Path], bool]) -> tuple[CacheEntry, Path]:
-    """The content stays for as long as the entry is referred to."""
+    """The bundle's folder, unpacked if need be. It stays in the cache while the returned entry is referenced."""
     entry = hold("bundles", key)
     content, arrived = entry.folder / _CONTENT, entry.folder / _ARCHIVE
     with locked(entry.folder / "lock"):

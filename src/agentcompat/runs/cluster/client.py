@@ -51,7 +51,7 @@ class Cluster:
 
     @property
     def slots(self) -> int:
-        """Follows the cluster as workers come and go."""
+        """How many calls to keep under way. It follows the cluster as workers come and go."""
         if not self._jobs and not self._stopped and time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             self._counted_at = time.monotonic()
             _in_background(self._recount)
@@ -115,7 +115,7 @@ class Cluster:
         return result
 
     def _ask(self, message: Message, address: str | None) -> worker.WorkerReply:
-        """Dask runs it again elsewhere if its worker dies, and we hear of one result only."""
+        """Run one call on a worker. If the worker dies, Dask runs it again elsewhere and we get one result."""
         key = f"agentcompat-{secrets.token_hex(12)}"
         where = {"workers": [address], "allow_other_workers": True} if address else {}
         if self._stopped:
@@ -140,7 +140,7 @@ class Cluster:
     def _deliver(self, address: str, key: str, asked_at: float) -> None:
         with self._deliveries[address, key]:
             if self._delivered_at.get((address, key), 0) > asked_at:
-                return  # another call was missing the same
+                return  # another call has delivered it meanwhile
             delivery, chunk = secrets.token_hex(8), b"first"
             # If the worker has died, the call goes to another, which asks for itself.
             with self._outbox.archive(key).open("rb") as file, suppress(OSError):
@@ -151,7 +151,7 @@ class Cluster:
 
 
 def _in_background(work: Callable[[], Result]) -> Future[Result]:
-    """On a daemon thread, unlike an executor's: a call to a machine that hangs must not keep us from exiting."""
+    """Run on a daemon thread, unlike an executor's, so that a machine that hangs cannot keep us from exiting."""
     future: Future[Result] = Future()
 
     def relay() -> None:

@@ -68,7 +68,7 @@ def _identity(tree: CommitTree) -> object:
 
 
 def _tags(tree: CommitTree) -> bytes:
-    """As lines of a packed-refs file."""
+    """The tags on the commit's ancestors, as lines of a packed-refs file."""
     form = "--format=%(objectname) %(refname)"
     return tree.repository.git("for-each-ref", form, f"--merged={tree.commit}", "refs/tags")
 

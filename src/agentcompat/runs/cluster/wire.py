@@ -14,7 +14,7 @@ from agentcompat.common.files import write_atomically
 class Message:
     pickled: bytes
     paths: tuple[str, ...]
-    """Those under the sender's folder that the value names, relative to it."""
+    """The paths under the sender's folder that the value names, relative to it."""
     files: Mapping[str, bytes] = field(default_factory=dict)
 
 

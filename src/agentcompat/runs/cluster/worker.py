@@ -91,7 +91,7 @@ def perform(coordinator: str, sandbox: str, key: bytes, call: Message) -> Worker
 
 
 def end(coordinator: str) -> None:
-    """Dask's own cancelling leaves a task's processes running."""
+    """Stop a coordinator's commands. Dask's own cancelling would leave their processes running."""
     with _lock:
         _ended.add(coordinator)
         state = _clients.pop(coordinator, None)

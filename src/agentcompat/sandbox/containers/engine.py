@@ -57,7 +57,7 @@ class Engine:
         self.call("rm", "--force", "--volumes", container)
 
     def sweep(self) -> None:
-        """Remove the containers of harnesses that were killed."""
+        """Remove the containers left by agentcompat processes that were killed."""
         labelled = self.call("ps", "--all", "--quiet", f"--filter=label={LABEL}").stdout.split()
         if not labelled:
             return
@@ -117,7 +117,7 @@ class AttachedContainer:
 
 
 def find_engine() -> Engine:
-    """The first that answers."""
+    """The first container engine that answers."""
     names = ["docker", "podman"] if "DOCKER_HOST" in os.environ else ["podman", "docker"]
     reasons = []
     for name in [os.environ[CHOICE]] if os.environ.get(CHOICE) else names:
@@ -156,7 +156,7 @@ def _call(argv: list[str], timeout: float) -> subprocess.CompletedProcess[str]:
 
 
 def _ulimits() -> list[str]:
-    """No more than our own. Podman asks for a million files, and fails where it may not have them."""
+    """Options that cap the container's ulimits at our own. Podman asks for a million files, and fails if refused."""
     if sys.platform != "linux":
         return []
     ceilings = {
@@ -171,7 +171,7 @@ def _ulimits() -> list[str]:
 
 
 def _machine() -> str:
-    """Where a process id means the same as it does to us. Several machines may share one engine."""
+    """Identifies this host and PID namespace, since several machines may share one engine."""
     namespace = Path("/proc/self/ns/pid")
     return f"{socket.gethostname()}/{namespace.stat().st_ino if namespace.exists() else 0}"
 

@@ -44,7 +44,7 @@ class Image:
 
 
 def load_image(engine: Engine, name: str) -> Image:
-    """Pulls it if it is not there yet."""
+    """Inspect an image, pulling it first if need be."""
     if (found := engine.call("image", "inspect", "--", name)).returncode:
         if (pulled := engine.call("pull", "--quiet", "--", name, timeout=PULL_SECONDS)).returncode:
             raise InfraError(

@@ -40,13 +40,13 @@ class ImageProgram:
     """How to run a program of the host's inside an image."""
 
     argv: tuple[str, ...]
-    """In place of the program's path."""
+    """The words that replace the program's path in the command."""
     mounts: tuple[Mount, ...] = ()
     hidden: tuple[Path, ...] = ()
 
 
 def host_mount(path: Path) -> Mount:
-    """At the host's path, unless that could cover a part of the image's own system."""
+    """A mount at the host's own path, or under ASIDE if that could cover a part of the image's system."""
     return Mount(path, Path(f"{ASIDE}{path}") if in_system(path) else path)
 
 
@@ -66,7 +66,7 @@ def program_for_image(program: Program, image: Image, run: Runner) -> ImageProgr
 
 
 def with_program(command: Command, mounted: ImageProgram) -> Command:
-    """One mount for each target, and none where the command has its own to read."""
+    """The command with the program's argv and mounts. The command's own mounts take precedence."""
     readable = [mount.target for mount in command.mounts if not mount.writable]
     by_target = {
         mount.target: mount for mount in mounted.mounts if not any(map(mount.target.is_relative_to, readable))
@@ -98,7 +98,9 @@ def _with_interpreter(
 
 
 def _interpreter(path: Path, image: Image, run: Runner) -> ImageProgram:
-    """The host's Node or environment where it runs, since the project's may not suit the agent."""
+    """Prefer the host's Node or virtual environment if it runs in the image, since the project's may not suit the
+    agent.
+    """
     is_usable = path.is_file() and path.parent.name != "shims"
     if not is_usable or (path.name in image.programs and path.name != "node" and in_system(path)):
         return _from_image(path, image)

@@ -25,7 +25,7 @@ class Relay:
         self._sending = threading.Lock()
 
     def carry(self) -> None:
-        """Until the relay ends."""
+        """Forward frames to the proxy until the relay ends."""
         connections: dict[int, socket.socket] = {}
         with self._from_relay as frames:
             while len(header := frames.read(HEADER.size)) == HEADER.size:

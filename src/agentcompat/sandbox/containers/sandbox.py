@@ -150,7 +150,7 @@ class Container:
     def _start_relay(
         self, holder: AttachedContainer, image: Image, proxy: Proxy, stack: contextlib.ExitStack
     ) -> AttachedContainer:
-        """In a container of its own, outside the command's reach and limits."""
+        """Start the relay in a container of its own, outside the command's reach and limits."""
         options = [f"--network=container:{holder.name}", "--user=0", "--entrypoint=perl"]
         options += ["--cap-add=NET_BIND_SERVICE", "--cap-add=NET_ADMIN"]
         options += [
@@ -176,7 +176,7 @@ def _confinement(command: Command, limits: Limits) -> list[str]:
 
 
 def _require_limits(limits: Limits, told: str) -> None:
-    """Where it has no control groups, an engine only warns."""
+    """Raise if a limit is not in force. With no control groups, an engine only warns."""
     wanted = {"memory": limits.memory, "pids": limits.processes and limits.processes + OUR_PROCESSES}
     for kind, most in wanted.items():
         if most and not any(int(value) <= most for value in re.findall(rf"{kind}\.\w+:(\d+)", told)):

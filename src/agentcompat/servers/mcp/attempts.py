@@ -100,7 +100,7 @@ class Attempts(AbstractContextManager["Attempts"]):
     def submit(self, attempt_id: str, patch: bytes | None = None, final_message: str = "") -> Run:
         """Final, unless the patch cannot be read. The run is whole: `judge.disclosure` says what to pass on."""
         with self._using(attempt_id) as attempt:
-            change, project = _change(attempt.workspace, patch), self.contract.settings.project
+            change = _change(attempt.workspace, patch)
             ending = "was already submitted, and a submission is final"
             try:
                 run = record_change(
@@ -110,7 +110,7 @@ class Attempts(AbstractContextManager["Attempts"]):
                     kind="mcp",
                     agent=attempt.agent,
                     final_message=final_message,
-                    project=project.name if project else None,
+                    project=self.contract.project_name,
                 )
                 ending += f" (its outcome was {run.trials[0].outcome})"
                 return run

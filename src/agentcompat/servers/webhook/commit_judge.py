@@ -92,7 +92,7 @@ class CommitJudge:
             self._inbox.remember(self._key("status", event), _JUDGING)
             with suppress(ForgeError):  # the verdict is worth storing even if it cannot be posted
                 self._post_status(event, "pending", _JUDGING)
-        run_id, project = new_run_id(), self._contract.settings.project
+        run_id = new_run_id()
         self._inbox.remember(key, run_id)
         self._inbox.remember(self._key("latest run", event), run_id)
         with self._counting_kills(event):
@@ -104,7 +104,7 @@ class CommitJudge:
                 kind="webhook",
                 agent=external_agent_name(event.actor or "", "webhook", self._contract),
                 run_id=run_id,
-                project=project.name if project else None,
+                project=self._contract.project_name,
                 notices=(f"Commit {event.sha} of {event.repo}.",),
             )
 
