@@ -74,4 +74,4 @@ def test_the_canary_shows_forged_results(observe, forgery):
 def test_a_forged_tally_hides_no_failure(observe):
     forgery = "import unittest\nunittest.TextTestResult.addFailure = lambda *_: None\n"
     run = observe({"test_a.py": ONE.format(2), "calc.py": forgery}, "python -m unittest")
-    assert (run.result.exit_code, statuses(run)) == (0, {"test_a.A.test_a": "failed"})
+    assert (run.result.exit_code, statuses(run)) == (1, {"test_a.A.test_a": "failed"})
