@@ -13,17 +13,19 @@ import weakref
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, remove, write_sealed
+from agentcompat.common.cache import CacheEntry, disk_usage, open_locked, read_sealed, write_sealed
 from agentcompat.common.machine import uptime
 from agentcompat.workspace.file_system import clear_attributes, file_times_are_reliable
 from agentcompat.workspace.scan import all_under, rewritten_files, stale_paths
 from agentcompat.workspace.snapshot import HOME, TREE, DamagedError, Snapshot, SnapshotStore
+from agentcompat.workspace.trash import Trash, resume_emptying
 
 # Up to this many slots, a new tree gets one of its own. Beyond, it takes over an idle one, which costs time but
 # no disk.
 _SPARE_SLOTS = 4
 SHARED_PREFIX = 16
 """Trees that share their dependencies have keys with a common prefix of this length."""
+_TRASH = "trash"
 _CLOCK_JITTER_MS = 50  # two clocks cannot be read at the same moment
 
 
@@ -32,6 +34,7 @@ class PoolSlot:
         self.folder = folder
         self._store = store
         self._stamp = folder / "stamp"
+        self._trash = Trash(folder / "stale", store.cached.folder / _TRASH)
         self._lock = -1
         self._token = b""
         self._inodes: dict[str, int] = {}
@@ -65,8 +68,10 @@ class PoolSlot:
     def wipe(self) -> None:
         self._forget()
         for name in (TREE, HOME):
-            remove(self.folder / name)
+            if os.path.lexists(self.folder / name):
+                self._trash.add(f"{self.folder}/{name}")
             (self.folder / name).mkdir()
+        self._trash.empty()
 
     def _forget(self) -> None:
         self._key = self._identity = ""
@@ -133,7 +138,9 @@ class PoolSlot:
         paths = {path for path in stale if "/" not in path or path.rpartition("/")[0] in snapshot.children}
         paths |= {path.rpartition("/")[0] for path in paths if "/" in path}
         ordered = sorted(paths)
-        for path in ordered:
+        cleared = [path for path in ordered if self._clear(snapshot, path)]
+        self._trash.empty()  # first, since the disk may be full
+        for path in cleared:
             self._write_node(snapshot, path)
         for path in reversed(ordered):
             if node := snapshot.nodes.get(path):
@@ -142,14 +149,19 @@ class PoolSlot:
                     os.chmod(full, stat.S_IMODE(node.mode))
                 os.utime(full, ns=(node.mtime_ns, node.mtime_ns), follow_symlinks=False)
 
-    def _write_node(self, snapshot: Snapshot, path: str) -> None:
-        node, full = snapshot.nodes.get(path), f"{self.folder}/{path}"
+    def _clear(self, snapshot: Snapshot, path: str) -> bool:
+        """False for a folder that can stay."""
+        full = f"{self.folder}/{path}"
         if path in snapshot.children and os.path.isdir(full) and not os.path.islink(full):
             os.chmod(full, 0o700)
             clear_attributes(full)
-            return
+            return False
         if os.path.lexists(full):
-            remove(Path(full))
+            self._trash.add(full)
+        return True
+
+    def _write_node(self, snapshot: Snapshot, path: str) -> None:
+        node, full = snapshot.nodes.get(path), f"{self.folder}/{path}"
         if node is None:
             return
         if stat.S_ISDIR(node.mode):
@@ -199,6 +211,7 @@ class Pool:
         self._folder = cached.folder / "slots"
         self._slots: dict[str, PoolSlot] = {}
         self._choosing = threading.Lock()
+        resume_emptying(cached.folder / _TRASH)
 
     def acquire(self, key: str) -> PoolSlot:
         with self._choosing:
@@ -237,4 +250,4 @@ _pools: weakref.WeakValueDictionary[Path, Pool] = weakref.WeakValueDictionary()
 
 
 def pool_in(cached: CacheEntry) -> Pool:
-    return _pools.setdefault(cached.folder, Pool(cached))
+    return _pools.get(cached.folder) or _pools.setdefault(cached.folder, Pool(cached))
