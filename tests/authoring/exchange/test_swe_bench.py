@@ -10,6 +10,7 @@ from agentcompat.common import limits
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import File
 from agentcompat.ecosystems.python.logged_names import docstring_names
+from agentcompat.ecosystems.python.slow_tests import without_slow_tests
 from agentcompat.git.patches import apply_patch
 from agentcompat.git.start import capture
 from tests.support.exchange import prediction
@@ -121,3 +122,22 @@ def test_a_prediction_applies_where_swe_bench_would_apply_it(tmp_path, spoil):
 def test_a_test_is_found_by_its_docstring():
     source = b"class Add:\n    def test_sum(self):\n        '''\n        It adds.\n\n        More.'''\n"
     assert list(docstring_names("a.py", source)) == [("It adds.", "Add.test_sum")]
+
+
+def test_only_slow_tests_that_no_list_needs_are_left_out():
+    marks = {
+        "a": "@slow",
+        "b": "@pytest.mark.slow",
+        "needed": "@slow",
+        "c": "@slow",
+        "c_too": "",
+        "d": "@other",
+    }
+    source = "".join(f"{mark}\ndef test_{name}(): pass\n" for name, mark in marks.items())
+    files = dict.fromkeys(["t.py", "unnamed.py"], File(source.encode()))
+
+    def command(written):
+        return without_slow_tests(written, files, lambda test: test.endswith("needed"))
+
+    assert command("pytest t.py") == "pytest t.py --deselect t.py::test_a --deselect t.py::test_b"
+    assert command("python t.py") == "python t.py"

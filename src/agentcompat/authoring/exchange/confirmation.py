@@ -36,7 +36,12 @@ def confirmed(task: Task, instance: Instance, gold: Change, sandbox: Sandbox) ->
             edited = tuple(path for path in examined.plan.put_back if not is_dependency_file(path))
             task = replace(task, editable_tests=added_up(task.editable_tests, edited))
             examined = judge.examine(task, gold)
-        cases = judge.collector.results[examined.plan.deciding].cases()
+        with_gold = judge.collector.results[examined.plan.deciding]
+        if slow := next((each for each in with_gold.results if each.timed_out), None):
+            raise RefusedError(
+                f"with the gold patch, `{slow.command}` {slow.ending}; raise `verification.timeout`"
+            )
+        cases = with_gold.cases()
         instance = _with_our_ids(instance, cases.values(), task, gold)
         _require_passes(instance, examined, cases)
         before = judge.examiner.start_runs(judge.collector)[-1].cases()

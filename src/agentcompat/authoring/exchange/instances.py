@@ -4,11 +4,12 @@ import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from agentcompat.authoring.exchange.confirmation import RefusedError, confirmed
-from agentcompat.authoring.exchange.swe_bench import Instance, patch_bytes
+from agentcompat.authoring.exchange.swe_bench import Instance, is_listed, patch_bytes
 from agentcompat.authoring.task_folder import hidden_sources, install_entries, task_yaml, write_folder
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, File
@@ -19,6 +20,7 @@ from agentcompat.config.task import Task
 from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.ecosystems.project import qualified
+from agentcompat.ecosystems.python.slow_tests import without_slow_tests
 from agentcompat.git.change import Change, change_from_patch
 from agentcompat.git.mirror import without_credentials
 from agentcompat.git.start import Start, capture
@@ -102,7 +104,12 @@ class Importer:
         # With the contract's command, the whole suite answers for PASS_TO_PASS.
         named = instance.fail_to_pass + (() if task.verification.test_command else instance.pass_to_pass)
         files = {test.partition("::")[0] for test in named} & set(start.tree.paths())
-        return replace(task, acceptance_commands=narrowed(commands, {*hidden, *files}) or commands)
+        listed_tests = partial(is_listed, ids=instance.fail_to_pass + instance.pass_to_pass)
+        # SWE-bench leaves out sympy's slow tests, of which one can take minutes.
+        own = (
+            without_slow_tests(each, hidden, listed_tests) for each in narrowed(commands, {*hidden, *files})
+        )
+        return replace(task, acceptance_commands=tuple(own) or commands)
 
     def _files(self, task: Task, instance: Instance, gold: Change) -> dict[str, File]:
         defaults, sources = self.defaults, hidden_sources(task.hidden_tests)
