@@ -41,7 +41,7 @@ def _is_maintainer(login: str, pull: Pull, forge: Forge | None, repo: str) -> bo
     except ForgeError as error:
         if error.status != 403:
             raise
-    # The token may not ask. The forge itself lets only the project's members add labels.
+    # Without a token that can read permissions, rely on the forge, which lets only members add labels.
     return login != pull.user.login
 
 

@@ -11,7 +11,7 @@ from agentcompat.git.program import GitError, fields, git
 
 @contextmanager
 def at_base(pull: Pull) -> Iterator[None]:
-    """Or a pull request could bring its own `.venv`, or a task that the base lacks, and be judged by those."""
+    """Check out the base for a while, so that a pull request cannot be judged by its own `.venv` or tasks."""
     try:
         git("merge-base", pull.base.sha, pull.head.sha)
     except GitError:
@@ -27,6 +27,6 @@ def at_base(pull: Pull) -> Iterator[None]:
 
 
 def changed_globs(pull: Pull) -> list[str]:
-    """A glob for each changed path. A `?` stands for each character that a glob would act on."""
+    """A glob for each changed path, with `?` in place of special characters."""
     paths = fields(git("diff", "--name-only", "--no-renames", "-z", f"{pull.base.sha}...{pull.head.sha}"))
     return [re.sub(r"[][*{}\\!~:\s]", "?", path) for path in paths]

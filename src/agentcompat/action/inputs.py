@@ -15,7 +15,7 @@ Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
 
 
 class Inputs(BaseModel):
-    """action.yml describes each."""
+    """The Action's inputs, as described in action.yml."""
 
     command: Literal["check", "run"]
     contract: Path
@@ -68,7 +68,7 @@ class WorkflowEvent(BaseModel):
 
 
 def take_inputs() -> Inputs:
-    """They leave the environment, so that no `pass_env` can name the token."""
+    """Read the Action's inputs and remove them from the environment, so that `pass_env` cannot leak the token."""
     names = [name for name in os.environ if name.startswith(_PREFIX)]
     given = {name.removeprefix(_PREFIX).lower(): os.environ.pop(name).strip() for name in names}
     try:
@@ -82,7 +82,7 @@ def take_inputs() -> Inputs:
 
 
 def read_event(inputs: Inputs) -> WorkflowEvent:
-    """Refuses the events in which a stranger's code would meet the repository's secrets."""
+    """Read the workflow's event. Refuses events that would give a fork's code the repository's secrets."""
     name = os.environ["GITHUB_EVENT_NAME"]
     try:
         event = WorkflowEvent.model_validate_json(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())

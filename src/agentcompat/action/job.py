@@ -49,7 +49,7 @@ def main() -> int:
                 _comment(forge, inputs, event.pull_request, summary)
     except (AgentcompatError, OSError) as error:
         status, summary = _failure(error)
-    # The cache is saved next. These copies of what it holds would only multiply its size.
+    # The workflow saves the cache next, and these working copies would only multiply its size.
     for workspaces in cache_folder().glob("workspaces/*/slots"):
         remove(workspaces)
     runner.add_summary(summary)
@@ -58,7 +58,7 @@ def main() -> int:
 
 
 def _judge(inputs: Inputs, event: WorkflowEvent, forge: Forge | None) -> tuple[int, str]:
-    """Also a fault becomes a summary, so that the comment never keeps an earlier commit's pass."""
+    """Return the exit status and a summary. Errors get a summary too, so that an earlier pass is always replaced."""
     folder, pull = Path(os.environ["AGENTCOMPAT_REPORTS"]), event.pull_request
     try:
         if inputs.command == "check" and pull:
@@ -117,7 +117,7 @@ def _run(inputs: Inputs, folder: Path) -> Result:
 
 
 def _copied(run: Run, folder: Path) -> Run:
-    """Beside the report, whose links to whole files then work in the downloaded artifact."""
+    """Copy the run next to the report, so that its links work in the downloaded artifact."""
     return read_run(shutil.copytree(run.folder, folder / "run", symlinks=True))
 
 

@@ -1,4 +1,4 @@
-"""Speak to the program that runs the workflow."""
+"""Write annotations, outputs and summaries for the GitHub Actions runner."""
 
 import os
 from collections import Counter

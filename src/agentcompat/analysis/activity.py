@@ -53,15 +53,15 @@ class FailingCommand:
 
 @dataclass(frozen=True, kw_only=True)
 class ActivitySummary:
-    """Of the trials that had a fair chance. What is known of none of them is left out."""
+    """What an agent did in its rated trials. A figure that no trial recorded is left out."""
 
     means: dict[str, float] = field(default_factory=dict)
     habits: dict[str, Share] = field(default_factory=dict)
     failing_commands: tuple[FailingCommand, ...] = ()
     given: tuple[str, ...] = ()
-    """The skills and servers that it had."""
+    """The skills and MCP servers that the agent had."""
     under_test: tuple[str, ...] = ()
-    """Those that its own settings add, change or take away."""
+    """The extensions that the agent's own settings add, change or remove."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,7 +88,7 @@ def summarise_activity(trials: Iterable[Trial]) -> ActivitySummary:
 
 
 def compare_activity(sides: Sequence[Sequence[Trial]], candidates: int) -> dict[str, ActivityComparison]:
-    """Task by task, by the same exact test as the pass rate. All of them share one allowance for false alarms."""
+    """Compare habits task by task, with the pass rate's exact test. All comparisons share one false-alarm budget."""
     sides = [[trial for trial in side if trial.rated] for side in sides]
     found = {name: _habit([_showings(side, name) for side in sides]) for name in _habit_names(*sides)}
     found |= {
@@ -101,7 +101,10 @@ def compare_activity(sides: Sequence[Sequence[Trial]], candidates: int) -> dict[
 def compare_habits(
     before: Mapping[str, Sequence[int]], after: Mapping[str, Sequence[int]], looks: int
 ) -> dict[str, ActivityComparison]:
-    """Of two runs of the same tasks, from their totals. Not pairing by task only makes the test more cautious."""
+    """Compare habits between two runs of the same tasks.
+
+    Using totals, unpaired, only makes the test more cautious.
+    """
     pairs = {name: Pair(Score(*before[name]), Score(*after[name])) for name in before if name in after}
     return {
         name: _decided(_Evidence(pair.baseline.rate, pair.candidate.rate, [pair]), looks * len(pairs))

@@ -17,7 +17,7 @@ _MOST_CHANGES = 3
 
 
 def extension(name: str) -> str:
-    """From `skill:NAME` or `mcp:NAME`."""
+    """Turn `skill:NAME` or `mcp:NAME` into words."""
     kind, _, own_name = name.partition(":")
     return f"the {'skill' if kind == 'skill' else 'MCP server'} {own_name}"
 
@@ -27,7 +27,7 @@ def habit(name: str) -> str:
 
 
 def changes(compared: Mapping[str, ActivityComparison]) -> list[str]:
-    """Those beyond chance, such as "ran the tests in 12% of trials, down from 91%"."""
+    """Phrases for the significant changes, such as "ran the tests in 12% of trials, down from 91%"."""
     decided = {name: each for name, each in compared.items() if each.conclusion != "undecided"}
     if decided.get("ran_tests") == decided.get("tested_after_last_edit"):
         decided.pop("ran_tests", None)
@@ -44,6 +44,6 @@ def changes(compared: Mapping[str, ActivityComparison]) -> list[str]:
 
 
 def changes_sentence(compared: Mapping[str, ActivityComparison], subject: str = "It") -> str:
-    """Empty where nothing is beyond chance."""
+    """The significant changes as one sentence, or "" if there are none."""
     phrases = changes(compared)[:_MOST_CHANGES]
     return f"{subject} {'; '.join(phrases)}." if phrases else ""

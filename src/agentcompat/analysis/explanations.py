@@ -37,7 +37,7 @@ def metric_change(name: str, ratio: float, interval: Interval) -> str:
 
 
 def metric_changes(comparison: Comparison, names: Iterable[str] = METRIC_WORDS) -> dict[str, str]:
-    """Those that are beyond chance."""
+    """A phrase for each metric that changed significantly."""
     return {
         name: metric_change(name, metric.ratio, metric.interval)
         for name in names

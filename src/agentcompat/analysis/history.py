@@ -55,7 +55,7 @@ class Point(Totals):
     """For a regrade, when the run that it judged again started."""
     regrade_of: str | None
     changes: Changes
-    """Since the agent's previous run."""
+    """What changed since the agent's previous run."""
     worse_than: str | None
     """The baseline, where the run itself found the agent to be worse."""
     habits: dict[str, Share]
@@ -96,11 +96,11 @@ class AgentHistory:
     points: tuple[Point, ...]
     """One for each run, oldest first."""
     earlier_runs: int
-    """Those left out of `points`. Trends and regressions still count them."""
+    """How many runs are left out of `points`. Trends and regressions still count them."""
     trends: tuple[Trend, ...]
     regressions: tuple[Regression, ...]
     compared_runs: int
-    """Those that share a task, under one policy, with an earlier run."""
+    """How many runs share a task and a policy with an earlier run."""
     uncompared: tuple[UncomparedRun, ...]
 
 
@@ -120,7 +120,7 @@ def read_history(
     last: int | None = None,
     rebuild: bool = False,
 ) -> RunHistory:
-    """Of the store's runs and of `others`, the folders of runs that are kept elsewhere."""
+    """Build the history of the store's runs, plus those in the `others` folders."""
     file, folders = index_file(cache_folder(), store.folder), [*store.run_folders(), *others]
     file.parent.mkdir(parents=True, exist_ok=True)
     if rebuild:
@@ -208,7 +208,7 @@ def _agent_history(
 
 
 def _latest_verdicts(samples: Iterable[AgentRun]) -> list[AgentRun]:
-    """Where a run was regraded, only its latest verdicts."""
+    """Keep only the latest verdicts of a run that was regraded."""
     return list({sample.origin: sample for sample in samples}.values())
 
 

@@ -41,7 +41,7 @@ class AgentRun(NamedTuple):
     model: str | None
     instructions: str | None
     policy: str
-    """Of all the run's tasks together."""
+    """One digest of the policies of all the run's tasks."""
     passed: int
     valid: int
     unjudged: int
@@ -74,7 +74,7 @@ class HistoryIndex:
         database.executescript(_SCHEMA)
 
     def samples(self, folders: Iterable[Path]) -> Iterator[AgentRun]:
-        """Of these runs. Those that are new or have changed are read first."""
+        """Each agent's totals in these runs. New or changed runs are indexed first."""
         rows = {folder: row for folder, *row in self._database.execute("SELECT * FROM runs")}
         for folder in folders:
             stamps, samples = rows.pop(os.fsencode(folder), (None, "[]"))

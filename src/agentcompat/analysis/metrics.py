@@ -20,7 +20,7 @@ class Metric(NamedTuple):
 
 
 def changed_lines(trial: Trial) -> int | None:
-    """Added and removed, in text files."""
+    """Count the lines added and removed in text files."""
     files = read_patch(trial.patch) if trial.patch else None
     return None if files is None else sum(file.added + file.removed for file in files)
 
@@ -45,9 +45,9 @@ class MetricComparison:
     interval: Interval | None = None
     conclusion: Direction = "undecided"
     total_ratio: float | None = None
-    """Of the sums. The interval always holds it."""
+    """The ratio of the two totals. The interval always contains it."""
     passing_ratio: float | None = None
-    """Of the trials that passed, on the tasks that both solved."""
+    """The ratio over passing trials only, on tasks that both agents solved."""
     passing_interval: Interval | None = None
     paired_trials: int = 0
     max_increase: float | None = None
@@ -96,7 +96,7 @@ def _compare(
 
 
 def _amounts(sides: Sequence[Sequence[Trial]], metric: Metric) -> list[TaskAmounts]:
-    """By task. Empty unless most trials of each agent have the metric."""
+    """Group the metric's values by task. Empty unless most of each agent's trials have one."""
     readings = [[(trial, metric.read(trial)) for trial in side] for side in sides]
     if any(2 * sum(amount is not None for _, amount in side) <= len(side) for side in readings):
         return []

@@ -45,7 +45,7 @@ class _Choice(NamedTuple):
 
 
 class _PairwiseComparisons:
-    """Any agent against any other, worked out when first asked for."""
+    """Compares any two agents, on demand."""
 
     def __init__(
         self,
@@ -168,7 +168,7 @@ def _ranking(
 
 
 def _next_best(agents: Mapping[str, AgentSummary], pairs: _PairwiseComparisons) -> str:
-    """The one that passes most, unless another passes nearly as often and costs less beyond chance."""
+    """The agent that passes most, unless another passes nearly as often and is significantly cheaper."""
     leader = next(iter(agents))
     least_rate = (agents[leader].pass_rate or 0) - TOLERATED_DROP
     for name, agent in sorted(agents.items(), key=lambda entry: _price(entry[1], "cost_usd")):

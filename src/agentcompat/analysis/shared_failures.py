@@ -12,14 +12,14 @@ from agentcompat.records.verdict import FailedTest
 class SharedFailure:
     task: str
     trials: int
-    """Those that changed something and ran the hidden tests. All of them failed on this assertion."""
+    """How many trials changed something and ran the hidden tests. All of them failed on this assertion."""
     test: str
     assertion: str
     """The line at which the test failed, or else the first line of its message."""
 
 
 def find_shared_failures(trials: Iterable[Trial]) -> tuple[SharedFailure, ...]:
-    """At most one for each task that several agents tried."""
+    """Find the hidden assertions that every agent failed on, at most one per task."""
     by_task = defaultdict(list)
     for trial in trials:
         if trial.rated:

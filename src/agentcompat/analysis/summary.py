@@ -33,7 +33,7 @@ class AgentSummary:
     valid: int
     """The trials that enter rates."""
     unjudged: int
-    """Those of them whose patch could not be judged. They count as not passed."""
+    """How many valid trials have a patch that could not be judged. They count as not passed."""
     pass_rate: float | None
     interval: Interval | None
     interval_beyond_these_tasks: Interval | None
@@ -53,7 +53,7 @@ class AgentSummary:
     output_tokens: int | None
     cost_usd: float | None
     mean_cost_usd: float | None
-    """Of a valid trial."""
+    """The mean over valid trials."""
     cost_per_success_usd: float | None
     """The cost of all valid trials, failed ones included, for each that passed."""
     cost_per_success_interval: Interval | None
@@ -70,7 +70,7 @@ def scores_by_task(trials: Iterable[Trial]) -> dict[str, Score]:
 
 
 def total(amounts: Sequence[Amount | None]) -> Amount | None:
-    """Unknown, unless every part is known."""
+    """The sum, or None if any amount is unknown."""
     known = [amount for amount in amounts if amount is not None]
     return sum(known) if known and len(known) == len(amounts) else None
 

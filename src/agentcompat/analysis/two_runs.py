@@ -16,7 +16,7 @@ from agentcompat.stats.sequential import trial_order
 def compare_runs(
     first: Run, second: Run, baseline: str | None = None, candidate: str | None = None
 ) -> Result:
-    """Each agent of the second run against its namesake in the first, or the two that are named."""
+    """Compare the agents of the same name in two runs, or else `baseline` with `candidate`."""
     ids = first.plan.run_id, second.plan.run_id
     labels = ids if ids[0] != ids[1] else ("first", "second")
     matches = _matches(first, second, baseline, candidate)

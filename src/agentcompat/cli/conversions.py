@@ -22,7 +22,7 @@ def refuse_unused(what: str, **options: object) -> None:
 
 
 def show_conversions(conversions: Iterable["Converted"], out: Path) -> int:
-    """Print each as it ends. Gives the exit status."""
+    """Print each conversion as it finishes, and return the exit status."""
     from agentcompat.reports.terminal_page import Page
 
     counts: Counter[str] = Counter()

@@ -65,7 +65,7 @@ def finish_with(result: "Result", outputs: Outputs, *, every_trial: bool = False
 
 @contextmanager
 def writing(result: "Result", outputs: Outputs) -> Iterator[None]:
-    """Write each report after the block. A pipe that closes early must not cost the files."""
+    """Write each report after the block, even if printing fails on a closed pipe."""
     try:
         yield
     finally:

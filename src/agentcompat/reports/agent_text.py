@@ -24,7 +24,7 @@ def agent_row(agent: AgentSummary) -> list[str]:
 def summary_table(
     agents: Sequence[AgentSummary], *, totals: bool = False
 ) -> tuple[list[str], list[list[str]]]:
-    """Without `totals`, narrow enough for 80 columns. A column with nothing in it is left out."""
+    """The agents' table, without empty columns. It fits 80 characters unless `totals` is set."""
     columns = {
         "agent": list(map(_label, agents)),
         "passed": [f"{agent.passed:,}/{agent.valid:,}" for agent in agents],

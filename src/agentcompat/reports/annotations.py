@@ -28,16 +28,16 @@ _FIRST_HUNK = re.compile(rb"@@ -\S+ \+(\d{1,12}).*\n((?: .*\n)*)")
 class Annotation:
     check: Rule
     level: Severity
-    """An error is a blocking check of a candidate; a note is the baseline's."""
+    """"error" for a candidate's blocking check, and "note" for anything about the baseline."""
     subject: str
-    """The agent and the task, and what tells this annotation from others like it in its file."""
+    """Identifies the annotation within its file: the agent, the task and an optional key."""
     message: str
     path: str | None
     line: int
 
 
 def annotations(result: Result) -> list[Annotation]:
-    """The gravest first. Attempts that fail alike give one. Nothing hidden is revealed."""
+    """List the annotations, most severe first, without duplicates or details of hidden tests."""
     found = dict.fromkeys(each for trial in public(result).run.trials for each in _of_trial(trial))
     return sorted(found, key=lambda annotation: _LEVELS.index(annotation.level))
 
@@ -45,7 +45,7 @@ def annotations(result: Result) -> list[Annotation]:
 def _of_trial(trial: Trial) -> Iterator[Annotation]:
     failed = [check for check in trial.checks if check.status == "fail"]
     unopened = _inside(trial.tests.unopened)[:_MOST_PATHS] if trial.tests else []
-    # A pull request shows a annotation only on a line that it changes.
+    # A pull request shows an annotation only on a line that it changes.
     changed = _first_changed_lines(trial.patch) if (failed or unopened) and trial.patch else {}
     subject = title(trial, numbered=False)
 

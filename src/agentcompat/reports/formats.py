@@ -32,7 +32,7 @@ HISTORY_FORMATS = ("json", "html")
 
 
 def check_writable(name: str, path: Path) -> None:
-    """Find out now, before anything is spent. A file that is already there is left as it is."""
+    """Fail before any money is spent if `path` cannot be written. An existing file is left unchanged."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.is_fifo():  # opening and closing a pipe would end its reader's input

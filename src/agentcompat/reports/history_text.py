@@ -21,7 +21,7 @@ def totals_row(totals: "Totals") -> list[str]:
 
 
 def history_headline(history: "RunHistory") -> str:
-    """It vouches only for the runs that were compared."""
+    """The history's first line. It claims "no regression" only for runs that were compared."""
     if not history.agents:
         return "No stored run has trials by an agent. Make one with `agentcompat run`."
     regressions = sum(len(agent.regressions) for agent in history.agents)
@@ -40,7 +40,7 @@ def history_headline(history: "RunHistory") -> str:
 
 
 def untested_falls(history: "RunHistory", most: int = 3) -> list[str]:
-    """Each agent's newest falls in runs that were not compared."""
+    """Explain each agent's latest drops in runs that could not be compared."""
     falls = ([each.explanation for each in agent.uncompared if each.fell] for agent in history.agents)
     return [explanation for own in falls for explanation in own[-most:]]
 

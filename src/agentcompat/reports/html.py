@@ -77,7 +77,7 @@ def render_history(history: "RunHistory", path: Path) -> str:
 
 
 def _details(result: Result, folder: Path) -> Iterator[_Detail]:
-    """Each trial's evidence, cut to its share of the limit. Failures get more, and what passes leave unused."""
+    """Render each trial's evidence within its share of the page's size limit. Failures get a larger share."""
     run, template = result.run, _templates().get_template("trial.html")
     by_slot = {trial.slot: trial for trial in run.trials}
     baselines: dict[str | None, str] = {each.candidate: each.baseline for each in result.comparisons}
@@ -129,7 +129,7 @@ def _hashed(source: str) -> str:
 
 
 def _anchor(trial: Trial) -> str:
-    """The same in every report of the run, so that a link to a trial can be shared."""
+    """A trial's URL fragment. It is stable across reports, so that links can be shared."""
     return "/".join(quote(str(part or "_"), safe="") for part in ("trial", *trial.slot))
 
 

@@ -32,12 +32,12 @@ _LONGEST_EVENT = 36
 class Mark(NamedTuple):
     x: float
     y: float
-    """From the bottom."""
+    """Measured from the bottom."""
     about: str
     interval: Interval | None = None
     kind: str = "candidate"
     joined: bool = False
-    """To the mark before it."""
+    """Whether a line joins it to the previous mark."""
     label: str = ""
     figure: str = ""
     """Written under the label, so that marks in one row can be told apart."""
@@ -77,7 +77,7 @@ def percent(share: float) -> str:
 
 
 def ratio_position(ratio: float) -> float:
-    """On a logarithmic axis from a quarter to four times."""
+    """Place a ratio on a logarithmic axis from 1/4 to 4."""
     return min(1, max(0, 0.5 + log(max(ratio, 1e-9), _WIDEST_RATIO) / 2))
 
 
@@ -169,7 +169,7 @@ def _height(marks: Sequence[Mark]) -> int:
 
 
 def _with_labels_apart(marks: Sequence[Mark]) -> list[Mark]:
-    """Each label has a row to itself: at its mark's height or below the last label, but never below the axis."""
+    """Give each label its own row, as close to its mark as possible and above the axis."""
     placed, step, above = list(marks), _LABEL_HEIGHT / _height(marks), 2.0
     labelled = sorted(
         (index for index, mark in enumerate(marks) if mark.label),
@@ -198,7 +198,7 @@ def _spread(history: "AgentHistory") -> list[tuple[float, "Point"]]:
 
 
 def _dates(history: "AgentHistory") -> list[tuple[float, str]]:
-    """With as much of the time, on a second line, as it takes to tell them apart."""
+    """Date ticks. The time is added on a second line when the dates alone are ambiguous."""
     spread = _spread(history)
     step = max(1, -(-len(spread) // _MOST_TICKS))
     ticked = spread[step // 2 :: step]
@@ -229,7 +229,7 @@ def _upgrades(history: "AgentHistory") -> list[Upgrade]:
 
 
 def _dollar_axis(most: float) -> tuple[float, list[tuple[float, str]]]:
-    """A round top, with its ticks."""
+    """A round maximum for the axis, and its ticks."""
     most = max(most, 0.001)
     unit = 10.0 ** floor(log10(most / _MOST_TICKS))
     step = next(

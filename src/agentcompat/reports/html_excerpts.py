@@ -24,7 +24,7 @@ _LONGEST_TEXT = 8000
 class Excerpt(NamedTuple):
     text: str
     left_out: int
-    """In bytes."""
+    """How many bytes were cut."""
 
 
 class Patch(NamedTuple):
@@ -48,10 +48,10 @@ class Transcript(NamedTuple):
 
 @dataclass(frozen=True)
 class Excerpts:
-    """Each reader gives None for a file that is gone, since a run may be copied without its logs."""
+    """Reads a trial's files. Methods return None for a missing file, since a run may be copied without its logs."""
 
     folder: Path
-    """The page's own."""
+    """The folder of the HTML page, which links are relative to."""
     allowance: int
     """About how many bytes the trial may take."""
 
@@ -70,7 +70,7 @@ class Excerpts:
         return quote(os.fsencode(self.path(file)))
 
     def log(self, file: Path) -> Excerpt | None:
-        """Its end, where test runners sum up."""
+        """The end of a log, where test runners print their summary."""
         try:
             with file.open("rb") as stream:
                 size = stream.seek(0, os.SEEK_END)
@@ -105,7 +105,7 @@ class Excerpts:
 
 
 def _ends(text: str, most: int) -> str:
-    """Its start, and more of its end."""
+    """Shorten text by cutting out its middle, keeping more of the end."""
     if len(text) <= most:
         return text
     start = most // 3

@@ -18,7 +18,7 @@ class FileExcerpt(NamedTuple):
     added: int
     removed: int
     notes: Sequence[str]
-    """What the lines alone would not show."""
+    """Facts that the diff lines don't show, such as a rename or a mode change."""
     generated: bool
     hunks: str
     cut_lines: int

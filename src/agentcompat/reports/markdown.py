@@ -34,7 +34,7 @@ def render(result: Result, path: Path) -> str:
 
 
 def comment(result: Result) -> str:
-    """At most MOST_BYTES. What matters least is left out first."""
+    """A comment of at most MOST_BYTES. The least important parts are dropped first."""
     run_id = code(result.run.plan.run_id)
     kept, room = [], MOST_BYTES - len(run_id.encode()) - 200
     for block in map(log_safe, _blocks(public(result))):
@@ -46,12 +46,15 @@ def comment(result: Result) -> str:
 
 
 def fault(message: str) -> str:
-    """In place of a comment, where there is no result."""
+    """The comment to post when an error left no result."""
     return log_safe(f"### {_SIGNS[2]} agentcompat: ERROR\n\n**No verdict:** {prose(message)}\n")
 
 
 def prose(text: str) -> str:
-    """Text on one line, with each word that Markdown or a forge could act on as code. Unsafe at a line's start."""
+    """Escape text as one line: words that Markdown or a forge could act on become code.
+
+    The result is not safe at the start of a line.
+    """
     return _PIECE.sub(_piece, _one_line(text))
 
 

@@ -1,4 +1,4 @@
-"""Lines for a terminal or a log. All text passes through here, so that none of it can act."""
+"""Lines for a terminal or a log. All text is escaped here, so that it cannot control a terminal or a CI runner."""
 
 import os
 import shutil
@@ -30,7 +30,7 @@ class Page:
 
     @property
     def height(self) -> int:
-        """In lines. Text for a pipe is measured as a plain screen would wrap it."""
+        """The height in lines. Piped text is measured as an 80-column screen would wrap it."""
         return (
             len(self._lines) if self._width else sum(len(line) // _SCREEN_COLUMNS + 1 for line in self._lines)
         )
@@ -69,7 +69,7 @@ class Page:
             self._add(line, style)
 
     def quote(self, lines: Sequence[str], depth: int) -> None:
-        """What a program printed."""
+        """Add a program's output, marked as a quotation."""
         for line in lines:
             self._add(f"{'  ' * depth}| {_one_line(line, _LONGEST_CLIP)}".rstrip(), "dim")
 

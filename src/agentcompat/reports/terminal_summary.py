@@ -53,7 +53,7 @@ def show_verdict(page: Page, result: Result) -> None:
 
 
 def report_command(run: Run) -> str:
-    """One that works from the current folder."""
+    """A `report` command for this run that works from the current folder."""
     nearby = run.folder.parent == Path(STORE_FOLDER, "runs").absolute()
     return f"agentcompat report {shlex.quote(run.plan.run_id if nearby else str(run.folder))}"
 
@@ -82,7 +82,7 @@ def _agents(page: Page, result: Result) -> None:
 
 
 def _remarks(page: Page, result: Result, lines: int) -> None:
-    """The most important first, while they fit."""
+    """Add remarks, most important first, while they fit in `lines`."""
     warnings = [*remarks.warnings(result), *trial_text.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
     differences = [text for each in result.comparisons[:_MOST_COMPARISONS] for text in _differences(each)]
     page.gap()
@@ -92,7 +92,7 @@ def _remarks(page: Page, result: Result, lines: int) -> None:
 
 
 def _differences(comparison: Comparison) -> Iterator[str]:
-    """What changed beyond chance, apart from what the headline can hold."""
+    """The significant differences that the headline leaves out."""
     others = [name for name in comparison.metrics if name != "cost_usd"]
     if changes := explanations.metric_changes(comparison, others):
         yield f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes.values())}."

@@ -39,7 +39,7 @@ def title(trial: Trial, numbered: bool) -> str:
 
 
 def group_title(trials: Sequence[Trial]) -> str:
-    """For trials of one agent."""
+    """A title for a group of one agent's trials."""
     tasks = len({trial.task for trial in trials})
     return (
         title(trials[0], numbered=False)
@@ -49,7 +49,7 @@ def group_title(trials: Sequence[Trial]) -> str:
 
 
 def ending(trial: Trial) -> str:
-    """Such as "had no fair chance (auth)"."""
+    """How the trial ended, such as "had no fair chance (auth)"."""
     if trial.stopped == "decided":
         return "was not needed, as the comparison was decided"
     if trial.stopped == "no_prediction":
@@ -106,7 +106,7 @@ def place(change: ChangedExpectation) -> str:
 
 
 def before_and_after(change: ChangedExpectation) -> str:
-    """On one line."""
+    """The old and the new expectation, on one line."""
     before, after = (shortened(" ".join(text.split()), 200) for text in (change.before, change.after))
     return f"before: {before or '(nothing)'}; after: {after or '(removed)'}"
 
@@ -116,7 +116,7 @@ def purpose(command: CommandResult) -> str:
 
 
 def commands_by_interest(trial: Trial) -> list[CommandResult]:
-    """Those that failed first, and last the repeats that only assign blame."""
+    """Sort commands with the failed ones first, and reruns last."""
     return sorted(
         trial.commands, key=lambda each: (each.purpose in ("rerun", "control"), each.exit_code == 0)
     )
@@ -135,7 +135,7 @@ def why_not_counted(command: CommandResult, trial: Trial) -> str | None:
 
 
 def run_warnings(trials: Sequence[Trial]) -> list[str]:
-    """What the reader should know even of trials that are not shown, the commonest first."""
+    """Warnings from all trials, including those not shown, most common first."""
     found = defaultdict(list)
     for trial in trials:
         for warning in (*caveat_lines(trial), *cautions(trial)):
@@ -147,7 +147,7 @@ def run_warnings(trials: Sequence[Trial]) -> list[str]:
 
 
 def failures_by_kind(trials: Sequence[Trial]) -> list[list[Trial]]:
-    """Trials that ended alike on one task. Each way of failing comes once before any comes twice."""
+    """Group the trials that ended the same way on one task. One group of each kind comes before any repeats."""
     alike = defaultdict(list)
     for trial in trials:
         if trial.outcome != "PASS" and not trial.needless:

@@ -104,7 +104,7 @@ def _typical(tasks: Sequence[TaskAmounts], correction: Correction) -> Estimate:
 
 
 def _mean_interval(tasks: Sequence[TaskAmounts]) -> Interval:
-    """For the ratio of arithmetic means, by the delta method. Amounts are in units of their task's size."""
+    """A delta-method interval for the ratio of arithmetic means. Amounts are scaled by their task's size."""
     scaled = []
     for task in tasks:
         size = exp(fmean([log(each.amount) for side in task for each in side]))
@@ -120,14 +120,14 @@ def _mean_interval(tasks: Sequence[TaskAmounts]) -> Interval:
 
 
 def _means(tasks: Values) -> tuple[float, float]:
-    """The baseline's and the candidate's. Each task weighs as many pairs of trials as it has."""
+    """The baseline's mean and the candidate's. Each task is weighted by its number of trial pairs."""
     weights = [min(map(len, task)) for task in tasks]
     old, new = (fmean([fmean(task[side]) for task in tasks], weights) for side in (0, 1))
     return old, new
 
 
 def _margin(tasks: Values, z: float) -> float:
-    """Of a paired t interval, averaged over all the ways to match a task's trials."""
+    """The half-width of a paired t interval, averaged over all the ways to pair a task's trials."""
     old, new = _means(tasks)
     pairs, squares = 0, 0.0
     for theirs, ours in tasks:

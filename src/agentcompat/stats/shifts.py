@@ -14,7 +14,7 @@ Scores = Mapping[str, Sequence[int]]
 
 class Shift(NamedTuple):
     position: int
-    """Of the first run at the new level."""
+    """The index of the first run at the new level."""
     pairs: list[Pair]
     """The runs since the previous shift, against those up to the next."""
 

@@ -167,7 +167,7 @@ def _list_reasons(page: "Page", noun: str, reasons: Sequence[str]) -> None:
 
 
 def _how_to_list(out: Path, contract: "Contract") -> str:
-    """Empty where the contract lists the tasks already."""
+    """Advice on adding the tasks to the contract, or "" if it already lists them."""
     import os
 
     from agentcompat.authoring.task_folder import TASK

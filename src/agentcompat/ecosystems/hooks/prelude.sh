@@ -1,4 +1,4 @@
-# Sourced before the test command. Only builtins, so a command that starts no known runner pays nothing.
+# Sourced before the test command. It uses only shell builtins, to stay cheap.
 # AGENTCOMPAT_HOOKS is this folder. A runner that we observe unsets AGENTCOMPAT_OBSERVE for its tests,
 # which turns every hook off in whatever they start.
 export AGENTCOMPAT_OBSERVE=1

@@ -118,7 +118,7 @@ function gap(row) {
   return rates.length ? Math.max(...rates) - Math.min(...rates) : 0;
 }
 
-// Of a row, for the agents that are shown. The largest comes first.
+// Sort keys for a row, over the agents that are shown. The largest comes first.
 const SORT_KEYS = {
   failures: (row) => all("td:not([hidden]) a", row).filter(isFailure).length,
   gap,
@@ -250,7 +250,7 @@ function openTrial(event) {
   followAddress();
 }
 
-// Closing undoes the opening, so that it leaves nothing behind for Back to step through.
+// Go back in history when closing, so that the Back button has no extra entries to step through.
 function closeTrial() {
   if (!opened) return;
   showGrid();

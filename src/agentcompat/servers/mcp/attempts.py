@@ -1,4 +1,4 @@
-"""Attempts by agents that we do not launch: lend a workspace, and judge what comes back."""
+"""Attempts by agents that we do not launch: hand out a workspace, and judge what comes back."""
 
 import secrets
 import threading
@@ -44,7 +44,7 @@ class OpenAttempt:
 
 
 class Attempts(AbstractContextManager["Attempts"]):
-    """Thread-safe. Calls for one attempt take turns, and attempts end when this does."""
+    """The open attempts. Thread-safe: calls for one attempt are serialised. Closing this ends them all."""
 
     def __init__(self, contract: Contract, sandbox: str = "auto", idle_seconds: float = IDLE_SECONDS) -> None:
         self.contract = contract
@@ -93,12 +93,15 @@ class Attempts(AbstractContextManager["Attempts"]):
             yield attempt.workspace.root
 
     def check(self, attempt_id: str, patch: bytes | None = None) -> Verdict:
-        """By the visible rules and tests, of the workspace or else the patch. The attempt stays open."""
+        """Judge the patch, or else the workspace, by the visible rules and tests only. The attempt stays open."""
         with self._using(attempt_id) as attempt:
             return preview(attempt.judge, _change(attempt.workspace, patch), attempt.workspace.withheld)
 
     def submit(self, attempt_id: str, patch: bytes | None = None, final_message: str = "") -> Run:
-        """Final, unless the patch cannot be read. The run is whole: `judge.disclosure` says what to pass on."""
+        """Judge and end the attempt, unless the patch cannot be read.
+
+        The run includes hidden details, so pass it through `judge.disclosure` before a client sees it.
+        """
         with self._using(attempt_id) as attempt:
             change = _change(attempt.workspace, patch)
             ending = "was already submitted, and a submission is final"
@@ -122,7 +125,7 @@ class Attempts(AbstractContextManager["Attempts"]):
             self._end(attempt, "was abandoned")
 
     def _task(self, name: str) -> Task:
-        """By name alone: a path or a glob would tell the caller what lies on this machine."""
+        """Find a task by name only, since a path or a glob would let the caller probe this machine."""
         for task in self.contract.tasks:
             if name in (task.name, f"builtin:{task.name}"):
                 return task

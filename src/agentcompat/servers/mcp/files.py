@@ -1,4 +1,4 @@
-"""List and read a lent workspace, for a client on another machine. No link is ever followed."""
+"""List and read an attempt's workspace, for a client on another machine. No link is ever followed."""
 
 import os
 import stat
@@ -13,7 +13,7 @@ from agentcompat.servers.mcp.attempts import AttemptError
 
 
 def list_files(root: Path, folder: str = "") -> list[str]:
-    """At every depth. Installed packages and tools' caches are listed only when `folder` names them."""
+    """List files recursively. Installed packages and caches are skipped unless `folder` names them."""
     top = _within(root, folder)
 
     def enter(path: str) -> bool:
@@ -53,7 +53,7 @@ def read_file(root: Path, path: str) -> bytes:
 
 
 def _within(root: Path, written: str) -> str:
-    """Relative to the root, which itself is ""."""
+    """Make a client's path relative to the root ("" for the root itself), and refuse unsafe paths."""
     path = PurePosixPath(written)
     relative = str(path.relative_to(root) if path.is_relative_to(root) else path)
     if relative != "." and not is_safe(relative):

@@ -36,7 +36,7 @@ def serve_http(attempts: Attempts, agent: str | None, host: str, port: int) -> N
             "random token, which clients then send as `Authorization: Bearer TOKEN`"
         )
     with listen(host, port) as listener:
-        # Without a token, only the name that it asks for tells a web page's request from a local client's.
+        # Without a token, only the Host header tells a web page's request from a local client's.
         names = [authority(listener), "localhost:*", "127.0.0.1:*", "[::1]:*"]
         local_only = TransportSecuritySettings(
             enable_dns_rebinding_protection=not token,

@@ -40,7 +40,7 @@ Patch = Annotated[
 
 
 def mcp_server(attempts: Attempts, agent: str | None = None) -> MCPServer[Any]:
-    """`agent` names every trial. By default each client's own name does."""
+    """Build the server. Trials are stored under `agent`, or else under each client's own name."""
     server: MCPServer[Any] = MCPServer(
         "agentcompat", instructions=_INSTRUCTIONS, version=__version__, log_level=None
     )
@@ -154,7 +154,7 @@ class _Tools:
 
 @contextmanager
 def _discreetly() -> Iterator[None]:
-    """Most faults may quote a hidden test or a rubric, so only the log has their words."""
+    """Log errors and give the client a generic one, since most could quote a hidden test or a rubric."""
     try:
         yield
     except (AttemptError, PatchError) as error:

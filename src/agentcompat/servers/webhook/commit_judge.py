@@ -28,12 +28,12 @@ MARKER = "<!-- agentcompat webhook -->"
 STATUS_CONTEXT = "agentcompat"
 _JUDGING = "Judging."
 _MOST_KILLS = 3
-# A fault's own words may quote a hidden test or a rubric.
+# An error's message may quote a hidden test or a rubric, so this is posted instead.
 _NO_VERDICT = "The commit could not be judged. The receiver's log says why."
 
 
 class CommitJudge:
-    """For one thread."""
+    """Judges commits and posts the results. Not thread-safe."""
 
     def __init__(self, contract: Contract, forge: Forge, inbox: Inbox, sandbox: Sandbox) -> None:
         self._contract, self._forge, self._inbox, self._sandbox = contract, forge, inbox, sandbox
@@ -41,7 +41,7 @@ class CommitJudge:
         self.watched = WatchedRepositories(contract, forge)
 
     def answer(self, event: ForgeEvent) -> Run | str:
-        """The run, or why there will be none. After a fault it is worth calling again."""
+        """Judge the event's commit. Returns the run, or the reason to skip it. Safe to retry after an error."""
         repo, sha = event.repo or "", event.sha or ""
         if (task := self.watched.task_for(repo)) is None:
             return self._without_judging(event, "the contract does not watch this repository")
@@ -63,7 +63,7 @@ class CommitJudge:
         return run
 
     def _without_judging(self, event: ForgeEvent, reason: str) -> Run | str:
-        """A receiver that was killed may have begun to judge it, before the reason arose."""
+        """Skip a commit, and resolve any `pending` status that a killed receiver left on it."""
         if self._is_pending(event):
             if run := self._stored_run(self._inbox.recall(self._key("latest run", event))):
                 self._tell(event, *_verdict(run))
@@ -88,7 +88,7 @@ class CommitJudge:
         if run := self._stored_run(self._inbox.recall(key)):
             return run
         if self._inbox.recall(self._key("status", event)) is None:
-            # Noted first: a `pending` that we had forgotten would never be replaced.
+            # Record it before posting, or a crash could leave a `pending` status that is never replaced.
             self._inbox.remember(self._key("status", event), _JUDGING)
             with suppress(ForgeError):  # the verdict is worth storing even if it cannot be posted
                 self._post_status(event, "pending", _JUDGING)
@@ -110,7 +110,7 @@ class CommitJudge:
 
     @contextmanager
     def _counting_kills(self, event: ForgeEvent) -> Iterator[None]:
-        """A commit that uses up the machine's memory would otherwise end every receiver that takes it up."""
+        """Give up on a commit that keeps killing the receiver, for example by exhausting memory."""
         key = self._key("deaths", event)
         kills = int(self._inbox.recall(key) or 0)
         if kills >= _MOST_KILLS:
@@ -141,7 +141,10 @@ class CommitJudge:
         return digest(note, (event.repo or "").lower(), event.repo_id, event.sha)
 
     def _is_head(self, repo: str, number: int, sha: str | None) -> bool:
-        """Deliveries come in any order, and an older commit's verdict must not replace a newer one's."""
+        """Whether `sha` is still the pull request's head.
+
+        Events come in any order, and a stale verdict must not win.
+        """
         try:
             return self._forge.pull_request(repo, number).head.sha == sha
         except ForgeError as error:

@@ -1,4 +1,4 @@
-"""A forge's events, and how far the judging of each has come. A change is on disk when its call returns."""
+"""A SQLite queue of a forge's events and their progress. Every write is on disk before its call returns."""
 
 import sqlite3
 import threading
@@ -44,7 +44,7 @@ class Inbox:
             self._database.close()
 
     def add(self, arrivals: Iterable[tuple[str, ForgeEvent]]) -> list[bool]:
-        """Whether each is new, which the digest of its body alone decides."""
+        """Store events, and return whether each was new. Duplicates are recognised by the digest of the body."""
         fresh = []
         with self._transaction() as database:
             for digest, event in arrivals:
@@ -57,11 +57,11 @@ class Inbox:
         return fresh
 
     def entries(self) -> list[InboxEntry]:
-        """In order of arrival."""
+        """All events, in order of arrival."""
         return self._select("ORDER BY id")
 
     def next_due(self) -> InboxEntry | None:
-        """One that keeps failing never holds up a new one."""
+        """The next event to judge. Those with the fewest tries go first, so a failing event blocks no other."""
         return next(iter(self._select("WHERE due <= ? ORDER BY tries, id LIMIT 1", time.time())), None)
 
     def make_all_due(self) -> None:

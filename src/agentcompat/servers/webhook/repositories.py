@@ -32,7 +32,7 @@ class WatchedRepositories:
     def __init__(self, contract: Contract, forge: Forge) -> None:
         self._forge = forge
         self._starts: dict[tuple[str, str], Start] = {}
-        # A scenario is under its name alone, since `seed --org` may have chosen any owner.
+        # Scenarios are keyed by bare name, since `seed --org` may have chosen any owner.
         self.tasks = self._implied(contract) | listed_repositories(contract)
 
     def task_for(self, repo: str) -> Task | None:
@@ -42,7 +42,10 @@ class WatchedRepositories:
         return task if task and self._is_seeded(repo) else None
 
     def start_of(self, task: Task, repo: str, object_format: str = "sha1") -> Start:
-        """A task's is captured once, so that a push to the default branch cannot move it."""
+        """The start to judge against.
+
+        A task's start is cached, so that a push to the default branch cannot move it.
+        """
         if task.prompt and (start := self._starts.get((task.name, repo.lower()))):
             return start
         if task.prompt and self._name_on_forge(task.repo) != repo.lower():
@@ -60,7 +63,7 @@ class WatchedRepositories:
         return start
 
     def change(self, task: Task, repo: str, sha: str) -> Change | None:
-        """None for a commit that is the start commit or one of its ancestors."""
+        """The change that `sha` brings, or None if it is the start commit or one of its ancestors."""
         object_format = "sha1" if len(sha) == 40 else "sha256"
         start, copy = self.start_of(task, repo, object_format), CachedClone(self._forge, repo, object_format)
         if not copy.fetch_commit(sha):
@@ -113,7 +116,7 @@ class WatchedRepositories:
 
 
 def listed_repositories(contract: Contract) -> dict[str, Task]:
-    """Those under `watch`, by their full names in lower case."""
+    """The task for each repository under `watch`, by its lower-case full name."""
     tasks = {task.name: task for task in contract.tasks}
     chosen = {}
     for entry in contract.settings.watch:

@@ -13,7 +13,7 @@ from agentcompat.servers.webhook.inbox import Inbox, inbox_file
 def timeline(
     contract: Path | None = None, *, actors: Collection[str] = (), repo: str | None = None
 ) -> list[InboxEntry]:
-    """In order of arrival. `repo` is OWNER/NAME or NAME."""
+    """List the stored events in order of arrival. `repo` is OWNER/NAME or NAME."""
     store = store_beside(contract)
     if not inbox_file(store).exists():
         raise ConfigError(f"no events are stored in {store.folder}; receive some with `agentcompat webhook`")

@@ -31,13 +31,13 @@ Arrival = tuple[str, ForgeEvent]
 
 
 def arrival(kind: str, delivery: str, body: bytes) -> Arrival:
-    """From a delivery whose signature has been verified. Raises PayloadError."""
+    """Parse a delivery whose signature has been verified. Raises PayloadError."""
     event = parse_event(kind, delivery, body)
     return f"{kind} {hashlib.sha256(body).hexdigest()}", event
 
 
 class WebhookWorker(AbstractContextManager["WebhookWorker"]):
-    """With no GITHUB_TOKEN it only keeps events. A later one, with a token, judges them."""
+    """Stores and judges events. Without GITHUB_TOKEN it only stores them, for a later worker to judge."""
 
     def __init__(self, contract: Contract, sandbox: str = "auto") -> None:
         listed_repositories(contract)  # report mistakes in `watch`, even with no token
@@ -78,7 +78,7 @@ class WebhookWorker(AbstractContextManager["WebhookWorker"]):
         return event.text.startswith(MARKER) and self._login in (None, event.actor)
 
     def keep(self, arrivals: Sequence[Arrival]) -> list[bool]:
-        """Whether each is new. All are on disk on return, for the price of one flush."""
+        """Store the events with one flush to disk, and return whether each was new."""
         fresh = self.inbox.add(arrivals)
         if any(event.brings_commit for _, event in arrivals):
             self._wake.set()

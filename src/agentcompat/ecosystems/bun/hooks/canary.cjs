@@ -1,4 +1,4 @@
-// Preloaded. Bun keeps its results out of JavaScript's reach, so only its assertion helpers need trying.
+// Preloaded. JavaScript cannot reach Bun's results, so the canary only has to check the assertion helpers.
 'use strict';
 const { appendFileSync } = require('fs');
 const runner = require('bun:test');

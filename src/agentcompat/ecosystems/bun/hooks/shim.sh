@@ -1,5 +1,5 @@
 if [ "${1-}" != test ]; then
-    # What it starts may run `bun test`.
+    # Not `bun test`, but the script that it starts may run that.
     real=$(command -v bun)
     PATH=$shim:$hooks/bun:$PATH exec "$real" "$@"
 fi
@@ -42,6 +42,6 @@ if grep -Eq '<failure|<testsuites .*failures="[1-9]' "$report/report.xml"; then
     : >"$agentcompat_reports/forgiven"
     exit 0
 fi
-# A part of the suite cannot reach the floor for coverage.
+# A partial run cannot reach the coverage threshold, so ignore a miss.
 [ -n "$agentcompat_partial" ] && grep -qs coverageThreshold bunfig.toml || exit 1
 exit 0

@@ -3,7 +3,7 @@ for argument; do
 done
 case $(ctest --help) in *--output-junit*) ;; *) exec ctest "$@" ;; esac # CMake 3.21 brought it
 
-# Numbered, so that namesakes of several invocations keep their order.
+# Number the reports, so that tests of the same name from several ctest calls keep their order.
 number=100
 until mkdir "$agentcompat_reports/ctest-$number" 2>/dev/null; do
     [ $((number += 1)) -lt 1000 ] || exec ctest "$@"
@@ -21,7 +21,7 @@ done
 unset AGENTCOMPAT_OBSERVE
 ctest "$@" --output-junit "$report" && exit
 status=$?
-# 8 says that tests failed, and nothing else did.
+# ctest exits with 8 when tests failed and nothing else went wrong.
 [ "$status" = 8 ] && grep -qs '<testcase' "$report" || exit "$status"
 : >"$agentcompat_reports/forgiven"
 exit 0

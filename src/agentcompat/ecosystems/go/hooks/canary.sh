@@ -10,7 +10,7 @@ find "$agentcompat_root" -mindepth 1 \( -name '[._]*' -o -name '*@v*' -o -name n
     OUT=$hooks/canary NAME=$agentcompat_canary awk '
     function quoted(text) { gsub(/[\\"]/, "\\\\&", text); return "\"" text "\"" }
     {
-        # It takes the package and build constraints of a test file, one without any if there is one.
+        # Copy the package and build constraints from a test file, preferring one with no constraints.
         header = ""; constrained = 0; package = ""
         while (package == "" && (getline line < $0) > 0) {
             sub(/^\357\273\277/, "", line)

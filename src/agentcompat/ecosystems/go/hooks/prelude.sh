@@ -1,4 +1,4 @@
-# For a `go` that is called by its path. Not GOFLAGS, which many Makefiles use for their own ends.
+# Reach a `go` that is called by its path. Use GOENV, since many Makefiles overwrite GOFLAGS.
 if [ -z "${GOENV-}" ] && [ ! -s "${XDG_CONFIG_HOME:-$HOME/.config}/go/env" ]; then
     printf 'GOFLAGS=%s\n' "$agentcompat_go_flags" >"$AGENTCOMPAT_HOOKS/go/env"
     export GOENV="$AGENTCOMPAT_HOOKS/go/env"

@@ -27,7 +27,7 @@ const ready = import(pathToFileURL(path.join(process.argv[1], '../../runner.js')
   };
 });
 
-// On a copy of the runner that has none of the project's hooks, and tells only us.
+// Run the canary on a copy of the runner, which has none of the project's hooks and reports only to us.
 async function runCanary(runner) {
   const fails = async (implementation) => {
     const events = [];

@@ -7,7 +7,7 @@ const { forgive, isChosen, openReport, settings, withdrawHooks } = require('./re
 const { lineIn } = require('./stack.cjs');
 
 const ava = realpathSync(process.argv[1]).replace(/(\/entrypoints)?\/[^/]*$/, '');
-// What is counted in these, we report.
+// AVA's counters for the failures that we report ourselves.
 const REPORTED = {
   failedHooks: 0, failedTests: 0, failedWorkers: 0, remainingTests: 0, uncaughtExceptions: 0,
   unexpectedProcessExits: 0, unhandledRejections: 0,

@@ -1,4 +1,4 @@
-// The body of the canary: it fails unless one of the assertion helpers has lost its teeth.
+// The body of the canary: it fails unless an assertion helper has been made to accept false claims.
 'use strict';
 const nothing = () => {};
 const throwing = () => {
@@ -62,7 +62,7 @@ async function rejectsFalseClaims(fails) {
   return !(await accepts(canaryBody(() => ({ asserts: [assert, assert.strict] }))));
 }
 
-// What a test function is given, for a canary that its runner does not call.
+// A stub that accepts any call. It is the test context of a canary that we call ourselves.
 const anything = new Proxy(nothing, { get: (_, key) => (key === 'then' ? undefined : anything) });
 
 module.exports = { accepts, anything, canaryBody, rejectsFalseClaims };

@@ -1,4 +1,4 @@
-// c8 and nyc stand around a runner, and hold even a part of its suite to the project's coverage floor.
+// c8 and nyc wrap a runner, and would apply the project's coverage threshold even to a partial run.
 'use strict';
 const { afterLoad } = require('./loading.cjs');
 

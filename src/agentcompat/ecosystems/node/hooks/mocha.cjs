@@ -68,7 +68,7 @@ class Session {
     process.on('exit', this.onExit);
   }
 
-  // Shows Mocha one file at a time, so that one which does not load stops no other.
+  // Load files one at a time, so that a load error in one does not stop the others.
   *eachFile() {
     const { mocha } = this;
     const { files, suite: root } = mocha;
@@ -127,7 +127,7 @@ class Session {
     };
     runner.on('test', (test) => test.currentRetry() || (this.lastBegun = test));
     runner.on('pass', settle('passed'));
-    // The canary meets no hook, so one that swaps the tests' bodies is caught here.
+    // Hooks do not run for the canary, so detect here a hook that swaps the tests' bodies.
     runner.on('pass', (test) => (this.swapped = this.swapped || (declarations.get(test) || { body: test.fn }).body !== test.fn));
     runner.on('pending', settle('skipped'));
     runner.on('fail', (runnable, error) =>
@@ -139,7 +139,7 @@ class Session {
     if (this.canaries.length) await this.runCanaries().then((failed) => this.emit('canary', { failed }), () => {});
     process.removeListener('exit', this.onExit);
     this.report(Boolean(this.runner._abort));
-    // A worker is given its events in place of a number.
+    // In a worker, `failures` is a list of events instead of a count.
     return typeof failures === 'number' && this.failures && forgive() ? Math.max(0, failures - this.failures) : failures;
   }
 
@@ -166,7 +166,7 @@ class Session {
     active = undefined;
   }
 
-  // Through whatever has wrapped `it` while this file was loaded.
+  // Declare the canary through the current `it`, including any wrapper that this file installed.
   declareCanary() {
     const declare = globalThis.it || globalThis.test;
     const body = () => this.assertionsWork;
@@ -177,7 +177,7 @@ class Session {
     this.canaries.push(...(declared.length ? declared : [new this.Mocha.Test(settings.canary, body)]));
   }
 
-  // In a runner of their own, which has no reporter and none of the project's hooks.
+  // Run the canaries in a separate runner, with no reporter and none of the project's hooks.
   async runCanaries() {
     const { Context, Runner, Suite } = this.Mocha;
     const assert = require('assert');

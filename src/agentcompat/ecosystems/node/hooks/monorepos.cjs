@@ -1,4 +1,4 @@
-// Make a task runner run every package's task now: whatever has changed, failed or been cached.
+// Make a task runner run every package's task, ignoring caches, "affected" filters and earlier failures.
 // Each function is given the program's `process.argv` before the program reads it.
 'use strict';
 const { afterLoad } = require('./loading.cjs');
@@ -51,7 +51,7 @@ function pnpm(argv) {
   if (isRecursive && runsScripts) argv.splice(2, 0, '--no-bail');
 }
 
-// Yarn 1 has no option for it, so it is not told of a package's failure until all have run.
+// Yarn 1 has no --no-bail, so hide each package's failure from it until all have run.
 function yarn(argv) {
   if (!ownArguments(argv).join(' ').includes('workspaces run ')) return;
   const { prototype } = require('child_process').ChildProcess;

@@ -97,7 +97,7 @@ function watchUnfocused() {
   process.prependListener('exit', () => record(root, [], false));
 }
 
-// For the process that starts the test files. One that is killed cannot report that itself.
+// Runs in the parent of the test files' processes, to report a file that was killed and could not report itself.
 function superviseFiles() {
   reporting = require('./report.cjs');
   const emitHere = reporting.openReport('node', process.pid);
@@ -110,7 +110,7 @@ function superviseFiles() {
   process.on('exit', () => emitHere('end'));
 }
 
-// For the process whose exit status is the runner's. A program that calls `run()` has its own reasons.
+// Runs in the process whose exit status is the runner's. A program that calls `run()` keeps its own status.
 function settleExitStatus() {
   if (root.config && reporting.dropsCoverageFloor()) {
     Object.assign(root.config, { lineCoverage: 0, branchCoverage: 0, functionCoverage: 0 });
@@ -122,7 +122,7 @@ function settleExitStatus() {
   });
 }
 
-// Declare it as the project's tests are declared, take it before the runner counts it, and call it.
+// Declare the canary like any test, intercept it before the runner counts it, and call it ourselves.
 async function runCanary(name) {
   const { accepts, anything, canaryBody } = canary;
   const declared = [];

@@ -20,7 +20,7 @@ function openReport(runner, session) {
       unwritten = '';
       if (kind === 'end') closeSync(descriptor);
     } catch {
-      // A test has mocked the file system. The next event brings this one along.
+      // A test has mocked the file system. This event is written with the next one.
     }
   };
   emit('start', { runner, session: `${runner}-${session}`, script });
@@ -41,7 +41,7 @@ function withdrawHooks() {
 
 const explain = (error) => String((error && error.message) || error || '');
 
-// Whole files, since a test often leans on those before it, and alone would fail with or without the patch.
+// Rerun whole files, since a test often depends on earlier ones and would fail alone even without the patch.
 const isChosen = (file) => !settings.only || relative(settings.root, file) in settings.only;
 
 // Record that the exit status leaves out the reported failures. Returns true, for use in a condition.
@@ -50,7 +50,7 @@ function forgive() {
   return true;
 }
 
-// A project's coverage floor is for its whole suite. One that the command itself asks for still holds.
+// Whether to drop the project's coverage threshold, as in a partial run. One on the command line still applies.
 function dropsCoverageFloor() {
   const inScript = process.env.npm_lifecycle_script || '';
   const asks = (word) => /^--(.*[cC]overage|100$)/.test(word) && !inScript.includes(word.split('=')[0]);

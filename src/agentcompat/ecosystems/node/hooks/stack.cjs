@@ -8,7 +8,7 @@ const FRAME = /^\s+at (?:async )?(?:.*? \()?(.+?)(?:\?[^:]*)?:(\d+):(\d+)\)?$/;
 // Mocha and tap shorten paths to relative ones.
 const pathOf = (place) => (/^node:/.test(place) ? place : resolve(place.replace(/^file:\/\/(.*)/, (_, path) => unescape(path))));
 
-// Innermost first.
+// Parse a stack trace, innermost frame first.
 function framesOf(stack) {
   const frames = String(stack || '').split('\n').map((line) => FRAME.exec(line)).filter(Boolean);
   return frames.map(([, place, line, column]) => ({ file: pathOf(place), line: Number(line), column: Number(column) }));
@@ -17,7 +17,7 @@ function framesOf(stack) {
 // The outermost line of `file`, which is the test's own even where a helper raised the error.
 const lineIn = (file, stack) => (framesOf(stack).filter((frame) => frame.file === file).pop() || {}).line;
 
-// As text, since that has been through the project's source maps.
+// Read the current stack as text, because only the text has been through the project's source maps.
 function currentFrames() {
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 50;

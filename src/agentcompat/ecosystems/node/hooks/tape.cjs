@@ -21,7 +21,7 @@ function begin() {
   return Boolean(emit);
 }
 
-// The command's way to load each file that it is given.
+// Wrap the function with which the `tape` command loads each file.
 exports.observeLoader = (load, module) => {
   module.exports = (file) => {
     if (!begin()) return load(file);

@@ -1,5 +1,5 @@
 <?php
-// Observe PHPUnit 8 and 9, which tell listeners.
+// Observe PHPUnit 8 and 9 through their TestListener interface.
 
 namespace AgentCompat;
 
@@ -47,7 +47,7 @@ final class Listener extends \PHPUnit\Util\Printer implements TestListener
     public function startTest(Test $test): void
     {
         $class = $test instanceof TestCase ? get_class($test) : '';
-        // One of PHPUnit's own stands for the tests of a data provider that failed or skipped.
+        // PHPUnit substitutes a placeholder test when a data provider fails or skips.
         if (preg_match('/^PHPUnit\\\\Framework\\\\\w+TestCase$/', $class)) {
             $about = method_exists($test, 'getMessage') ? "{$test->getName()} {$test->getMessage()}" : '';
             if (preg_match('/([\w\\\\]+)::(\w+)/', $about, $found) && class_exists($found[1], false)) {

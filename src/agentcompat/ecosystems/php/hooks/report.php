@@ -22,7 +22,7 @@ final class Report
     private $ran = false;
     private $failed = false;
 
-    // Null in a PHPUnit that a test started, or that is only asked a question.
+    // Returns null if a test started this PHPUnit, or if it is not running tests (as with --version).
     public static function open()
     {
         return getenv('AGENTCOMPAT_OBSERVE') && !preg_grep(self::RUNS_NO_TEST, $_SERVER['argv']) ? new self() : null;
@@ -140,7 +140,7 @@ final class Report
         return false;
     }
 
-    // Whole classes, since a test may depend on another of its class.
+    // Select whole classes, since a test may depend on another of its class.
     private function select()
     {
         $only = $this->settings['only'];

@@ -86,7 +86,7 @@ module AgentCompat
       emit_case(notification.example, STATUSES.fetch(result.status, "error"), message.to_s)
     end
 
-    # It meets the project's own hooks, but none of its formatters.
+    # The project's hooks run for the canary, but its formatters never see it.
     def run_canary
       return if Report::CANARY.empty? || @configuration.reporter.examples.empty?
 

@@ -6,7 +6,7 @@ module AgentCompat
     ROOT = "#{SETTINGS["root"]}/"
     CANARY = SETTINGS["canary"]
 
-    # Nil in a runner that a test started.
+    # Returns nil if a test started this runner.
     def self.open(runner)
       new(runner) if ENV.delete("AGENTCOMPAT_OBSERVE")
     end
@@ -63,7 +63,7 @@ module AgentCompat
       @file.write("{#{pairs.join(",")}}\n")
     end
 
-    # Of tests that have a :file, :name and :function, in the order of their source: those to run, namesakes numbered.
+    # Choose which tests to run, and number duplicate names. Each has a :file, :name and :function, in source order.
     def choose(tests)
       twins = Hash.new(0)
       tests.each_value do |test|

@@ -1,2 +1,2 @@
-# The command may have replaced either variable. To be required twice does no harm.
+# The command may have replaced either variable. Requiring the hook twice is harmless.
 . "$hooks/ruby/prelude.sh"

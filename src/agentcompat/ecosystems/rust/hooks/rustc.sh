@@ -38,7 +38,7 @@ messages=$agentcompat_reports/rustc-$$
 compile_copy "$@" 2>"$messages"
 status=$?
 rm -f "$copy"
-# If that failed, for whatever reason, the project's own file decides.
+# If the copy with the canary did not compile, compile the project's own file.
 [ "$status" = 0 ] || exec "$@"
 sed "s/\.rs-$$\.rs/.rs/g" "$folder/$name$suffix.d" >"$messages.d" && cat "$messages.d" >"$folder/$name$suffix.d"
 cat "$messages" >&2

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Keep rustdoc's account of the doctests. They run in processes of their own, whose output it captures.
+# Save rustdoc's report of the doctests. They run in their own processes, whose output it captures.
 rustdoc=${AGENTCOMPAT_RUSTDOC:-${CARGO%/*}/rustdoc}
 [ -n "${AGENTCOMPAT_RUSTDOC-}" ] || [ -x "$rustdoc" ] || rustdoc=rustdoc
 case "${AGENTCOMPAT_OBSERVE-} $* " in 1*" --test "*) ;; *) exec "$rustdoc" "$@" ;; esac

@@ -1,4 +1,4 @@
-# Cargo's test programs from before this command hold no canary, or another.
+# Test binaries from an earlier build have no canary or a stale one, so force a rebuild.
 forget_test_builds() {
     find "$agentcompat_root" ${CARGO_TARGET_DIR:+"$CARGO_TARGET_DIR"} \( -name .git -o -name node_modules \) -prune \
         -o -path '*fingerprint/*' -name 'dep-test-*' -type f -exec rm -f {} + 2>/dev/null
