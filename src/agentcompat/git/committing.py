@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 
 from agentcompat.common.files import Files
-from agentcompat.git.patches import file_commands, quoted
-from agentcompat.git.program import git, scratch_repository, terminated
+from agentcompat.git.patches import file_commands
+from agentcompat.git.program import git, quoted, scratch_repository, terminated
 from agentcompat.git.tree import CommitTree, parents
 
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from agentcompat.common.errors import ScenarioError
 from agentcompat.config.scenario import Scenario
-from agentcompat.git.patches import quoted
-from agentcompat.git.program import create_git_dir, git
+from agentcompat.git.program import create_git_dir, git, quoted
 
 BRANCH = "refs/heads/main"
 _IDENTITY = b"agenteval <agenteval@users.noreply.github.com>"

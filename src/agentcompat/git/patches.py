@@ -10,13 +10,8 @@ from agentcompat.common.files import File, Files
 from agentcompat.common.machine import is_out_of_space
 from agentcompat.git.attributes import fill_index, read_index
 from agentcompat.git.disk import check_paths, check_size
-from agentcompat.git.program import GitError, fields, git, scratch_repository
+from agentcompat.git.program import GitError, fields, git, quoted, scratch_repository
 from agentcompat.git.tree import FOLDER, GITLINK, CommitTree, TreeEntry, is_safe, parents, read_files
-
-
-def quoted(path: str) -> bytes:
-    """As `git fast-import` reads a path."""
-    return b'"%s"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
 
 
 def unquoted(written: bytes) -> str:

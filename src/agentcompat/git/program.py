@@ -1,6 +1,7 @@
 """The one way we run git. It ignores the user's settings, and any setting that would run a program."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -82,6 +83,11 @@ def fields(output: bytes) -> list[str]:
 def terminated(items: Iterable[str]) -> bytes:
     """What git reads with -z."""
     return os.fsencode("".join(f"{item}\0" for item in items))
+
+
+def quoted(path: str) -> bytes:
+    """Quote a path for `git fast-import`."""
+    return b'"%s"' % re.sub(rb'["\\\n]', lambda found: b"\\%03o" % found[0][0], os.fsencode(path))
 
 
 def create_git_dir(git_dir: Path, object_format: str, alternates: Iterable[Path] = ()) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import Files, write_atomically
 from agentcompat.config.task import Task
-from agentcompat.git.patches import apply_patch, file_commands, quoted
-from agentcompat.git.program import git, scratch_repository
+from agentcompat.git.patches import apply_patch, file_commands
+from agentcompat.git.program import git, quoted, scratch_repository
 from agentcompat.git.start import Start, capture
 
 
