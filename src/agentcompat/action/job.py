@@ -129,7 +129,7 @@ def _publish(result: Result, folder: Path) -> None:
 
 def _failure(error: Exception) -> tuple[int, str]:
     runner.say("error", str(error), title="agentcompat ERROR")
-    return 2, markdown.fault(str(error))
+    return 2, markdown.error_comment(str(error))
 
 
 def _comment(forge: Forge, inputs: Inputs, pull: Pull, summary: str) -> None:

@@ -18,7 +18,7 @@ TOLERATED_DROP = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class RankedAgent:
     agent: str
     rank: int
     """From 1. Agents with the same figures share a rank."""
@@ -34,7 +34,7 @@ class Recommendation:
     """Empty where they are too few to say anything."""
     about: tuple[str, str] | None = None
     """The two agents that the text compares."""
-    ranking: tuple[Standing, ...] = ()
+    ranking: tuple[RankedAgent, ...] = ()
 
 
 class _Choice(NamedTuple):
@@ -141,7 +141,7 @@ def _saves(comparison: Comparison, metric: str) -> bool:
 
 def _ranking(
     agents: Mapping[str, AgentSummary], chosen: str | None, pairs: _PairwiseComparisons
-) -> tuple[Standing, ...]:
+) -> tuple[RankedAgent, ...]:
     def beats(winner: str, loser: str) -> bool:
         ours, theirs = agents[winner], agents[loser]
         # Most pairs are ruled out by their plain figures, which saves testing them all.
@@ -158,7 +158,7 @@ def _ranking(
         del rest[ranked[-1]]
     figures = [(name == chosen, *_merit(agents[name])) for name in ranked]
     return tuple(
-        Standing(
+        RankedAgent(
             agent=name,
             rank=1 + figures.index(own),
             beaten_by=next((other for other in ranked if beats(other, name)), None),
@@ -179,7 +179,7 @@ def _next_best(agents: Mapping[str, AgentSummary], pairs: _PairwiseComparisons) 
     return leader
 
 
-def _ranking_sentences(ranking: Sequence[Standing]) -> list[str]:
+def _ranking_sentences(ranking: Sequence[RankedAgent]) -> list[str]:
     if len(ranking) < 3:
         return []
     sentences = [f"Ranking: {listed(each.agent for each in ranking)}."]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from agentcompat.ecosystems.results import FAILING
 from agentcompat.records.trial import Trial
 from agentcompat.records.verdict import FailedTest
 
@@ -46,9 +47,7 @@ def _ran_hidden_tests(trial: Trial) -> bool:
 
 def _failed_assertions(trial: Trial) -> set[tuple[str, str]]:
     failures = trial.tests.failures if trial.tests else ()
-    return {
-        (test.id, _assertion(test)) for test in failures if test.hidden and test.status in ("failed", "error")
-    }
+    return {(test.id, _assertion(test)) for test in failures if test.hidden and test.status in FAILING}
 
 
 def _assertion(test: FailedTest) -> str:

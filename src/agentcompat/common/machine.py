@@ -1,6 +1,7 @@
-"""The state of this machine's disks and clocks."""
+"""This machine's disks, clocks and addresses."""
 
 import errno
+import ipaddress
 import os
 import time
 from pathlib import Path
@@ -32,3 +33,10 @@ def uptime() -> float:
     """Seconds since boot, including sleep. Setting the clock does not change it."""
     # macOS has no CLOCK_BOOTTIME, and its CLOCK_MONOTONIC includes sleep.
     return time.clock_gettime(getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -39,10 +39,10 @@ def history_headline(history: "RunHistory") -> str:
     return "No drop was beyond chance, which does not rule out a small one."
 
 
-def untested_falls(history: "RunHistory", most: int = 3) -> list[str]:
+def untested_falls(history: "RunHistory") -> list[str]:
     """Explain each agent's latest drops in runs that could not be compared."""
     falls = ([each.explanation for each in agent.uncompared if each.fell] for agent in history.agents)
-    return [explanation for own in falls for explanation in own[-most:]]
+    return [explanation for own in falls for explanation in own[-3:]]
 
 
 def point_notes(point: "Point", regressed: bool) -> str:

@@ -45,7 +45,7 @@ def comment(result: Result) -> str:
     return "\n\n".join([*kept, log_safe(f"Run {run_id}")]) + "\n"
 
 
-def fault(message: str) -> str:
+def error_comment(message: str) -> str:
     """The comment to post when an error left no result."""
     return log_safe(f"### {_SIGNS[2]} agentcompat: ERROR\n\n**No verdict:** {prose(message)}\n")
 

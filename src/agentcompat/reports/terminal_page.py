@@ -47,9 +47,9 @@ class Page:
         if self._lines and self._lines[-1]:
             self._lines.append("")
 
-    def clip(self, text: str, depth: int = 0, style: Style = "plain") -> None:
+    def clip(self, text: str, style: Style = "plain") -> None:
         """One line, cut where the screen ends."""
-        line, most = "  " * depth + _one_line(text), self._width or _LONGEST_CLIP
+        line, most = _one_line(text), self._width or _LONGEST_CLIP
         self._add(line if len(line) <= most else line[: most - 3] + "...", style)
 
     def say(self, text: str, depth: int = 0, style: Style = "plain", *, wrap: bool = True) -> None:

@@ -93,8 +93,8 @@ def caveats(trial: Trial) -> dict[str, tuple[str, ...]]:
     return set_aside(trial) | ({UNOPENED: unopened} if unopened else {})
 
 
-def caveat_lines(trial: Trial, most: int = 5) -> list[str]:
-    return [f"{len(names):,} {label}: {listed(names, most)}" for label, names in caveats(trial).items()]
+def caveat_lines(trial: Trial) -> list[str]:
+    return [f"{len(names):,} {label}: {listed(names)}" for label, names in caveats(trial).items()]
 
 
 def expectations(trial: Trial) -> tuple[ChangedExpectation, ...]:

@@ -1,6 +1,5 @@
 """Serve an ASGI application on one address until a signal says to stop."""
 
-import ipaddress
 import logging
 import socket
 from collections.abc import Callable
@@ -11,13 +10,6 @@ from starlette.types import ASGIApp
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import log_safe
 from agentcompat.runs.signals import on_interrupt
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,9 +1,9 @@
 """Whoever can reach a Dask scheduler can run code on its workers and read what we send them."""
 
-import ipaddress
 from urllib.parse import urlsplit
 
 from agentcompat.common.errors import ConfigError
+from agentcompat.common.machine import is_loopback
 
 TLS_SETTINGS = (
     "set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and "
@@ -23,16 +23,9 @@ def checked_address(written: str) -> str:
         raise ConfigError(
             "--scheduler takes an address such as tls://dask.example:8786 or tcp://127.0.0.1:8786"
         )
-    if parts.scheme != "tls" and not _is_loopback(parts.hostname or ""):
+    if parts.scheme != "tls" and not is_loopback(parts.hostname or ""):
         raise ConfigError(
             f"{address} is beyond loopback, where TLS is required: start the cluster with certificates, "
             f"use tls://{parts.netloc}, and {TLS_SETTINGS}"
         )
     return f"{parts.scheme}://{parts.netloc}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False

@@ -11,8 +11,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.limits import MCP_REQUEST_BYTES
+from agentcompat.common.machine import is_loopback
 from agentcompat.runs.signals import on_interrupt
-from agentcompat.servers.listening import authority, is_loopback, listen, serve
+from agentcompat.servers.listening import authority, listen, serve
 from agentcompat.servers.mcp.attempts import Attempts
 from agentcompat.servers.mcp.tools import mcp_server
 

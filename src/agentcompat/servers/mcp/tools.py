@@ -75,7 +75,7 @@ class _Tools:
     ) -> results.Started:
         """Begin a task in a fresh git checkout. Gives the checkout's path and what to do there."""
         client = context.session.client_params
-        with _discreetly():
+        with _hiding_error_details():
             attempt = self._attempts.start(task, self._agent or (client.client_info.name if client else ""))
         chosen = attempt.judge.task
         return results.Started(
@@ -87,14 +87,14 @@ class _Tools:
 
     def list_files(self, attempt_id: str, path: str = "", offset: Offset = 0) -> results.Listing:
         """List the files of an attempt's workspace, or of one folder of it, at every depth."""
-        with _discreetly(), self._attempts.workspace(attempt_id) as root:
+        with _hiding_error_details(), self._attempts.workspace(attempt_id) as root:
             files = workspace_files.list_files(root, path)
         end = offset + FILES_PER_PAGE
         return results.Listing(files=files[offset:end], next_offset=end if end < len(files) else None)
 
     def read_file(self, attempt_id: str, path: str, offset: Offset = 0) -> results.Content:
         """Read a file of an attempt's workspace, by its path from the workspace's root."""
-        with _discreetly(), self._attempts.workspace(attempt_id) as root:
+        with _hiding_error_details(), self._attempts.workspace(attempt_id) as root:
             content = workspace_files.read_file(root, path)
         encoding: Literal["utf-8", "base64"]
         try:
@@ -111,7 +111,7 @@ class _Tools:
 
     def check_changes(self, attempt_id: str, patch: Patch = "") -> results.Checked:
         """Test the work so far against the visible rules and tests. Nothing is recorded."""
-        with _discreetly():
+        with _hiding_error_details():
             verdict = self._attempts.check(attempt_id, patch.encode() or None)
         return results.Checked(
             passed=verdict.passed,
@@ -132,7 +132,7 @@ class _Tools:
         ] = "",
     ) -> results.Submitted:
         """Hand in the work and get the verdict. This is final, and the workspace is then deleted."""
-        with _discreetly():
+        with _hiding_error_details():
             run = self._attempts.submit(attempt_id, patch.encode() or None, final_message)
         trial = visible(run.trials[0])
         why = f": {trial.message}" if trial.message else ""
@@ -147,13 +147,13 @@ class _Tools:
 
     def abandon_attempt(self, attempt_id: str) -> results.Abandoned:
         """Give up an attempt and delete its workspace. Nothing is recorded."""
-        with _discreetly():
+        with _hiding_error_details():
             self._attempts.abandon(attempt_id)
         return results.Abandoned(attempt_id=attempt_id)
 
 
 @contextmanager
-def _discreetly() -> Iterator[None]:
+def _hiding_error_details() -> Iterator[None]:
     """Log errors and give the client a generic one, since most could quote a hidden test or a rubric."""
     try:
         yield

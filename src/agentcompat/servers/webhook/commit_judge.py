@@ -50,14 +50,14 @@ class CommitJudge:
                 return self._without_judging(event, "the start commit already holds it")
             run = self._judged_once(event, task, change)
         except PatchError as error:
-            self._tell(event, "error", _NO_VERDICT, markdown.fault(_NO_VERDICT))
+            self._tell(event, "error", _NO_VERDICT, markdown.error_comment(_NO_VERDICT))
             return f"not judged: {error}"
         except CancelledError:
             raise
         except Exception as error:
             if isinstance(error, ConfigError | InfraError) or self._is_pending(event):
                 with suppress(ForgeError):
-                    self._tell(event, "error", _NO_VERDICT, markdown.fault(_NO_VERDICT))
+                    self._tell(event, "error", _NO_VERDICT, markdown.error_comment(_NO_VERDICT))
             raise
         self._tell(event, *_verdict(run))
         return run
@@ -156,7 +156,7 @@ class CommitJudge:
 def _verdict(run: Run) -> tuple[State, str, str]:
     trial = run.trials[0]
     if not trial.valid:
-        return "error", _NO_VERDICT, markdown.fault(_NO_VERDICT)
+        return "error", _NO_VERDICT, markdown.error_comment(_NO_VERDICT)
     comment = markdown.comment(analyse(run))
     score = f" Rubric score {trial.rubric.score:.3g}." if trial.rubric else ""
     if trial.outcome == "PASS":

@@ -100,7 +100,7 @@ class _BatchWriter:
     """Deliveries that arrive during one flush are written together, so a slow disk does not limit the rate."""
 
     def __init__(self, worker: WebhookWorker) -> None:
-        self._watcher = worker
+        self._worker = worker
         self._turn = asyncio.Lock()
         self._batch: list[Arrival] = []
         self._flush: asyncio.Task[list[bool]] | None = None
@@ -115,4 +115,4 @@ class _BatchWriter:
     async def _write(self) -> list[bool]:
         async with self._turn:
             batch, self._batch, self._flush = self._batch, [], None
-            return await asyncio.to_thread(self._watcher.keep, batch)
+            return await asyncio.to_thread(self._worker.keep, batch)
