@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
 
-.PHONY: demo test test-as-user test-heavy test-all test-install lint components pins benchmarks
+.PHONY: demo test test-as-user test-heavy test-all test-install lint docs components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
@@ -27,6 +27,9 @@ lint: $(VENV)/.installed
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+docs: $(VENV)/.installed
+	$(VENV)/bin/python scripts/generate_docs.py
 
 components: $(VENV)/.installed
 	set -e; for script in scripts/components/*.sh; do echo "$$script"; sh "$$script"; done

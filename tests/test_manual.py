@@ -1,148 +1,156 @@
-"""The manual's commands run, its files validate, and its links lead somewhere."""
+"""The manual's examples give what it says they give, its generated parts are current, and its links work."""
 
+# ruff: noqa: F811 (fixtures are imported)
 import json
 import os
 import re
+import runpy
 import shlex
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 from agentcompat.cli import main
 from agentcompat.common.errors import ConfigError
-from agentcompat.config.agent import AgentSettings
-from agentcompat.config.contract import ContractFile
+from agentcompat.config.contract import DEFAULT_CONTRACT, ContractFile
 from agentcompat.config.document import read_document
 from agentcompat.config.rubric import Rubric
 from agentcompat.config.scenario import Scenario
 from agentcompat.config.task import TaskFile
 from tests.support.components import CHECKOUT
-from tests.support.repos import commit, git, make_repo, write
+from tests.support.manual import PAGES, blocks, commands, project  # noqa: F401
+from tests.support.package_index import index  # noqa: F401
+from tests.support.repos import GIT_ENV, git, write
 
-PAGES = {path.name: path for path in (CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/**/*.md")))}
-
-# These need a forge, a cluster, a client or other people's data. They are parsed here, and run by their own tests.
-ELSEWHERE = re.compile(r"--scheduler|--webhook|--org|^(webhook|timeline|mcp|reset|import) |shard1")
-IN_PLACE_OF = {"builtin:*": "builtin:failing-import", "/tmp/try": "try", "20260301-120000-1a2b3c": "earlier"}
-
-FIX = "sed -i 's/a - b/a + b/' calc.py; echo done > notes.txt"
-CODEX = [
-    {"type": "item.completed", "item": {"type": "agent_message", "text": "Done."}},
-    {"type": "turn.completed"},
-]
-CLAUDE = [{"type": "result", "subtype": "success", "is_error": False, "result": "Done."}]
-TESTS = "import unittest\n\nfrom calc import add\n\n\nclass Add(unittest.TestCase):\n"
-TESTS += "    def test_zero(self):\n        self.assertEqual(add(1, 0), 1)\n"
-SUM_TEST = "\n    def test_sum(self):\n        self.assertEqual(add(1, 2), 3)\n"
-
-
-def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", PAGES[page].read_text())
-
-
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [
-        shlex.split(re.sub(" (&|> .*)$", "", line), comments=True)[1:]
-        for line in lines
-        if line.startswith("agentcompat ")
-    ]
+LINKING_PAGES = {**PAGES, "CHANGELOG.md": CHECKOUT / "CHANGELOG.md"}
+# Run ids, durations, and a difference in time that arises by chance.
+VARYING = r"\d{8}-\d{6}-[0-9a-f]{6}|\d+\.\d s\b|, and takes [^)]*\)"
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
-    """A repository whose history holds one task, with stand-ins for two agents' programs."""
-    for name, events in (("codex", CODEX), ("claude", CLAUDE)):
-        printed = "\n".join(map(json.dumps, events))
-        script = (
-            f"#!/bin/sh\n[ \"$1\" != --version ] || exec echo 1.0.0\n{FIX}\ncat <<'END'\n{printed}\nEND\n"
-        )
-        write(tmp_path, {f"bin/{name}": script})
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    monkeypatch.setenv("CODEX_API_KEY", "sk-not-a-real-key")
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-not-a-real-key")
-    monkeypatch.setenv("BROWSER", "true")
-    files = {
-        ".gitignore": "__pycache__/\n",
-        "calc.py": "def add(a, b):\n    return a - b\n",
-        "test_calc.py": TESTS,
+def mirror(index, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{index.server_port}/simple")
+
+
+@pytest.fixture
+def shell(cli, monkeypatch, tmp_path):
+    """Runs a line as a terminal would, keeping its `cd` and `export`. Gives its status and standard output."""
+
+    def run(line):
+        if line.startswith("agentcompat "):
+            done = cli(*shlex.split(line)[1:])
+            return done.status, done.out
+        saved = tmp_path / "environment"
+        script = f"{line} && env -0 > {shlex.quote(str(saved))}"
+        done = subprocess.run(["bash", "-c", script], stdout=subprocess.PIPE, text=True, check=True)
+        for variable in saved.read_text().split("\0")[:-1]:
+            monkeypatch.setenv(*variable.split("=", 1))
+        monkeypatch.chdir(os.environ["PWD"])
+        return done.returncode, done.stdout
+
+    for name, value in GIT_ENV.items():
+        monkeypatch.setenv(name, value)
+    return run
+
+
+def shows(excerpt, printed):
+    """Whether the excerpt is all that was printed, apart from spacing and what a line of `...` leaves out."""
+
+    def plain(text):
+        return " ".join(re.sub(VARYING, "", text).split())
+
+    parts = [re.escape(plain(part)) for part in re.split(r"(?m)^\.\.\.$", excerpt)]
+    return bool(re.fullmatch(".*".join(parts), plain(printed)))
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "expected"),
+    [
+        ("PASS: a\n  b in 9.9 s", True),
+        ("PASS: a\n...", True),
+        ("PASS: a", False),
+        ("FAIL: a\n...", False),
+        ("...\nb\n...\na\n...", False),
+    ],
+)
+def test_an_excerpt_must_match_what_was_printed(excerpt, expected):
+    assert shows(excerpt, "PASS: a b in 0.1 s\n") is expected
+
+
+def test_the_guide_shows_what_its_commands_print(shell, mirror, tmp_path, monkeypatch):
+    shutil.copytree(CHECKOUT / "examples", tmp_path / "clone/examples")
+    monkeypatch.chdir(tmp_path / "clone")
+    wrong, outputs = [], []
+    for block in blocks("guide.md", "console|yaml"):
+        if block.startswith(f"# {DEFAULT_CONTRACT}\n"):
+            contract = Path(DEFAULT_CONTRACT)
+            contract.write_text(yaml.safe_dump(yaml.safe_load(contract.read_text()) | yaml.safe_load(block)))
+        for line, excerpt in re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", block):
+            status, printed = shell(line)
+            outputs.append(printed)
+            if status != excerpt.startswith("FAIL") or not shows(excerpt, printed):
+                wrong.append(f"$ {line}\n{printed}(exit status {status})")
+    assert not wrong, "\n\n".join(wrong)
+    (excerpt,) = blocks("README.md", "text")
+    assert any(shows(excerpt, printed) for printed in outputs)
+
+
+def test_the_readmes_commands_lead_to_a_pass(project, mirror, cli):
+    conclusions = {
+        "init": "Proven: 2 tests pass",
+        "check": "PASS: The change passed.",
+        "mine": "1 task in tasks",
+        "run": "PASS: ",
     }
-    repo = make_repo(tmp_path / "project", files)
-    fixed = {"calc.py": "def add(a, b):\n    return a + b\n", "test_calc.py": TESTS + SUM_TEST}
-    commit(
-        repo,
-        fixed,
-        "Make add return the sum of its two arguments\n\nIt subtracted the second from the first.",
-    )
-    monkeypatch.chdir(repo)
-    return repo
+    assert [words[0] for words in commands("README.md")] == list(conclusions)
+    for words in commands("README.md"):
+        done = cli(*words)
+        assert (done.status, conclusions[words[0]] in done.out) == (0, True), done.text
 
 
-def already_in_use(repo, cli):
-    """A contract, a task and a stored run, under the names that the manual uses."""
+def test_agents_that_do_not_fix_a_starter_task_fail_it(project, cli):
+    (words,) = (words for words in commands("scenarios.md") if "builtin:*" in words)
+    one_task = (word.replace("*", "failing-import") for word in words)
+    done = cli(*one_task, "--json-output", "result.json", cwd=project.parent)
+    trials = json.loads(Path("result.json").read_text())["trials"]
+    assert (done.status, [trial["outcome"] for trial in trials]) == (1, ["CONTRACT_FAIL"] * 2), done.text
+
+
+def test_the_python_api_example_passes(project, capfd):
+    task = {"name": "fix", "prompt": "Make add return the sum.", "commit": git(project, "rev-parse", "HEAD~")}
+    task["acceptance"] = {"files": {"test_calc.py": "test_calc.py"}}
     contract = {
-        "candidates": ["claude", "codex"],
-        "agents": {"newest": {"use": "claude"}},
+        "candidates": "codex",
         "verification": {"test_command": "python -m unittest"},
-        "tasks": ["tasks/*/task.yaml", "builtin:stale-cache"],
+        "tasks": "fix.yaml",
     }
-    task = {
-        "name": "fix-cache",
-        "prompt": "Make add return the sum.",
-        "commit": git(repo, "rev-parse", "HEAD~"),
-        "acceptance": {"files": {"test_calc.py": "hidden.py"}},
-        "solution": "solution.patch",
-    }
-    files = {"task.yaml": json.dumps(task), "hidden.py": TESTS + SUM_TEST}
-    write(repo / "tasks/fix", files | {"solution.patch": git(repo, "diff", "HEAD~", "calc.py") + "\n"})
-    write(repo, {"agent-contract.yaml": json.dumps(contract)})
-    shutil.copytree(CHECKOUT / "scenarios", repo / "scenarios")
-    shutil.copy(CHECKOUT / "scenarios/failing-import.yaml", repo / "scenario.yaml")
-    assert cli("run", "--task", "fix-cache", "--candidate", "newest", "--trials", 6).status == 0
-    shutil.copytree(next(repo.glob(".agentcompat/runs/2*")), repo / "earlier")
-    shutil.copytree(repo / ".agentcompat", repo / "downloaded")
-    assert cli("regrade", "latest").status == 0
+    write(project, {DEFAULT_CONTRACT: json.dumps(contract), "fix.yaml": json.dumps(task)})
+    (example,) = blocks("python-api.md", "python")
+    exec(example, {})
+    assert capfd.readouterr().out.splitlines() == ["codex fix PASS []", "PASS", "PASS"]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
-def test_the_commands_of_a_page_run_in_order(page, project, cli):
-    runnable = [words for words in commands(page) if not ELSEWHERE.search(" ".join(words) + " ")]
-    if runnable and runnable[0][0] != "init" and page != "webhook.md":
-        already_in_use(project, cli)
-    for words in commands(page):
-        if words in runnable and page != "webhook.md":
-            folder = project.parent if "builtin:*" in words else project
-            done = cli(*(IN_PLACE_OF.get(word, word) for word in words), cwd=folder)
-            assert done.status in (0, 1), f"{shlex.join(words)}\n{done.text}"
-        else:
-            program = typer.main.get_command(main.build_application("agentcompat", "", words[:1]))
-            assert program.commands[words[0]].make_context(words[0], words[1:]).params
-
-
-def test_the_python_api_example_runs(project, cli, capfd):
-    already_in_use(project, cli)
-    (example,) = blocks("python-api.md", "python")
-    exec(example, {})
-    printed = capfd.readouterr().out
-    assert "codex fix-cache PASS []" in printed
-    assert printed.splitlines()[-1] in ("PASS", "FAIL")
+def test_each_command_line_parses(page):
+    """For those that need a forge, a cluster, a client or outside data. Their own tests run the like."""
+    for name, *arguments in commands(page):
+        program = typer.main.get_command(main.build_application("agentcompat", "", [name]))
+        program.commands[name].make_context(name, arguments)
 
 
 @pytest.mark.parametrize(
     "text",
-    [
-        text
-        for page in PAGES
-        for text in blocks(page, "yaml")
-        if not re.search(r"(?m)^(on|jobs|repos|- uses):|script:|\A#.*\n\Z", text)
-    ],
+    [text for page in PAGES for text in blocks(page, "yaml") if not text.startswith("# .pre-commit")],
     ids=lambda text: text[:24],
 )
-def test_each_yaml_example_is_one_of_our_files_or_a_part_of_one(text, tmp_path):
+def test_each_yaml_example_is_one_of_our_files(text, tmp_path):
     write(tmp_path, {"example.yaml": text})
     complaints = []
-    for model in (ContractFile, TaskFile, Scenario, Rubric, AgentSettings):
+    for model in (ContractFile, TaskFile, Scenario, Rubric):
         try:
             read_document(tmp_path / "example.yaml").validate(model)
             return
@@ -151,17 +159,38 @@ def test_each_yaml_example_is_one_of_our_files_or_a_part_of_one(text, tmp_path):
     pytest.fail(min(complaints, key=len))
 
 
-@pytest.mark.parametrize("page", PAGES)
+def test_the_generated_parts_are_current():
+    generator = runpy.run_path(str(CHECKOUT / "scripts/generate_docs.py"))
+    for path in generator["GENERATORS"]:
+        assert path.read_text() == generator["regenerated"](path), "run `make docs`"
+
+
+@pytest.mark.parametrize("page", LINKING_PAGES)
 def test_links_lead_somewhere(page):
-    broken = []
-    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub("`.*?`", "", PAGES[page].read_text())):
+    path, broken = LINKING_PAGES[page], []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub("`.*?`", "", path.read_text())):
         name, _, anchor = link.partition("#")
-        target = PAGES[page].parent / name if name else PAGES[page]
+        target = path.parent / name if name else path
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
 
 
 def anchors(page):
-    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    headings = re.findall(r"(?m)^#+ (.*)", re.sub(r"(?ms)^```.*?^```", "", page.read_text()))
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_the_readme_leads_to_every_page():
+    readme = PAGES["README.md"].read_text()
+    assert [name for name, path in PAGES.items() if f"({path.relative_to(CHECKOUT)}" not in readme] == [
+        "README.md"
+    ]
+
+
+def test_pages_that_the_code_names_exist():
+    places = ("src/**/*.py", "scripts/**/*.*[hy]", "benchmarks/*.py", "examples/**/*.y*ml", "action.yml")
+    texts = (path.read_text() for place in places for path in CHECKOUT.glob(place))
+    named = {name for text in texts for name in re.findall(r"\bdocs/[\w/-]+\.md", text)}
+    assert named
+    assert [name for name in named if not (CHECKOUT / name).exists()] == []

@@ -15,9 +15,9 @@ from agentcompat.config.starter import PYTHON_IMAGE, SHIPPED_IMAGES, starter_fil
 from tests.support.agents import install_real
 from tests.support.components import CHECKOUT, component
 from tests.support.default_hosts import default_hosts, private_authority  # noqa: F401
+from tests.support.manual import commands, project  # noqa: F401
 from tests.support.repos import write
 from tests.support.sandboxes import derive, podman, podman_says, podman_store  # noqa: F401
-from tests.test_manual import commands, project  # noqa: F401
 
 CONTAINER = ("--sandbox", "container")
 INSTALL = {
@@ -75,9 +75,8 @@ def test_the_demo(cli, image):
 @pytest.mark.downloads
 def test_the_commands_for_your_own_repository(cli, image, project):
     for words in commands("README.md"):
-        if "builtin:*" not in words:
-            done = cli(*words, *CONTAINER)
-            assert done.status == 0, f"{words}\n{done.text}"
+        done = cli(*words, *CONTAINER)
+        assert done.status == 0, f"{words}\n{done.text}"
         if words[0] == "init":
             image(load_contract(project / "agent-contract.yaml").defaults.image)
     assert "PASS" in done.out
@@ -88,7 +87,7 @@ def test_the_commands_for_your_own_repository(cli, image, project):
 def test_real_clis_on_a_starter_task_of_each_language(cli, image, tmp_path, monkeypatch, default_hosts, name):
     image(re.search(r"image: (\S+)", starter_files()[name].read_text())[1])
     install_real(monkeypatch, "codex", "claude")
-    (words,) = (words for words in commands("README.md") if "builtin:*" in words)
+    (words,) = (words for words in commands("scenarios.md") if "builtin:*" in words)
     solution = (CHECKOUT / f"scenarios/solutions/{name}.patch").read_text()
     with default_hosts(f"patch -p1 <<'END'\n{solution}END"):
         chosen = (word.replace("*", name) for word in words)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Aider, for the `command` recipe in docs/reference/agents.md. It needs Python below 3.13, so it gets Debian's.
+# Aider, for examples/run-aider.py. It needs Python below 3.13, so it gets Debian's.
 . "$(dirname "$0")/../common.sh"
 
 PINS=aider-chat==0.86.2

@@ -13,7 +13,8 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Step
-from tests.support.agents import documented, steps
+from tests.support.agents import steps
+from tests.support.manual import example
 from tests.support.repos import write
 
 KEY = "sk-private-0123456789"
@@ -268,7 +269,7 @@ def test_kiro_streams_json_where_its_help_offers_that(harness, reason, failure):
 
 def test_the_documented_plug_in_works_through_its_entry_point(harness, monkeypatch, tmp_path):
     package = {
-        "robot_agent.py": documented("Plug-ins", "python"),
+        "robot_agent.py": example("robot_agent.py"),
         "robot-1.dist-info/METADATA": "Name: robot\nVersion: 1\n",
         "robot-1.dist-info/entry_points.txt": "[agentcompat.agents]\nrobot = robot_agent:Robot\n",
     }

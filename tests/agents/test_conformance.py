@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from tests.support import scripted_model_wire as wire
-from tests.support.agents import documented, install_real, steps
+from tests.support.agents import install_real, steps
+from tests.support.manual import blocks, example
 from tests.support.repos import commit, write
 from tests.support.scripted_model import KEY, ScriptedModel
 
@@ -29,8 +30,8 @@ class Subject:
     def agent(self, harness, model, **settings):
         settings = {"base_url": model.url, "model": "scripted-model", **settings}
         if self.name == "aider":
-            write(harness.folder, {"tools/run-aider.py": documented("Aider", "python")})
-            recipe = yaml.safe_load(documented("Aider", "yaml"))["agents"]["aider"]
+            write(harness.folder, {"tools/run-aider.py": example("run-aider.py")})
+            recipe = yaml.safe_load(blocks("agents.md", "yaml")[0])["agents"]["aider"]
             recipe |= {"allow_hosts": (), "base_url": f"{model.url}/v1", "args": ("app.txt",)}
             return harness.agent(**settings | recipe)
         if self.name == "acp-gemini":

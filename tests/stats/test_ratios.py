@@ -1,4 +1,4 @@
-"""Seeded simulations of cost and the other metrics. Run with -s for the figures in docs/reference/statistics.md."""
+"""Seeded simulations of cost and the other metrics. Run with -s for the figures in docs/performance.md."""
 
 import random
 from math import exp, log, sqrt

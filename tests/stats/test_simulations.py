@@ -1,4 +1,4 @@
-"""Seeded simulations over tasks of unequal difficulty. Run with -s for the figures in docs/reference/statistics.md."""
+"""Seeded simulations over tasks of unequal difficulty. Run with -s for the figures in docs/performance.md."""
 
 import random
 from statistics import fmean

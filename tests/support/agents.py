@@ -15,7 +15,7 @@ from agentcompat.git.change import change_from_patch
 from agentcompat.git.start import capture
 from agentcompat.sandbox.choose import choose_sandbox
 from agentcompat.workspace.prepared import prepare
-from tests.support.components import CHECKOUT, component
+from tests.support.components import component
 from tests.support.repos import make_repo, write
 from tests.support.scripted_model import KEY
 
@@ -70,12 +70,6 @@ class AgentHarness:
         """Every byte that is kept of the attempts so far."""
         files = [path for path in self.results.rglob("*") if path.is_file()]
         return b"".join([result.model_dump_json().encode(), *(path.read_bytes() for path in files)])
-
-
-def documented(heading, language):
-    """The first such example under a heading of the manual."""
-    section = (CHECKOUT / "docs/reference/agents.md").read_text().partition(f"# {heading}\n")[2]
-    return section.partition(f"```{language}\n")[2].partition("```")[0]
 
 
 def install_real(monkeypatch, *names):

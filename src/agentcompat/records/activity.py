@@ -1,4 +1,4 @@
-"""What an agent did in one attempt, counted from its transcript. docs/reference/experiments.md defines each field."""
+"""What an agent did in one attempt, counted from its transcript. docs/reference/results.md defines the fields."""
 
 from agentcompat.records.base import Record, Text
 
