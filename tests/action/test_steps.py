@@ -146,7 +146,7 @@ def test_a_pull_request_cannot_bring_its_own_task(shop):
 
 
 @pytest.mark.parametrize(
-    ("options", "cure"),
+    ("options", "advice"),
     [
         ({"name": "pull_request_target"}, "on: pull_request"),
         ({"name": "push", "event": {}}, "on: pull_request"),
@@ -159,7 +159,7 @@ def test_a_pull_request_cannot_bring_its_own_task(shop):
         ({"clone": ["--depth=1"]}, "fetch-depth: 0"),
     ],
 )
-def test_a_mistake_is_an_error_with_its_cure(shop, options, advice):
+def test_a_mistake_is_an_error_with_advice(shop, options, advice):
     project = shop(**NO_COMMANDS).push({"README": "Hello"})
     job = project.job(**{"event": project.event(fork=True)} | options)
     assert (job.failed, job.verdict) == (True, "ERROR")

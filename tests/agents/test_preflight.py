@@ -55,11 +55,11 @@ def _bare_path(monkeypatch, tmp_path):
 
 
 @pytest.mark.usefixtures("_bare_path")
-def test_a_missing_program_comes_with_its_cure(harness, tmp_path):
+def test_a_missing_program_comes_with_advice(harness, tmp_path):
     write(
         harness.folder, {"plain": "text", "crlf": "#!/bin/sh\r\n", "exotic": "#!/usr/bin/env -S nothing -x\n"}
     )
-    cures = [
+    cases = [
         (harness.agent("codex"), "npm install -g @openai/codex"),
         (harness.agent("claude", program="tools/claude"), "no program at"),
         (harness.agent(command=("our-agent --headless",)), "not a shell line"),
@@ -67,7 +67,7 @@ def test_a_missing_program_comes_with_its_cure(harness, tmp_path):
         (harness.agent(command=("./crlf",)), "CRLF"),
         (harness.agent(command=("./exotic",)), "needs nothing"),
     ]
-    for agent, advice in cures:
+    for agent, advice in cases:
         error = refusal(harness, agent)
         assert error.cause == "not_installed"
         assert advice in error.message
@@ -78,7 +78,7 @@ def test_a_missing_program_comes_with_its_cure(harness, tmp_path):
 
 
 @pytest.mark.parametrize("use", BUILT_IN_AGENTS)
-def test_a_missing_credential_comes_with_its_cure(harness, use, monkeypatch):
+def test_a_missing_credential_comes_with_advice(harness, use, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "the forge's, not an agent's")
     error = refusal(harness, harness.stand_in(use, model="openai/m"))
     assert error.cause == "auth"

@@ -73,7 +73,7 @@ def test_all_mistakes_come_at_once_with_their_lines(load):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_mistake_names_its_file_line_and_cure(load, contract, line, words):
+def test_a_mistake_names_its_file_line_and_fix(load, contract, line, words):
     text = mistakes(load, contract)
     assert text.startswith(f"agent-contract.yaml:{line}: ")
     assert words in text

@@ -26,7 +26,7 @@ def test_choice(monkeypatch):
     assert choose_sandbox("auto").name == "container"
 
 
-def test_missing_program_comes_with_the_cure(monkeypatch, tmp_path):
+def test_missing_program_comes_with_advice(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InfraError, match="apt-get install bubblewrap"):
         choose_sandbox("auto").probe()

@@ -143,7 +143,7 @@ def test_conversation_with_a_command_that_crashes_or_hangs(bench):
     ).finished.timed_out
 
 
-def test_full_disk_is_an_error_with_a_cure(bench):
+def test_full_disk_is_an_error_with_advice(bench):
     with pytest.raises(InfraError, match="Free some disk space"):
         bench.run("yes", stdout=Path("/dev/full"))
 

@@ -84,7 +84,7 @@ async def test_http_without_a_token_serves_no_web_page(contract):
             assert (await client.call_tool("list_tasks")).structured_content["tasks"][0]["name"] == "total"
 
 
-def test_refusals_to_start_name_their_cure(cli, contract, tmp_path, monkeypatch):
+def test_refusals_to_start_name_their_fix(cli, contract, tmp_path, monkeypatch):
     monkeypatch.delitem(os.environ, "AGENTCOMPAT_MCP_TOKEN", raising=False)
     refused = cli("mcp", "--host", "0.0.0.0", cwd=contract.parent)
     assert (refused.status, refused.out) == (2, "") and "AGENTCOMPAT_MCP_TOKEN" in refused.err

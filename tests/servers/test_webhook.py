@@ -130,7 +130,7 @@ def test_every_acknowledged_event_survives_kill_9(contract):
     assert set(acknowledged) <= {entry.event.text for entry in timeline(contract)}
 
 
-def test_refusals_to_start_name_their_cure(cli, contract, tmp_path, monkeypatch):
+def test_refusals_to_start_name_their_fix(cli, contract, tmp_path, monkeypatch):
     monkeypatch.setenv("AGENTCOMPAT_WEBHOOK_SECRET", " ")
     refused = cli("webhook", cwd=contract.parent)
     assert refused.status == 2 and "AGENTCOMPAT_WEBHOOK_SECRET is not set" in refused.err
