@@ -188,6 +188,13 @@ def test_the_readme_leads_to_every_page():
     ]
 
 
+def test_the_files_that_the_architecture_page_names_exist():
+    named = re.findall(r"`([a-z_/]+(?:\.py|/))`", PAGES["architecture.md"].read_text())
+    present = [f"{path}{'/' * path.is_dir()}" for path in (*CHECKOUT.glob("src/**/*"), *CHECKOUT.glob("*"))]
+    assert named
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in present)] == []
+
+
 def test_pages_that_the_code_names_exist():
     places = ("src/**/*.py", "scripts/**/*.*[hy]", "benchmarks/*.py", "examples/**/*.y*ml", "action.yml")
     texts = (path.read_text() for place in places for path in CHECKOUT.glob(place))

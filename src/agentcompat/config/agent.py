@@ -70,7 +70,8 @@ class AgentSettings(Model):
         (), description="Skills to install: folders with a `SKILL.md`, or folders of such."
     )
     mcp_servers: McpServers = Field(
-        {}, description="By name: a command, a URL, or an entry as in `.mcp.json`."
+        {},
+        description="By name: a command, a URL, or a `.mcp.json` entry. `${NAME}` reads a variable in `pass_env`.",
     )
     without: Several[Filled] = Field(
         (),

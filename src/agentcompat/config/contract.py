@@ -54,7 +54,8 @@ class ContractFile(Model):
     version: Annotated[int, AfterValidator(_known_version)] = Field(1, description="The format's version.")
     project: ProjectSettings | None = None
     repo: Filled | None = Field(
-        None, description="A folder, git URL or scenario file. Default: the repository that holds this file."
+        None,
+        description="A folder, git URL, `host:path` or scenario file. Default: the repository that holds this file.",
     )
     baseline: Annotated[Baseline, BeforeValidator(_agent_by_name)] | None = None
     candidates: Several[Name] = Field(
