@@ -25,7 +25,7 @@ def generate(subject: Subject, clones: Path, folder: Path, wanted: int) -> dict:
         contract = yaml.safe_load((folder / CONTRACT).read_text())
         contract["setup"] = [contract.get("setup", "true"), f"{subject.test_command} || true"]
         (folder / CONTRACT).write_text(yaml.safe_dump(contract))
-    command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted)
+    command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted, "--jobs", 1)
     env = {"AGENTCOMPAT_CACHE_DIR": str(folder / "cache")}
     seconds = _cost(lambda: (folder / "summary.txt").write_text(call(*command, cwd=folder, env=env)))
     tags = Counter(

@@ -7,7 +7,7 @@
 CLONES holds folders named OWNER+NAME, which are only read. `mine` skips a repository that has a result.
 It needs `make components`, with Go, Node and Cargo on PATH. To compare with a release, install that in a venv of its
 own and give its command as --program. Times are processor seconds; quick tests are repeated less on a busy machine.
-`blind` writes FOLDER/solve/ID/{PROMPT.md,repo}, which is all that a solver may see, and FOLDER/tasks/ID.
+`blind` writes FOLDER/solver-N/ID/{PROMPT.md,repo}, which is all that solver N may see, and FOLDER/tasks/ID.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import json
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -117,16 +118,20 @@ def compare(earlier: Path, later: Path) -> None:
 
 
 def blind(results: Path, folder: Path) -> None:
-    """The repositories take turns, each with its newest task that is left."""
+    """The repositories take turns, each with its newest task that is left.
+
+    No solver gets two tasks of one repository, since the later checkout would hold the earlier one's answer.
+    """
     newest_first = [
         sorted(mined.glob("*/task.yaml"), key=lambda file: str(_read(file)["metadata"]["date"]), reverse=True)
         for mined in sorted(results.glob("*/tasks"))
     ]
     chosen = [file for turn in itertools.zip_longest(*newest_first) for file in turn if file][:BLIND_TASKS]
-    for number, file in enumerate(chosen, 1):
+    solvers = max(Counter(file.parents[2] for file in chosen).values())
+    for number, file in enumerate(sorted(chosen), 1):
         project, task = file.parents[2], _read(file)
         name = f"{number:02}-{project.name.partition('+')[2]}"
-        solve, kept = folder / "solve" / name, folder / "tasks" / name
+        solve, kept = folder / f"solver-{number % solvers + 1}" / name, folder / "tasks" / name
         call("git", "init", "-q", "-b", "main", solve / "repo")
         call("git", "fetch", "-q", "--no-tags", project / "repo", task["commit"], cwd=solve / "repo")
         call("git", "reset", "-q", "--hard", task["commit"], cwd=solve / "repo")
