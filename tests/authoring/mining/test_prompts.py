@@ -48,6 +48,7 @@ def editor(tmp_path_factory):
         ("Round\n\n`_add_up` forgets. Receipts are wrong.", "Round\n\nReceipts are wrong."),
         ("Round\n\nFloats hold binary fractions. AI helped here.", "Round"),
         ("Round\n\nCents are lost. Quantise last. Receipts then print well.", "Round\n\nCents are lost."),
+        ("Round\n\nA row of 1.005 reaches the bank as it is.", None),
         ("Round\n\nOnly truncate when a row fails.", "Round"),
         ("Round\n\nThis patch now returns a decimal.\n\nTo avoid this, it returns early.", "Round"),
         ("Round\n\nBefore this change, it returned 1.005.", None),

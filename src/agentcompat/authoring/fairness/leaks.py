@@ -12,6 +12,7 @@ _TELLING_LINE = 16  # characters; a shorter line of the solution could be anyone
 _DIFF = re.compile(r"(?m)^\s*((```|~~~)\s*(diff|patch|suggestion)\b|diff --git |@@ -\d|--- \S.*\n\s*\+\+\+ )")
 _QUOTE = re.compile(r"(`{1,3})(.{1,400}?)\1")
 _LOOKS_LIKE_A_NAME = re.compile(r"\b\w*(?:_\w+|[a-z][A-Z]\w*)|\b\w+(?=\(\))")
+_VALUE = re.compile(r"""(?<!\w)(?:["']([^"']{3,200})["']|(\d[\d.]+\d))(?!\w)""")
 _OPERATOR = re.compile(r"[()<>!?\\|&+*^\[]|==| (in|is|not|and|or) ")
 _PLAIN_USE = re.compile(r"[\w.]+(\(\))?|\w+=[\w.'\"]+")
 
@@ -110,6 +111,12 @@ class Leaks:
         quoted = [key for line in block.split("\n") if len(key := squeezed(line)) >= _TELLING_LINE]
         old, new = squeezed(self._edits.old_code), squeezed("".join(edit.text for edit in self._edits.code))
         return any(old.count(key) > new.count(key) for key in quoted)
+
+    def quotes_a_case(self, sentence: str) -> bool:
+        """Whether it holds a value that the new tests use, and the solution does not."""
+        tested = "\n".join(line for edit in self._edits.tests for line in edit.added.values())
+        values = (found[1] or found[2] for found in _VALUE.finditer(sentence))
+        return any(value in tested and squeezed(value) not in self._added_code for value in values)
 
     def tested_names(self, sentence: str) -> list[str]:
         return [name for name in _names_in(sentence) if name in self._edits.tests_words]

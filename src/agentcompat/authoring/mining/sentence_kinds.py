@@ -24,7 +24,7 @@ _ABOUT_THE_CHANGE = re.compile(
 )
 _OUTCOME = re.compile(
     r"(?i)\b(?:return|rais|thr[oe]w|panic|crash|hang|fail|br[eo]a?k|leak|los[et]|produc|yield|giv|gave|print|show|"
-    r"render|output|display|report|warn|exit|pars|serializ|accept|reject|allow|support|ignor|treat|becom|becam|result)"
+    r"render|appear|disappear|output|display|report|warn|exit|pars|serializ|accept|reject|allow|support|ignor|treat|becom|becam|result)"
     r"(?:e?[sdn]?|en|ing|[pg]?ed|ked|ks)\b"
     r"|\b(?:errors?|exceptions?|wrong\w*|incorrect\w*|inconsistent\w*|invalid|unexpected\w*|expect\w*|silently|twice"
     r"|should|cannot|can't|could not|no longer|now|used to|previously|instead of|rather than|by default|users?|"

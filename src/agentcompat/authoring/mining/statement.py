@@ -172,6 +172,7 @@ class Editor:
         """Most of a message tells how the change was made, so a sentence has to show that it does not."""
         is_wanted = (
             tells_an_outcome(sentence)
+            or self._leaks.quotes_a_case(sentence)
             or sentence.endswith(":")
             or _ASKS_FOR_BEHAVIOUR.match(sentence)
             or _SETS_AN_OPTION.match(sentence)
