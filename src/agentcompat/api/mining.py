@@ -7,11 +7,11 @@ from pathlib import Path
 
 from agentcompat.analysis.result import Result
 from agentcompat.authoring.audit.suite import audit_tasks
-from agentcompat.authoring.generating.generator import Generation, Generator
+from agentcompat.authoring.generating.generator import GenerationResult, Generator
 from agentcompat.authoring.mining.dates import read_date
 from agentcompat.authoring.mining.history import History
 from agentcompat.authoring.mining.linked import open_lookup
-from agentcompat.authoring.mining.miner import Harvest, Miner
+from agentcompat.authoring.mining.miner import Miner, MiningResult
 from agentcompat.authoring.mining.writer import PromptWriter
 from agentcompat.common.errors import ConfigError
 from agentcompat.config.contract import DEFAULT_CONTRACT, Contract
@@ -42,7 +42,7 @@ def mine(
     jobs: int | None = None,
     scheduler: str | None = None,
     notice: Notice = lambda _: None,
-) -> Harvest:
+) -> MiningResult:
     """Write a task under `out` for each change that proves to be one. Tasks that are there already are kept."""
     defaults = contract.defaults
     _require_tests(contract)
@@ -92,7 +92,7 @@ def generate(
     jobs: int | None = None,
     scheduler: str | None = None,
     notice: Notice = lambda _: None,
-) -> Generation:
+) -> GenerationResult:
     """Write tasks under `out` that ask for functions' bodies back, until it holds `wanted` of them."""
     _require_tests(contract)
     globs = option_globs("--path", paths)

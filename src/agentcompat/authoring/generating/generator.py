@@ -17,7 +17,7 @@ from agentcompat.authoring.generating.functions import (
     tested_functions,
     without_bodies,
 )
-from agentcompat.authoring.generating.proof import Proven, Unproven, prove, survey
+from agentcompat.authoring.generating.proof import RejectedStubs, StubProof, check_original, prove
 from agentcompat.authoring.generating.removals import Removal, removals
 from agentcompat.authoring.task_folder import TASK, free_folder, repo_from, task_yaml, write_folder
 from agentcompat.common.files import File, Files
@@ -45,11 +45,11 @@ class Generated:
 
 
 @dataclass
-class Generation:
+class GenerationResult:
     tasks: list[Generated]
     earlier: int
     """How many of those were in the folder already."""
-    dropped: list[tuple[str, Unproven]] = field(default_factory=list)
+    dropped: list[tuple[str, RejectedStubs]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,24 +65,24 @@ class Generator:
     machines: Machines
     notice: Callable[[str], None]
 
-    def generate(self) -> Generation:
+    def generate(self) -> GenerationResult:
         earlier = list(_already_generated(self.out))
-        made = Generation(earlier, len(earlier))
+        made = GenerationResult(earlier, len(earlier))
         if len(earlier) >= self.wanted or not (functions := self._functions()):
             return made
         self.notice(f"The tests may reach {counted(len(functions), 'function')}. Running them as they are.")
         deleted = dict.fromkeys(bundles(self.base.tree, {function.path for function in functions}))
         judge = Judge(self.defaults, without_history(self.base, deleted), self.sandbox)
         found = self.machines.submit(
-            survey, judge, functions, without_bodies(self.base.tree, functions)
+            check_original, judge, functions, without_bodies(self.base.tree, functions)
         ).result()
         for name, place in found.copies.items():
-            self._drop(made, name, Unproven("an agent could read a copy", place))
+            self._drop(made, name, RejectedStubs("an agent could read a copy", place))
         waiting = removals(
             [function for function in functions if function.id not in found.copies],
             done={each.functions[0] for each in earlier},
         )
-        under_way: list[tuple[Removal, Future[Proven | Unproven]]] = []
+        under_way: list[tuple[Removal, Future[StubProof | RejectedStubs]]] = []
         while True:
             # No more are tried at once than could be kept, so the choice does not depend on --jobs.
             room = min(self.machines.slots, self.wanted - len(made.tasks)) - len(under_way)
@@ -95,7 +95,7 @@ class Generator:
                 return made
             removal, future = under_way.pop(0)
             outcome, first = _if_well_tested(removal, future.result()), removal.functions[0]
-            if isinstance(outcome, Unproven):
+            if isinstance(outcome, RejectedStubs):
                 self._drop(made, first.id, outcome)
             else:
                 made.tasks.append(self._write(removal, deleted, outcome, found.unreliable))
@@ -120,16 +120,16 @@ class Generator:
         checks = path_checks(Change(self.base, {path: File(b"")}), self.defaults.rules, by_agent=False)
         return any(check.blocking and check.status == "fail" for check in checks)
 
-    def _drop(self, made: Generation, function: str, why: Unproven) -> None:
+    def _drop(self, made: GenerationResult, function: str, why: RejectedStubs) -> None:
         made.dropped.append((function, why))
         detail = f" ({' '.join(why.detail.split())[:300]})" if why.detail else ""
         self._tell(made, function, f"dropped: {why.reason}{detail}")
 
-    def _tell(self, made: Generation, function: str, fate: str) -> None:
+    def _tell(self, made: GenerationResult, function: str, fate: str) -> None:
         self.notice(f"[{len(made.tasks)}/{self.wanted}] {function}: {fate}")
 
     def _write(
-        self, removal: Removal, deleted: Files, proven: Proven, unreliable: Sequence[str]
+        self, removal: Removal, deleted: Files, proven: StubProof, unreliable: Sequence[str]
     ) -> Generated:
         """The solution puts the bodies back, but not the `deleted` bundles."""
         removed = {**without_bodies(self.base.tree, removal.functions), **deleted}
@@ -159,10 +159,12 @@ class Generator:
         return Generated(folder, functions, removal.difficulty)
 
 
-def _if_well_tested(removal: Removal, outcome: Proven | Unproven) -> Proven | Unproven:
+def _if_well_tested(removal: Removal, outcome: StubProof | RejectedStubs) -> StubProof | RejectedStubs:
     """A single test that merely passes through a function says little of what it must do."""
-    is_thin = isinstance(outcome, Proven) and len(outcome.fail_before) == 1 and not removal.is_named_by_tests
-    return Unproven("only one test reaches it") if is_thin else outcome
+    is_thin = (
+        isinstance(outcome, StubProof) and len(outcome.fail_before) == 1 and not removal.is_named_by_tests
+    )
+    return RejectedStubs("only one test reaches it") if is_thin else outcome
 
 
 def _already_generated(out: Path) -> Iterator[Generated]:

@@ -24,11 +24,11 @@ from agentcompat.judge.observations import Observation
 from agentcompat.judge.start_problems import start_problems
 from agentcompat.workspace.prepared import PreparedTree, prepare
 
-_SURVEY_REPEATS = 2
+_ORIGINAL_REPEATS = 2
 
 
 @dataclass(frozen=True)
-class Survey:
+class OriginalCheck:
     """Of the tree with no body removed."""
 
     unreliable: tuple[str, ...]
@@ -39,23 +39,23 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Proven:
+class StubProof:
     fail_before: tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Unproven:
+class RejectedStubs:
     reason: str
     detail: str = ""
 
 
-def survey(judge: Judge, functions: Sequence[Function], stubs: Files) -> Survey:
+def check_original(judge: Judge, functions: Sequence[Function], stubs: Files) -> OriginalCheck:
     """Runs on any machine. `stubs` has all the functions removed at once."""
     task, untouched = judge.task, Change(judge.start, {})
     with temporary_folder() as evidence:
         strict = StrictJudge(judge.tree, evidence)
         first, _ = strict.examiner.start_runs(strict.collector)
-        examinations = [strict.examine(task, untouched, fresh=True) for _ in range(_SURVEY_REPEATS)]
+        examinations = [strict.examine(task, untouched, fresh=True) for _ in range(_ORIGINAL_REPEATS)]
         failing = {
             *not_passing(first),
             *(failure.id for examined in examinations for failure in examined.failures),
@@ -68,10 +68,12 @@ def survey(judge: Judge, functions: Sequence[Function], stubs: Files) -> Survey:
     stubbed = _installed(judge, stubs)
     # Where `setup` calls the functions, what it builds from them cannot be told from a copy.
     copies = find_copies(functions, stubbed or judge.tree)
-    return Survey(unreliable, timeout_for_broken_code(task, first.results), stubbed is not None, copies)
+    return OriginalCheck(
+        unreliable, timeout_for_broken_code(task, first.results), stubbed is not None, copies
+    )
 
 
-def prove(judge: Judge, found: Survey, stubs: Files) -> Proven | Unproven:
+def prove(judge: Judge, found: OriginalCheck, stubs: Files) -> StubProof | RejectedStubs:
     """Runs on any machine."""
     task, change = _allowing(judge.task, found.unreliable), Change(judge.start, stubs)
     with temporary_folder() as evidence:
@@ -79,22 +81,22 @@ def prove(judge: Judge, found: Survey, stubs: Files) -> Proven | Unproven:
         examined = strict.examine(task, change, timeout=found.timeout)
         (seen,) = strict.collector.collect(examined.plan.deciding)
         if not examined.failed_checks:
-            return Unproven("no test needs it")
+            return RejectedStubs("no test needs it")
         if seen.was_killed:
-            return Unproven("the tests hang without it")
+            return RejectedStubs("the tests hang without it")
         if seen.is_blocked or not (found.installs_with_stubs or _installed(judge, stubs)):
-            return Unproven("`setup` or a service needs it")
+            return RejectedStubs("`setup` or a service needs it")
         if problem := next(start_problems(task, seen), None):  # this tree is to be the task's start
-            return Unproven("the tests cannot run without it", problem)
+            return RejectedStubs("the tests cannot run without it", problem)
         failing = {failure.id for failure in examined.failures}
         if not _was_called(seen, editor_of(change.paths[0]).stub_error):
             # Any body would mend a stub that only a compiler or a linter objects to.
             if not (failing := failing & seen.cases().keys()):
-                return Unproven("its stub does not build", examined.complaint)
+                return RejectedStubs("its stub does not build", examined.complaint)
             again = strict.examine(task, change, fresh=True, timeout=found.timeout)
             if not (failing := failing & {failure.id for failure in again.failures}):
-                return Unproven("no test needs it", "one failed, but only once")
-    return Proven(tuple(sorted(failing)))
+                return RejectedStubs("no test needs it", "one failed, but only once")
+    return StubProof(tuple(sorted(failing)))
 
 
 def _allowing(task: Task, failures: tuple[str, ...]) -> Task:

@@ -29,7 +29,7 @@ _TOO_COMMON_TO_SHOW = (Reason.NOT_BOTH, Reason.OUTSIDE_PATH, Reason.NO_PARENT, R
 
 
 @dataclass
-class Harvest:
+class MiningResult:
     commits: int
     """How many the dates allow."""
     mined: list[Mined] = field(default_factory=list)
@@ -67,14 +67,16 @@ class Miner:
     notice: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self._harvest = Harvest(len(self.history.shas), writer_costs=self.writer.costs if self.writer else ())
+        self._result = MiningResult(
+            len(self.history.shas), writer_costs=self.writer.costs if self.writer else ()
+        )
         self._in_folder = already_mined(self.out)
         self._under_way: dict[Future[Proof | Dropped], Candidate] = {}
         self._tried: set[tuple[str, str]] = set()
         self._copies: set[str] = set()  # commits whose change is in a task, under another commit
         self._outcomes: list[Proof | Dropped] = []
 
-    def mine(self) -> Harvest:
+    def mine(self) -> MiningResult:
         candidates = self._candidates()
         waiting: list[Candidate] = []
         while True:
@@ -89,7 +91,7 @@ class Miner:
                     break
             if not self._under_way:
                 self._refuse_if_nothing_ran(1)
-                return self._harvest
+                return self._result
             done = wait(self._under_way, return_when=FIRST_COMPLETED).done
             for future in [future for future in self._under_way if future in done]:
                 self._finish(self._under_way.pop(future), future.result())
@@ -98,7 +100,7 @@ class Miner:
     def _room(self) -> int:
         """No more are tried at once than could be kept, so `--max` gives the newest and wastes nothing."""
         slots = self.machines.slots
-        return slots if self.most is None else min(slots, self.most - len(self._harvest.tasks))
+        return slots if self.most is None else min(slots, self.most - len(self._result.tasks))
 
     def _candidates(self) -> Iterator[Candidate]:
         for commit in self.history.commits():
@@ -138,8 +140,8 @@ class Miner:
         commit, digests = candidate.commit, (candidate.code_digest, candidate.tests_digest)
         covered = {commit.sha, *(commit.brought_in or ())}
         if earlier := next((mined for mined in self._in_folder if mined.commit == commit.sha), None):
-            self._harvest.mined.append(earlier)
-            self._harvest.earlier += 1
+            self._result.mined.append(earlier)
+            self._result.earlier += 1
         elif covered & self._copies or any(
             mined.code_digest == candidate.code_digest
             or not covered.isdisjoint([mined.commit, *mined.merged])
@@ -165,8 +167,8 @@ class Miner:
         prompt = self._prompt(candidate, outcome)
         mined = write_task(self.out, candidate, outcome, prompt, self.other_repo)
         self._in_folder.append(mined)
-        self._harvest.rewritten += bool(prompt.written_by)
-        self._harvest.mined.append(mined)
+        self._result.rewritten += bool(prompt.written_by)
+        self._result.mined.append(mined)
         self._tell(candidate.commit, f"{'set aside as' if prompt.lacks else 'kept as'} {mined.folder.name}")
 
     def _prompt(self, candidate: Candidate, proof: Proof) -> Prompt:
@@ -180,19 +182,19 @@ class Miner:
         )
 
     def _drop(self, commit: Commit, dropped: Dropped) -> None:
-        self._harvest.dropped.append((commit, dropped))
+        self._result.dropped.append((commit, dropped))
         if dropped.reason not in _TOO_COMMON_TO_SHOW:
             detail = f" ({' '.join(dropped.detail.split())[:300]})" if dropped.detail else ""
             self._tell(commit, f"dropped: {dropped.reason}{detail}")
 
     def _tell(self, commit: Commit, fate: str) -> None:
-        harvest = self._harvest
-        done = len(harvest.mined) + len(harvest.dropped)
-        self.notice(f"[{done}/{harvest.commits}] {commit.sha[:10]} {commit.subject[:60]}: {fate}")
+        result = self._result
+        done = len(result.mined) + len(result.dropped)
+        self.notice(f"[{done}/{result.commits}] {commit.sha[:10]} {commit.subject[:60]}: {fate}")
 
     def _refuse_if_nothing_ran(self, fewest: int) -> None:
         not_run = [each for each in self._outcomes if isinstance(each, Dropped) and each.reason in _NOT_RUN]
-        if len(not_run) == len(self._outcomes) >= fewest and not self._harvest.mined:
+        if len(not_run) == len(self._outcomes) >= fewest and not self._result.mined:
             raise ConfigError(
                 f"no commit could be tried; `agentcompat doctor` may help. The first: {not_run[0].detail}"
             )

@@ -29,6 +29,7 @@ from agentcompat.config.install import Install
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.narrowing import narrowed
+from agentcompat.ecosystems.results import FAILING
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
@@ -153,7 +154,7 @@ class _Attempt:
         ]
         with_solution = [case for run in runs for case in run.cases.values()]
         passed = {case.id for case in with_solution if case.status == "passed"}
-        failed = {case.id for case in with_solution if case.status in ("failed", "error")}
+        failed = {case.id for case in with_solution if case.failed}
         if flaky := passed & failed:
             if not self._allow_flakes(flaky):
                 return Dropped(Reason.FLAKY, f"with the change: {listed(sorted(flaky), 3)}")
@@ -181,7 +182,7 @@ class _Attempt:
         new = [
             failure
             for failure in failures
-            if failure.status in ("failed", "error") and functions.get(failure.id, failure.id) not in already
+            if failure.status in FAILING and functions.get(failure.id, failure.id) not in already
         ]
         if hidden := [failure for failure in new if failure.hidden]:
             return f"{hidden[0].id}: {first_line(hidden[0].message)}"

@@ -14,9 +14,7 @@ def passing(seen: Observation) -> set[str]:
 def not_passing(seen: Observation) -> dict[str, str]:
     """What each test that failed, and each file that did not load, said."""
     unloaded = {key: message for run in seen.suites.values() for key, message in run.load_errors.items()}
-    return unloaded | {
-        test: case.message for test, case in seen.cases().items() if case.status in ("failed", "error")
-    }
+    return unloaded | {test: case.message for test, case in seen.cases().items() if case.failed}
 
 
 def last_line(text: str) -> str:

@@ -15,8 +15,8 @@ from agentcompat.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from agentcompat.authoring.generating.generator import Generation
-    from agentcompat.authoring.mining.miner import Harvest
+    from agentcompat.authoring.generating.generator import GenerationResult
+    from agentcompat.authoring.mining.miner import MiningResult
     from agentcompat.config.contract import Contract
     from agentcompat.reports.terminal_page import Page
 
@@ -95,7 +95,7 @@ def command(
         )
         _summarise_generated(generation, generate, out, loaded)
         return
-    harvest = mining.mine(
+    result = mining.mine(
         loaded,
         out,
         since=since,
@@ -110,34 +110,34 @@ def command(
         scheduler=scheduler,
         notice=Lines().notice,
     )
-    _summarise(harvest, out, loaded)
+    _summarise(result, out, loaded)
 
 
-def _summarise(harvest: "Harvest", out: Path, contract: "Contract") -> None:
+def _summarise(result: "MiningResult", out: Path, contract: "Contract") -> None:
     from agentcompat.authoring.mining.folder import DRAFT
     from agentcompat.authoring.task_folder import TASK
     from agentcompat.common.text import counted
     from agentcompat.reports.terminal_page import Page
 
     page = Page()
-    seen = counted(len(harvest.mined) + len(harvest.dropped), "commit")
-    earlier = f" ({harvest.earlier:,} mined before)" if harvest.earlier else ""
-    page.say(f"{counted(len(harvest.tasks), 'task')} in {out}, from {seen}{earlier}.", style="bold")
-    if costs := harvest.writer_costs:
+    seen = counted(len(result.mined) + len(result.dropped), "commit")
+    earlier = f" ({result.earlier:,} mined before)" if result.earlier else ""
+    page.say(f"{counted(len(result.tasks), 'task')} in {out}, from {seen}{earlier}.", style="bold")
+    if costs := result.writer_costs:
         unknown = f" and {counted(costs.count(None), 'attempt')} of unknown cost" * (None in costs)
-        kept = f"{harvest.rewritten:,} of the writer's {counted(len(costs), 'prompt')}"
+        kept = f"{result.rewritten:,} of the writer's {counted(len(costs), 'prompt')}"
         page.say(f"Kept {kept}, for ${sum(filter(None, costs)):.2f}{unknown}.")
-    if harvest.drafts:
-        page.say(f"Set aside {len(harvest.drafts):,}. Write the prompt, then rename {DRAFT} to {TASK}:")
-        for draft in harvest.drafts:
+    if result.drafts:
+        page.say(f"Set aside {len(result.drafts):,}. Write the prompt, then rename {DRAFT} to {TASK}:")
+        for draft in result.drafts:
             page.say(f"{out / draft.folder.name / DRAFT}: {draft.lacks or 'by your choice'}", 1)
-    _list_reasons(page, "commit", [dropped.reason for _, dropped in harvest.dropped])
-    if harvest.tasks:
+    _list_reasons(page, "commit", [dropped.reason for _, dropped in result.dropped])
+    if result.tasks:
         page.say(f"Next: {_how_to_list(out, contract)}read the prompts, and run `agentcompat audit`.")
     page.print()
 
 
-def _summarise_generated(made: "Generation", wanted: int, out: Path, contract: "Contract") -> None:
+def _summarise_generated(made: "GenerationResult", wanted: int, out: Path, contract: "Contract") -> None:
     from agentcompat.authoring.generating.removals import DIFFICULTIES
     from agentcompat.common.text import counted
     from agentcompat.reports.terminal_page import Page
