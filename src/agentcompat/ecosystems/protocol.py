@@ -27,8 +27,8 @@ class Ecosystem:
     Every command imports that file, so it holds tables only, and its methods import what they need.
     """
 
-    name: ClassVar[str]
-    """The name of its folder."""
+    name: ClassVar[str] = ""
+    """The name of its folder. Empty for the stand-in that answers for files in no known language."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     """The suffixes of its source files. The first one identifies the language."""
     order: ClassVar[int] = 50

@@ -51,6 +51,12 @@ def test_the_first_candidate_that_notices_broken_code_is_kept(search):
     assert "  known_failures:\n    - test_shop.T.test_1\n" in contract_text(draft)
 
 
+def test_tests_in_a_file_of_no_known_language_count(search):
+    files = SHOP | {"README.md": ">>> import shop\n>>> shop.PRICE\n1\n"}
+    draft = search(files, candidate("python -m pytest -q --doctest-glob=README.md"))
+    assert draft.proof.summary == "Proven: 1 test passes, and breaking shop.py is noticed."
+
+
 @pytest.mark.parametrize(
     ("files", "command", "trouble"),
     [
