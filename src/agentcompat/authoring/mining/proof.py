@@ -35,6 +35,7 @@ from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
 from agentcompat.judge.examiner import Examination
 from agentcompat.judge.observations import Observation
+from agentcompat.judge.plan import hidden_start_request
 from agentcompat.records.verdict import FailedTest
 from agentcompat.sandbox.command import Sandbox, ServiceError
 from agentcompat.workspace.prepared import PreparedTree, prepare
@@ -94,7 +95,12 @@ def _dependencies(task: Task, start: Start) -> str:
 
 def _attempt(tree: PreparedTree, solution: Change) -> Proof | Dropped | None:
     with temporary_folder() as evidence:
-        return _Attempt(tree.task, solution, StrictJudge(tree, evidence)).outcome()
+        judge = StrictJudge(tree, evidence)
+        # This comes first, since it may spare a run of the whole suite.
+        (before,) = judge.collector.collect(hidden_start_request(tree.task))
+        if before.cases() and all_succeeded(before):
+            return Dropped(Reason.PASSES_BEFORE)
+        return _Attempt(tree.task, solution, judge).outcome()
 
 
 def _hidden_runs(examined: Examination) -> Observation:
