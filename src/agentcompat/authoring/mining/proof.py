@@ -95,12 +95,12 @@ def _dependencies(task: Task, start: Start) -> str:
 
 def _attempt(tree: PreparedTree, solution: Change) -> Proof | Dropped | None:
     with temporary_folder() as evidence:
-        judge = StrictJudge(tree, evidence)
+        judge, began = StrictJudge(tree, evidence), time.monotonic()
         # This comes first, since it may spare a run of the whole suite.
         (before,) = judge.collector.collect(hidden_start_request(tree.task))
         if before.cases() and all_succeeded(before):
             return Dropped(Reason.PASSES_BEFORE)
-        return _Attempt(tree.task, solution, judge).outcome()
+        return _Attempt(tree.task, solution, judge, began).outcome()
 
 
 def _hidden_runs(examined: Examination) -> Observation:
@@ -108,12 +108,12 @@ def _hidden_runs(examined: Examination) -> Observation:
 
 
 class _Attempt:
-    def __init__(self, task: Task, solution: Change, judge: StrictJudge) -> None:
+    def __init__(self, task: Task, solution: Change, judge: StrictJudge, began: float) -> None:
         self._task = self._given = task
         self._solution = solution
         self._judge = judge
         self._plain, self._with_hidden = judge.examiner.start_runs(judge.collector)
-        self._began = time.monotonic()
+        self._began = began
         self._narrow = task.acceptance_commands != task.verification.test_command
 
     def outcome(self) -> Proof | Dropped | None:
