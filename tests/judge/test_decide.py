@@ -13,7 +13,9 @@ from agentcompat.common.files import File
 from agentcompat.config.settings import Verification
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import Case, SuiteRun
+from agentcompat.judge.blame import NextRun, Reruns, Round, blame
 from agentcompat.judge.decide import decide
+from agentcompat.judge.identity import CaseOutcome
 from agentcompat.judge.observations import Observation, Request, Results, TreeSpec
 from agentcompat.judge.plan import JudgingPlan
 from agentcompat.records.verdict import CommandResult
@@ -247,3 +249,13 @@ def test_removing_results_from_the_patch_never_gives_a_pass(task, start, patch, 
             return super().observe(request)
 
     assert Lossy(task, start, patch).judged().fault == "patch"
+
+
+@pytest.mark.parametrize(
+    ("seconds", "rounds", "step"),
+    [(8, 1, NextRun.ALONE), (8, 2, NextRun.ALONE), (8, 3, "broken"), (60, 1, "broken")],
+)
+def test_a_runner_that_is_slow_to_start_still_gets_three_rounds(seconds, rounds, step):
+    failed, passed = CaseOutcome("failed"), CaseOutcome("passed")
+    alone = (Round(failed, passed, seconds=seconds),) * rounds
+    assert blame(Reruns(failed, passed, suite_seconds=seconds, alone=alone)) == step

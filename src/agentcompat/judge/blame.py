@@ -14,9 +14,10 @@ Reason = Counted | Excused | Literal["no_evidence"]
 COUNTED: tuple[Reason, ...] = get_args(Counted)
 
 # With three rounds, a test that fails half the time is mistaken for a broken one once in a hundred. Ten rounds
-# are spent only on a test that has been seen both to pass and to fail. Slow tests get fewer.
-FEW_ROUNDS, FEW_SECONDS = 3, 3.0
-MANY_ROUNDS, MANY_SECONDS = 10, 30.0
+# are spent only on a test that has been seen both to pass and to fail. Only very slow tests get fewer: on a
+# busy machine, which is where tests flake, even a quick one takes seconds to start.
+FEW_ROUNDS, MANY_ROUNDS = 3, 10
+RERUN_SECONDS = 30.0
 
 
 class NextRun(Enum):
@@ -60,11 +61,8 @@ class Reruns:
 
     def rerun_or(self, reason: Reason, *, patiently: bool) -> Reason | NextRun:
         """Ask for another round while the budget of rounds and seconds lasts; after that, give `reason`."""
-        most, seconds = (
-            (MANY_ROUNDS, max(MANY_SECONDS, 2 * self.suite_seconds))
-            if patiently
-            else (FEW_ROUNDS, max(FEW_SECONDS, self.suite_seconds / 3))
-        )
+        most, share = (MANY_ROUNDS, 2) if patiently else (FEW_ROUNDS, 1 / 3)
+        seconds = max(RERUN_SECONDS, share * self.suite_seconds)
         spent = sum(each.seconds for each in self.rounds)
         if len(self.rounds) >= most or spent + spent / len(self.rounds) > seconds:
             return reason
