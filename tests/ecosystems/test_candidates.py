@@ -1,13 +1,14 @@
 """What `init` learns from CI and task runners, before it runs anything."""
 
 import json
+import os
 
 import pytest
 
 from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.candidates import candidates_for
 from agentcompat.git.start import capture
-from tests.support.repos import make_repo
+from tests.support.repos import make_repo, write
 
 WORKFLOW = ".github/workflows/test.yml"
 PYTHON = {
@@ -225,3 +226,14 @@ def test_javascript_falls_back_on_cis_script_a_build_and_the_bare_runner(candida
         ("npx --no -- jest",),
         ("npm run build", "npx --no -- jest"),
     ]
+
+
+@pytest.mark.parametrize(("pins", "versions"), [({}, [None, "99"]), ({".nvmrc": "98"}, [None])])
+def test_the_newest_node_is_tried_last_unless_one_is_pinned(
+    candidates, tmp_path_factory, monkeypatch, pins, versions
+):
+    tools = tmp_path_factory.mktemp("tools")
+    write(tools, {f"{each}/node": f"#!/bin/sh\necho v{each}.0.0\necho $0\n" for each in (98, 99)})
+    monkeypatch.setenv("PATH", f"{tools}/98:{tools}/99:{os.environ['PATH']}")
+    found = candidates({"package.json": json.dumps({"scripts": {"test": "mocha"}}), "test/a.js": "", **pins})
+    assert list(dict.fromkeys(each.install[0].version for each in found)) == versions

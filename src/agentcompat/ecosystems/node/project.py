@@ -10,6 +10,7 @@ from agentcompat.common.text import listed
 from agentcompat.config.install import Install
 from agentcompat.ecosystems.node.install import image_for, manager_of
 from agentcompat.ecosystems.node.package_scripts import ORCHESTRATOR, ScriptStep, steps_of
+from agentcompat.ecosystems.node.versions import NODE, wanted_version
 from agentcompat.ecosystems.procedures import Procedure
 from agentcompat.ecosystems.project import Folder, Project, outermost
 
@@ -57,7 +58,10 @@ def learnt_from(project: Project, procedure: Procedure) -> Iterator[Project]:
 
 
 def fallbacks(project: Project, folder: Folder) -> Iterator[Project]:
-    """Further candidates: build first; run only the test runners; run a command for each workspace member."""
+    """Further candidates: build first; run only the test runners; run a command for each workspace member.
+
+    Last comes the newest Node, since `engines` speaks for a package's users, and its tools may need more.
+    """
     builds = _builds(folder)
     yield replace(project, builds=builds)
     members = {member: script for member in _members(folder) if (script := _test_script(member))}
@@ -66,6 +70,11 @@ def fallbacks(project: Project, folder: Folder) -> Iterator[Project]:
         if tests := _project(folder, suites, runners_only=True).tests:
             yield replace(project, tests=tests)
             yield replace(project, tests=tests, builds=builds)
+    wanted = wanted_version(folder)
+    fitting = [each for each in NODE.installed() if wanted.admits(each.version)]
+    if project.install and not wanted.exact and fitting and fitting[-1] != NODE.choose(wanted):
+        newest = {"version": str(fitting[-1].version[0])}
+        yield replace(project, install=tuple(each.model_copy(update=newest) for each in project.install))
 
 
 def _is_workspace(folder: Folder) -> bool:
