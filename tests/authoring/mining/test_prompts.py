@@ -23,8 +23,11 @@ def rounding(folder, hidden, before=None):
 
 @pytest.fixture(scope="module")
 def editor(tmp_path_factory):
-    hidden = {"test_a.py": "def test():\n    assert total([1.005]) == 1\n"}
-    before = {"a.py": "RATES = {}\n" + CODE % "    return float(amount) * 1.0\n"}
+    hidden = {"test_a.py": "rows.test()\ndef test_it():\n    assert total([1.005]) == 1\n"}
+    before = {
+        "test_a.py": "rows.test()\n",
+        "a.py": "RATES = {1: rows.total, 2: rows.test}\n" + CODE % "    return float(amount) * 1.0\n",
+    }
     return Editor(rounding(tmp_path_factory.mktemp("editor"), hidden, before).leaks, SHA)
 
 
@@ -49,6 +52,9 @@ def editor(tmp_path_factory):
         ("Round\n\nFloats hold binary fractions. AI helped here.", "Round"),
         ("Round\n\nCents are lost. Quantise last. Receipts then print well.", "Round\n\nCents are lost."),
         ("Round\n\nA row of 1.005 reaches the bank as it is.", None),
+        ("Round\n\nA refund reached `rows.total` and failed.", None),
+        ("Round\n\nA refund reached `rows.test` and failed.", "Round"),
+        ("fix(total): use decimals to hold cents", ""),
         ("Round\n\nOnly truncate when a row fails.", "Round"),
         ("Round\n\nThis patch now returns a decimal.\n\nTo avoid this, it returns early.", "Round"),
         ("Round\n\nBefore this change, it returned 1.005.", None),

@@ -13,6 +13,7 @@ _DIFF = re.compile(r"(?m)^\s*((```|~~~)\s*(diff|patch|suggestion)\b|diff --git |
 _QUOTE = re.compile(r"(`{1,3})(.{1,400}?)\1")
 _LOOKS_LIKE_A_NAME = re.compile(r"\b\w*(?:_\w+|[a-z][A-Z]\w*)|\b\w+(?=\(\))")
 _VALUE = re.compile(r"""(?<!\w)(?:["']([^"']{3,200})["']|(\d[\d.]+\d))(?!\w)""")
+_MEMBER = re.compile(r"(?:\w+\.)+(\w+)")
 _OPERATOR = re.compile(r"[()<>!?\\|&+*^\[]|==| (in|is|not|and|or) ")
 _PLAIN_USE = re.compile(r"[\w.]+(\(\))?|\w+=[\w.'\"]+")
 
@@ -26,7 +27,7 @@ EDIT_VERBS = (
 _FEATURES = "support|option|flag|setting|command|parameter|argument|function|method|helper"
 ADDS_CODE = rf"add(?!s? (?:\S+ ){{0,3}}(?:{_FEATURES})s?\b)"
 _MECHANISM = re.compile(
-    r"(?i)\b(look-?(ahead|behind)|reg(ular )?ex(p|pression)?s?|loop|guard|branch|helper|early[- ]return|sentinel"
+    r"(?i)\b(look-?(ahead|behind)|reg(ular )?ex(p|pression)?s?|loop|guard|branch(es)?|helper|early[- ]return|sentinel"
     r"|(local|instance) variable|try/(except|catch|finally)|else clause|condition(al)?|recursi(on|ve(ly)?)|mutex"
     r"|counter|stack(?! ?trace)|single[- ]pass|call site|lookup table|closure|binary search"
     r"|(return|if|switch) statement|the line|(fast|code|leaf) path|short-circuit\w*|hard-?cod\w+"
@@ -111,6 +112,12 @@ class Leaks:
         quoted = [key for line in block.split("\n") if len(key := squeezed(line)) >= _TELLING_LINE]
         old, new = squeezed(self._edits.old_code), squeezed("".join(edit.text for edit in self._edits.code))
         return any(old.count(key) > new.count(key) for key in quoted)
+
+    def names_an_inner_step(self, sentence: str) -> bool:
+        """Whether it quotes a member, such as `utils.encode`, that the changed code uses and no new test does."""
+        tested = {name.text for edit in self._edits.tests for name in edit.new_names}
+        members = (found for quote in _QUOTE.finditer(sentence) if (found := _MEMBER.fullmatch(quote[2])))
+        return any(each[1] not in tested and each[0] in self._edits.old_code for each in members)
 
     def quotes_a_case(self, sentence: str) -> bool:
         """Whether it holds a value that the new tests use, and the solution does not."""

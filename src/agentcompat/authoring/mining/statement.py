@@ -38,6 +38,7 @@ _AND_TESTS = re.compile(
     r"(?i)(?:,? and|[,;]| \+) (?:add(?:ed|ing)? )?(?:an? |the )?(?:regression |unit )?tests?\b.*?(?=\.?$)"
 )
 _ORDERS_AN_EDIT = re.compile(rf"(?i)^{LABEL}(?:{EDIT_VERBS})\b")
+_NAMES_THE_MEANS = re.compile(rf"(?i)^{LABEL}use .* to (?!the |an? )\w+")
 _SETS_AN_OPTION = re.compile(r"(?:Set|Pass|Use) `[^`]*`(?: to \S+)? to \w+")
 _SAYS_IT_TESTS = re.compile(r"(?i)^(?:test\w* )?(?:tests?|verif\w+|checks?|ensures?) that ")
 _ASKS_FOR_BEHAVIOUR = re.compile(
@@ -122,6 +123,7 @@ class Editor:
             is_fit = _ASKS_FOR_BEHAVIOUR.match(subject) and not self._leaks.is_about_internals(subject)
         else:
             is_fit = not (_EDITS.match(subject) and self._leaks.is_about_internals(subject))
+            is_fit = is_fit and not _NAMES_THE_MEANS.match(subject)
         return subject if is_fit and telling_words(subject) and not _HOUSEKEEPING.search(subject) else ""
 
     def _cleaned(self, sentence: str) -> str:
@@ -177,9 +179,8 @@ class Editor:
             or _ASKS_FOR_BEHAVIOUR.match(sentence)
             or _SETS_AN_OPTION.match(sentence)
         )
-        return bool(is_wanted) and not (
-            _HOUSEKEEPING.search(sentence) or self._leaks.is_about_internals(sentence)
-        )
+        is_internal = self._leaks.is_about_internals(sentence) or self._leaks.names_an_inner_step(sentence)
+        return bool(is_wanted) and not (is_internal or _HOUSEKEEPING.search(sentence))
 
 
 def _turns_to_the_edit(sentence: str) -> bool:
