@@ -67,7 +67,7 @@ def suite_groups(tests: SuiteSummary) -> dict[str, tuple[str, ...]]:
         "fixed": tests.fixed,
         "broken": tests.broken,
         "lost": tests.lost,
-        "changed inside source files": tests.changed_in_source,
+        "edited by the patch": tests.changed_in_source,
         "left out of the deciding run": tests.left_out,
     }
     return {label: names for label, names in groups.items() if names}
