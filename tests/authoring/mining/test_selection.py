@@ -40,7 +40,7 @@ def merge(shop, name, message):
 def test_each_change_is_given_once_however_it_landed(shop):
     plain = shop.commit("Add sales tax", feature("tax"))
     (single,) = branch(shop, "one", ("Add a fee", feature("fee")))
-    merge(shop, "one", "Charge for delivery (#2)")
+    merge(shop, "one", "Support delivery charges (#2)")
     branch(
         shop, "two", ("Add tips", {"tip.py": function("tip")}), ("Cover", {"tests/test_tip.py": check("tip")})
     )
@@ -60,7 +60,7 @@ def test_each_change_is_given_once_however_it_landed(shop):
     assert set(shop.sources()) - {picked, copy} == {plain, single, apart, finished}
     assert len(shop.sources()) == 5
     tasks = shop.tasks()
-    assert tasks["add-a-fee"]["prompt"].startswith("Add a fee\n\nCharge for delivery\n")
+    assert tasks["add-a-fee"]["prompt"].startswith("Add a fee\n\nSupport delivery charges\n")
     assert tasks["begin-import-duty"]["metadata"]["mined_from"] == finished
     shop.mine("--branch", "main", "--branch", "open")
     assert len(shop.sources()) == 6
@@ -213,7 +213,11 @@ def test_linked_issues_and_pull_requests_add_to_the_prompt(shop, github):  # noq
         reply = {"number": number, "title": title, "body": body, "state": "closed"}
         github.answer("GET", f"/repos/team/shop/issues/{number}", 200, reply)
 
-    issue(8, "Tax sales", "Closes #5\r\n\r\n```diff\r\n+secret\r\n```\r\n<!-- template -->\r\n- [x] Tests")
+    issue(
+        8,
+        "Show VAT on sales",
+        "Closes #5\r\n\r\n```diff\r\n+secret\r\n```\r\n<!-- template -->\r\n- [x] Tests",
+    )
     issue(5, "Receipts lack tax", f"The total is too low. See {github.url}/team/shop/pull/8")
     shop.commit("Add tax (#8)\n\nFixes #404", feature("tax"))
     shop.git("remote", "add", "origin", "https://elsewhere.example/team/shop.git")
@@ -224,7 +228,7 @@ def test_linked_issues_and_pull_requests_add_to_the_prompt(shop, github):  # noq
     shop.mine()
     prompt = shop.tasks()["add-tax"]["prompt"]
     assert prompt.startswith(
-        "Add tax\n\nReceipts lack tax\n\nThe total is too low.\n\nTax sales\n\nThe change"
+        "Add tax\n\nReceipts lack tax\n\nThe total is too low.\n\nShow VAT on sales\n\nThe change"
     )
 
 
