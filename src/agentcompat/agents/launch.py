@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentcompat.sandbox.command import Program
+from agentcompat.sandbox.toolchains import node_modules_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,10 +43,8 @@ class Executable:
 
 
 def _package(file: Path) -> list[Path]:
-    # Take the outermost node_modules, because npm and pnpm keep a package's dependencies beside it.
-    for folder in reversed(file.parents):
-        if folder.name == "node_modules":
-            return [folder]
+    if packages := node_modules_of(file):
+        return [packages]
     environment = file.parent.parent
     if file.parent.name != "bin" or not (environment / "pyvenv.cfg").is_file():
         return [file]

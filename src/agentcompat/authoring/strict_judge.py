@@ -6,7 +6,6 @@ from pathlib import Path
 
 from agentcompat.config.task import Task
 from agentcompat.git.change import Change
-from agentcompat.judge.collect import Collector
 from agentcompat.judge.dependencies.survey import survey_dependencies
 from agentcompat.judge.examiner import Examination, Examiner
 from agentcompat.judge.plan import JudgingPlan, needs_setup
@@ -34,20 +33,16 @@ class StrictJudge:
 
         `fresh` runs the change again.
         """
-        return self._examine(
-            task, change, self.collector.with_start_runs_only() if fresh else self.collector, False, timeout
-        )
+        return self._examine(task, change, fresh=fresh, hidden_only=False, timeout=timeout)
 
     def examine_hidden(
         self, task: Task, change: Change, *, fresh: bool = True, timeout: float | None = None
     ) -> Examination:
         """Like `examine`, with only the hidden tests."""
-        return self._examine(
-            task, change, self.collector.with_start_runs_only() if fresh else self.collector, True, timeout
-        )
+        return self._examine(task, change, fresh=fresh, hidden_only=True, timeout=timeout)
 
     def _examine(
-        self, task: Task, change: Change, collector: Collector, hidden_only: bool, timeout: float | None
+        self, task: Task, change: Change, *, fresh: bool, hidden_only: bool, timeout: float | None
     ) -> Examination:
         def adjusted(plan: JudgingPlan) -> JudgingPlan:
             commands = (
@@ -56,5 +51,6 @@ class StrictJudge:
             deciding = replace(plan.deciding, commands=commands, timeout=timeout)
             return replace(plan, deciding=deciding, hidden_only=hidden_only, reruns=False)
 
+        collector = self.collector.with_start_runs_only() if fresh else self.collector
         installs = task.sets_up and needs_setup(task, change, survey_dependencies(change, task.rules))
         return self.examiner.conclude(task, change, collector, adjusted, installs=installs)

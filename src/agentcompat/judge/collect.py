@@ -84,7 +84,8 @@ def observe(tree: PreparedTree, request: Request, evidence: Path) -> Observation
     known = tree.known_registries() if request.tree.installs else []
     seen = _observe_once(tree, request, evidence, known)
     # Finding the registries costs an install, so it waits until a `setup` has asked for a host.
-    if seen.refused_hosts and (registries := tree.find_registries(evidence / "start-setup")) != known:
+    was_refused = any(result.refused_hosts for result in seen.setup)
+    if was_refused and (registries := tree.find_registries(evidence / "start-setup")) != known:
         return _observe_once(tree, request, evidence / "with-registries", registries)
     return seen
 

@@ -57,10 +57,9 @@ def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanatio
 
 
 def why_no_verdict(plan: JudgingPlan, decision: Decision) -> str:
-    if decision.blocked and decision.fault == "task":
-        return f"with the patch, {_why_blocked(decision.blocked)}"
     if decision.blocked:
-        return f"with the patch and without it, {_why_blocked(decision.blocked)}"
+        when = "with the patch" if decision.fault == "task" else "with the patch and without it"
+        return f"{when}, {_why_blocked(decision.blocked)}"
     failed_builds = [each for each in decision.builds if not each.succeeded]
     if plan.uninstalled and (decision.counted or failed_builds):
         return (

@@ -72,11 +72,6 @@ class Observation(Record):
         return self.service_error is not None or not all(result.succeeded for result in self.setup)
 
     @property
-    def refused_hosts(self) -> list[str]:
-        """The hosts that its setup was refused."""
-        return sorted({host for result in self.setup for host in result.refused_hosts})
-
-    @property
     def was_killed(self) -> bool:
         """It hit a time or memory limit, so it says little about the tests that it did not reach."""
         return any(

@@ -126,8 +126,9 @@ class PreparedTree:
     def find_registries(self, evidence: Path) -> list[str]:
         """The public hosts that the start commit's `setup` fetches from. It costs one install, once."""
         with locked(self._registries_file.with_suffix(".lock")):
-            if read_sealed(self._registries_file) is not None:
-                return self.known_registries()
+            known: list[str] | None = read_sealed(self._registries_file)
+            if known is not None:
+                return known
             with self.lease() as workspace:
                 setup = workspace.watch_setup(evidence)
             if all(result.succeeded for result in setup.results):  # or it may have stopped short of some

@@ -8,6 +8,7 @@ from typing import Literal
 from agentcompat.common.cache import remove
 from agentcompat.common.credentials import is_placeholder, secret_values
 from agentcompat.common.errors import InfraError
+from agentcompat.common.logs import last_lines, tail
 from agentcompat.ecosystems.install_plan import DOWNLOADS, InstallPlan, InstallStep, Method, placed
 from agentcompat.git.disk import status_of
 from agentcompat.records.verdict import CommandResult
@@ -54,7 +55,8 @@ class SetupRun:
         if self.run(stages):
             return
         last = self.results[-1]
-        said = "\n".join(filter(None, map(_last_lines, (last.stdout, last.stderr))))
+        ends = (last_lines(tail(output, 3000), 15) for output in (last.stdout, last.stderr))
+        said = "\n".join(filter(None, ends))
         key = "setup" if last.command in self.shell.task.setup else "install"
         raise InfraError(
             "setup",
@@ -118,7 +120,3 @@ def failed_plan(evidence: Path, error: Exception) -> CommandResult:
         stdout=stdout,
         stderr=stderr,
     )
-
-
-def _last_lines(path: Path) -> str:
-    return "\n".join(path.read_bytes()[-3000:].decode(errors="replace").splitlines()[-15:])

@@ -115,15 +115,17 @@ class Leaks:
 
     def names_an_inner_step(self, sentence: str) -> bool:
         """Whether it quotes a member, such as `utils.encode`, that the changed code uses and no new test does."""
-        tested = {name.text for edit in self._edits.tests for name in edit.new_names}
         members = (found for quote in _QUOTE.finditer(sentence) if (found := _MEMBER.fullmatch(quote[2])))
-        return any(each[1] not in tested and each[0] in self._edits.old_code for each in members)
+        return any(
+            each[1] not in self._new_test_names and each[0] in self._edits.old_code for each in members
+        )
 
     def quotes_a_case(self, sentence: str) -> bool:
         """Whether it holds a value that the new tests use, and the solution does not."""
-        tested = "\n".join(line for edit in self._edits.tests for line in edit.added.values())
         values = (found[1] or found[2] for found in _VALUE.finditer(sentence))
-        return any(value in tested and squeezed(value) not in self._added_code for value in values)
+        return any(
+            value in self._new_test_text and squeezed(value) not in self._added_code for value in values
+        )
 
     def tested_names(self, sentence: str) -> list[str]:
         return [name for name in _names_in(sentence) if name in self._edits.tests_words]
@@ -198,6 +200,14 @@ class Leaks:
         used = {name.text for edit in self._edits.code for name in edit.new_names}
         defined = {each.name for edit in self._edits.code for each in edit.outline.definitions}
         return (used | defined) - self._public_names
+
+    @cached_property
+    def _new_test_names(self) -> set[str]:
+        return {name.text for edit in self._edits.tests for name in edit.new_names}
+
+    @cached_property
+    def _new_test_text(self) -> str:
+        return "\n".join(line for edit in self._edits.tests for line in edit.added.values())
 
     @cached_property
     def _untested_constants(self) -> set[str]:

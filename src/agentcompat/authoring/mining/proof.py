@@ -159,7 +159,7 @@ class _Attempt:
             *(each.run for each in examined.decision.suites if each.role != "merged"),
         ]
         with_solution = [case for run in runs for case in run.cases.values()]
-        passed = {case.id for case in with_solution if case.status == "passed"}
+        passed = {case.id for case in with_solution if case.passed}
         failed = {case.id for case in with_solution if case.failed}
         if flaky := passed & failed:
             if not self._allow_flakes(flaky):

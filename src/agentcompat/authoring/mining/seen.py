@@ -8,7 +8,7 @@ def all_succeeded(seen: Observation) -> bool:
 
 
 def passing(seen: Observation) -> set[str]:
-    return {test for test, case in seen.cases().items() if case.status == "passed"}
+    return {test for test, case in seen.cases().items() if case.passed}
 
 
 def not_passing(seen: Observation) -> dict[str, str]:

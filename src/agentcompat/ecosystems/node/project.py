@@ -71,8 +71,10 @@ def fallbacks(project: Project, folder: Folder) -> Iterator[Project]:
             yield replace(project, tests=tests)
             yield replace(project, tests=tests, builds=builds)
     wanted = wanted_version(folder)
+    if not project.install or wanted.exact:
+        return
     fitting = [each for each in NODE.installed() if wanted.admits(each.version)]
-    if project.install and not wanted.exact and fitting and fitting[-1] != NODE.choose(wanted):
+    if fitting and fitting[-1] != NODE.choose(wanted):
         newest = {"version": str(fitting[-1].version[0])}
         yield replace(project, install=tuple(each.model_copy(update=newest) for each in project.install))
 

@@ -17,7 +17,7 @@ def without_slow_tests(command: str, files: Mapping[str, File], is_needed: Calla
 
 
 def _slow_tests(path: str, file: File) -> Iterator[str]:
-    module = parse(file.content.decode(errors="replace"))
+    module = parse(file.content)
     functions = [node for node in (module.body if module else ()) if isinstance(node, ast.FunctionDef)]
     for function in functions:
         is_slow = any(ast.unparse(each).rpartition(".")[2] == "slow" for each in function.decorator_list)
