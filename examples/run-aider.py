@@ -6,7 +6,6 @@ By itself, Aider exits 0 on every failure, commits, and leaves files behind.
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,8 +32,6 @@ if url := os.environ.get("AGENTCOMPAT_BASE_URL"):
     options += ["--openai-api-base", url]
 os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
 status = subprocess.call(["aider", *options, *sys.argv[1:]])
-for cache in Path().glob(".aider.tags.cache.*"):
-    shutil.rmtree(cache)
 
 events = map(json.loads, log.read_text().splitlines())
 replies = [event["properties"] for event in events if event["event"] == "message_send"]

@@ -148,7 +148,4 @@ def test_a_model_that_never_answers_is_not_the_agents_timeout(subject, harness):
     expected = ("TIMEOUT", None) if subject.name == "aider" else ("INFRA_ERROR", "provider")
     assert (result.failure, result.cause) == expected, result.message
     assert result.execution.exit_code is None
-    if subject.name == "aider":  # it may have made its cache by then, which a killed recipe cannot remove
-        assert [path for path in harness.changed(result) if not path.startswith(".aider.tags.cache.")] == []
-    else:
-        assert result.patch.read_bytes() == b""
+    assert result.patch.read_bytes() == b""

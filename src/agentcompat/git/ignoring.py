@@ -12,6 +12,7 @@ from agentcompat.git.tree import EditedTree, Tree, parents
 # Tools' own folders. Most carry a .gitignore of their own, so projects have no reason to list them.
 ALWAYS_IGNORED = (
     ".agentcompat/",
+    ".aider.tags.cache.*/",
     ".hypothesis/",
     ".mypy_cache/",
     ".pytest_cache/",
