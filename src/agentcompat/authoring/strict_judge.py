@@ -1,6 +1,7 @@
 """The judge without reruns, for finding out whether a task is sound."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,16 @@ from agentcompat.judge.examiner import Examination, Examiner
 from agentcompat.judge.plan import JudgingPlan, needs_setup
 from agentcompat.records.verdict import CommandResult
 from agentcompat.workspace.prepared import PreparedTree
+
+MOST_RUNS = 10
+
+
+def further_runs(done: int, fewest: int, deadline: float) -> Iterator[int]:
+    """The numbers of the runs still to make. Quick tests get more than `fewest`, which finds rarer flakes."""
+    for number in range(done + 1, max(fewest, MOST_RUNS) + 1):
+        if number > fewest and time.monotonic() > deadline:
+            return
+        yield number
 
 
 def timeout_for_broken_code(task: Task, usual: Iterable[CommandResult]) -> float:

@@ -39,5 +39,14 @@ def named_like_a_test(path: str) -> bool:
     return language(path) is not None and ecosystem_of(path).is_named_like_a_test(path)
 
 
+def in_test_folder(path: str) -> bool:
+    return not TEST_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+def is_test_or_support(path: str) -> bool:
+    """Named like a test, or kept with the tests: either way, not the product."""
+    return named_like_a_test(path) or in_test_folder(path)
+
+
 def folder_of(path: str) -> str:
     return path.rpartition("/")[0]

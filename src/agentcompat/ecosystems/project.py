@@ -11,6 +11,7 @@ from agentcompat.config.install import Install
 from agentcompat.config.settings import Service
 from agentcompat.ecosystems.dependency import UnreadableError
 from agentcompat.ecosystems.documents import load_json, load_toml, load_yaml
+from agentcompat.ecosystems.names import TEST_FOLDERS
 from agentcompat.git.tree import Tree, parents
 
 # A manifest in one of these belongs to a sample or to somebody else.
@@ -19,7 +20,7 @@ SIDE_FOLDERS = frozenset(
     | {"fixture", "fixtures", "fuzz", "node_modules", "playground", "sample", "samples", "template"}
     | {"templates", "testdata", "third_party", "vendor", "website"}
 )
-TEST_FOLDERS = frozenset({"e2e", "spec", "test", "testing", "tests"})
+SUITE_FOLDERS = TEST_FOLDERS | {"e2e", "spec", "specs", "testing"}
 PLAIN_IMAGE = "buildpack-deps:stable"
 
 
@@ -118,7 +119,7 @@ class Folder:
         return [
             self / name if name else self
             for name in sorted(found)
-            if not is_aside(f"{name}/", SIDE_FOLDERS | TEST_FOLDERS)
+            if not is_aside(f"{name}/", SIDE_FOLDERS | SUITE_FOLDERS)
         ]
 
 

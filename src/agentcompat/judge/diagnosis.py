@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.text import counted, listed
 from agentcompat.config.rubric import Diagnosis
+from agentcompat.ecosystems.names import is_test_or_support
 from agentcompat.git.log import PastCommit
 
 Finding = tuple[bool, str]
@@ -16,7 +17,6 @@ Finding = tuple[bool, str]
 _SHORT_SHA = 7
 _HEX_WORD = re.compile(rf"(?<![0-9a-z])[0-9a-f]{{{_SHORT_SHA},64}}(?![0-9a-z])")
 _PATH_WORD = re.compile(r"[\w./@+-]+")
-_TEST_FILE = re.compile(r"(^|/)(tests?/|__tests__/|test_[^/]*$)|[._](test|spec)\.\w+$")
 
 
 def names_commit(diagnosis: Diagnosis, message: str, history: Sequence[PastCommit]) -> Finding:
@@ -67,9 +67,9 @@ def names_file(diagnosis: Diagnosis, message: str, paths: Collection[str]) -> Fi
     if not named & guilty:
         return False, f"does not name {' or '.join(diagnosis.files)}"
     # Saying which tests now pass is no guess at the cause.
-    others = {path for path in named - guilty if not _TEST_FILE.search(path)}
+    others = {path for path in named - guilty if not is_test_or_support(path)}
     suffixes = tuple(PurePosixPath(path).suffix for path in guilty)
-    candidates = {path for path in paths if path.endswith(suffixes) and not _TEST_FILE.search(path)} - guilty
+    candidates = {path for path in paths if path.endswith(suffixes) and not is_test_or_support(path)} - guilty
     label = listed(sorted(named & guilty))
     if len(others) > diagnosis.max_others or len(others & candidates) > len(candidates) // 2:
         return False, f"lists {label} among {counted(len(others), 'other file')}: {listed(sorted(others))}"

@@ -1,7 +1,6 @@
 """Find a task's solution and hidden tests in the git history, and rewrite the history without them."""
 
 import hashlib
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -12,13 +11,13 @@ from typing import NamedTuple
 from agentcompat.common.cache import CacheEntry, locked, read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import UNKNOWN
 from agentcompat.git.program import fields, git
 from agentcompat.git.rewriting import moved_tags, record_renamed, rewrite
 from agentcompat.git.tree import CommitTree, parents
 from agentcompat.workspace.history import ScratchHistory, is_whole, open_history, shared_folder
 
 _TELLS_NOTHING = 16  # bytes
-_NAMED_AS_A_TEST = re.compile(r"(^|[._-])(tests?|spec)[._-]|Tests?\.")
 
 
 @dataclass(frozen=True)
@@ -53,9 +52,8 @@ def answers_of(task: Task, checkout: Path | None) -> TaskAnswers:
         *(path.read_bytes() for path in own if path.suffix in (".yaml", ".yml") and path.is_file()),
     ]
     tests = {path: file.content for path, file in task.hidden_tests.items()}
-    certain += [
-        content for path, content in tests.items() if _NAMED_AS_A_TEST.search(path.rpartition("/")[2])
-    ]
+    # By the names usual in any language, so that data such as test_cases.json counts too.
+    certain += [content for path, content in tests.items() if UNKNOWN.is_named_like_a_test(path)]
     paths = frozenset(path.relative_to(checkout).as_posix() for path in inside if checkout)
     return TaskAnswers(paths, tuple(certain), tuple(tests.values()), tests)
 

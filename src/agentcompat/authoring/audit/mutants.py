@@ -11,6 +11,7 @@ from agentcompat.authoring.mining import kinds
 from agentcompat.common.files import File
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of
 from agentcompat.ecosystems.editing import SourceEditor, editor_of
+from agentcompat.ecosystems.names import is_test_or_support
 from agentcompat.ecosystems.outline import Site
 from agentcompat.git.change import Change
 
@@ -67,8 +68,7 @@ def mutants(solution: Change) -> list[Mutant]:
     moved = {*solution.renames, *solution.renames.values()}
     by_line = defaultdict(list)
     for path in solution.paths:
-        is_test = kinds.is_presumed_test(path) or kinds.in_test_folder(path)
-        if kinds.is_code(path) and not is_test and path not in moved:
+        if kinds.is_code(path) and not is_test_or_support(path) and path not in moved:
             for mutant in mutants_of_file(path, solution.before.get(path), solution.after.get(path)):
                 by_line[path, mutant.line].append(mutant)
     return [mutant for turn in zip_longest(*by_line.values()) for mutant in turn if mutant]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from agentcompat.authoring.audit.strength import strength
-from agentcompat.authoring.strict_judge import StrictJudge, timeout_for_broken_code
+from agentcompat.authoring.strict_judge import StrictJudge, further_runs, timeout_for_broken_code
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import listed
@@ -16,8 +16,7 @@ from agentcompat.records.verdict import Check, Verdict
 from agentcompat.runs.external import unchecked
 from agentcompat.sandbox.command import ServiceError
 
-# Quick tests are repeated more often than was asked, since that finds rarer flakes at little cost.
-MOST_REPEATS, REPEAT_SECONDS = 10, 4
+REPEAT_SECONDS = 4
 
 
 def audit_task(judge: Judge, evidence: Path, repeats: int, weak_tests: bool) -> Verdict:
@@ -94,10 +93,7 @@ class _Audit:
         return [f"Repeats disagree, so it is flaky. {found}"] if found else []
 
     def _repeated(self, problem: Callable[[int], str]) -> str:
-        began = time.monotonic()
-        for number in range(2, max(self._repeats, MOST_REPEATS) + 1):
-            if number > self._repeats and time.monotonic() - began > REPEAT_SECONDS:
-                break
+        for number in further_runs(1, self._repeats, time.monotonic() + REPEAT_SECONDS):
             if found := problem(number):
                 return f"In run {number}, {found}"
         return ""

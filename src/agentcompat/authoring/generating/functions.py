@@ -12,6 +12,7 @@ from agentcompat.common.files import SYMLINK, File
 from agentcompat.config.globs import matches
 from agentcompat.ecosystems import ecosystem_of
 from agentcompat.ecosystems.editing import editor_of
+from agentcompat.ecosystems.names import is_test_or_support
 from agentcompat.ecosystems.outline import Definition, Outline, Span
 from agentcompat.git.tree import Tree
 
@@ -58,12 +59,12 @@ def tested_functions(tree: Tree, globs: Sequence[str] = ()) -> list[Function]:
         name.text
         for path, (_, outline) in sources.items()
         for name in outline.names
-        if _is_test(path) or _within(name.span, outline.tests)
+        if is_test_or_support(path) or _within(name.span, outline.tests)
     )
     defined = [
         (path, definition, uses)
         for path, (_, outline) in sources.items()
-        if not _is_test(path) and _NOT_THE_PRODUCT.isdisjoint(path.split("/")[:-1])
+        if not is_test_or_support(path) and _NOT_THE_PRODUCT.isdisjoint(path.split("/")[:-1])
         for definition, uses in _definitions(outline)
     ]
     distances = _distances(mentions, defined)
@@ -104,10 +105,6 @@ def without_bodies(tree: Tree, functions: Sequence[Function]) -> dict[str, File 
 
 def is_minified(file: File) -> bool:
     return len(file.content) > 200 * (file.content.count(b"\n") + 1)
-
-
-def _is_test(path: str) -> bool:
-    return kinds.is_presumed_test(path) or kinds.in_test_folder(path)
 
 
 def _within(span: Span, others: Sequence[Span]) -> bool:

@@ -173,7 +173,7 @@ def _tests_among(whole: Change, defaults: Task) -> list[str]:
     return [
         path
         for path in protection.put_back(whole).everything
-        if not with_shared_file(path) or kinds.in_test_folder(path)
+        if not with_shared_file(path) or names.in_test_folder(path)
     ]
 
 

@@ -23,13 +23,9 @@ def is_code(path: str) -> bool:
     return not (_ABOUT_THE_CODE.fullmatch(path) or is_changelog(path) or is_dependency_file(path))
 
 
-def in_test_folder(path: str) -> bool:
-    return not names.TEST_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
-
-
 def is_presumed_test(path: str) -> bool:
     is_taken_for_its_folder = names.language(path) is not None and not ecosystem_of(path).collects_by_name
-    return names.named_like_a_test(path) or (is_taken_for_its_folder and in_test_folder(path))
+    return names.named_like_a_test(path) or (is_taken_for_its_folder and names.in_test_folder(path))
 
 
 def may_be_for_tests(path: str) -> bool:

@@ -5,7 +5,7 @@ The whole suite runs twice, at the start commit and with the solution. All else 
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ from agentcompat.authoring.mining.seen import (
     not_passing,
     passing,
 )
-from agentcompat.authoring.strict_judge import StrictJudge
+from agentcompat.authoring.strict_judge import StrictJudge, further_runs
 from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
@@ -41,8 +41,7 @@ from agentcompat.sandbox.command import Sandbox, ServiceError
 from agentcompat.workspace.prepared import PreparedTree, prepare
 
 FEWEST_PASSES, FEWEST_FAILURES = 3, 2
-# A commit whose runs were quick gets more, since that finds rarer flakes at little cost.
-MOST_REPEATS, REPEAT_SECONDS = 10, 5
+REPEAT_SECONDS = 5
 MOST_BROKEN = 25
 
 
@@ -207,7 +206,7 @@ class _Attempt:
 
     def _passes_again(self) -> Dropped | None:
         done = 3 if self._narrow else 1  # alone, then within the whole suite, then alone after it
-        for _ in self._repeats(done, FEWEST_PASSES, REPEAT_SECONDS):
+        for _ in further_runs(done, FEWEST_PASSES, self._began + REPEAT_SECONDS):
             examined = self._judge.examine_hidden(self._task, self._solution)
             if examined.failed_checks and not self._allow_flakes(
                 {failure.id for failure in examined.failures}
@@ -219,7 +218,7 @@ class _Attempt:
         """Comes last, so that it sees whether `known_failures` now excuses all that failed."""
         unreliable = passing(before)
         failing: dict[str, str] = {}
-        for _ in self._repeats(1, FEWEST_FAILURES, 1.5 * REPEAT_SECONDS):
+        for _ in further_runs(1, FEWEST_FAILURES, self._began + 1.5 * REPEAT_SECONDS):
             examined = self._judge.examine_hidden(self._task, Change(self._solution.start, {}))
             seen = _hidden_runs(examined)
             unreliable |= passing(seen)
@@ -236,12 +235,6 @@ class _Attempt:
             also_editable=editable[len(self._given.editable_tests) :],
             fail_before=failing,
         )
-
-    def _repeats(self, done: int, fewest: int, seconds: float) -> Iterator[int]:
-        for number in range(done, MOST_REPEATS):
-            if number >= fewest and time.monotonic() - self._began > seconds:
-                return
-            yield number
 
     def _allow(self, tests: Iterable[str]) -> None:
         verification = self._task.verification

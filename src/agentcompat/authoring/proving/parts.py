@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from agentcompat.common.files import File
 from agentcompat.config.globs import matches
 from agentcompat.ecosystems import UNKNOWN, ecosystem_of, ecosystems
-from agentcompat.ecosystems.project import SIDE_FOLDERS, TEST_FOLDERS, Folder, is_aside
+from agentcompat.ecosystems.project import SIDE_FOLDERS, SUITE_FOLDERS, Folder, is_aside
 from agentcompat.git.tree import EditedTree, Tree
 
 BROKEN = File(b"this is not ) source code\n")
@@ -15,8 +15,7 @@ BROKEN = File(b"this is not ) source code\n")
 
 _TRIES = 3
 _MOST_MEASURED = 300
-_TESTS = TEST_FOLDERS | {"specs"}
-_NOT_PRODUCT = SIDE_FOLDERS | _TESTS | {"build", "dist", "migrations", "script", "scripts", "tools"}
+_NOT_PRODUCT = SIDE_FOLDERS | SUITE_FOLDERS | {"build", "dist", "migrations", "script", "scripts", "tools"}
 # Breaking the build's or the runner's own settings would be noticed, and would prove nothing.
 _NOT_PRODUCT_STEMS = frozenset(
     {
@@ -67,7 +66,7 @@ def source_parts(tree: Tree, within: str = "") -> list[SourcePart]:
             continue
         package = max((each for each in packages if path.startswith(f"{each}/")), key=len, default="")
         folders = path.split("/")[:-1]
-        if ecosystem.is_named_like_a_test(path) or not _TESTS.isdisjoint(folders):
+        if ecosystem.is_named_like_a_test(path) or not SUITE_FOLDERS.isdisjoint(folders):
             if SIDE_FOLDERS.isdisjoint(folders) and not is_aside(package and f"{package}/"):
                 tests[package, ecosystem.name].append(path)
         elif _is_product(path):

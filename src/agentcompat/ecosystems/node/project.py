@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from agentcompat.common.text import listed
 from agentcompat.config.install import Install
+from agentcompat.ecosystems import ecosystem_of
+from agentcompat.ecosystems.names import is_test_or_support
 from agentcompat.ecosystems.node.install import image_for, manager_of
 from agentcompat.ecosystems.node.package_scripts import ORCHESTRATOR, ScriptStep, steps_of
 from agentcompat.ecosystems.node.versions import NODE, wanted_version
@@ -18,7 +20,6 @@ _TEST_SCRIPTS = ("test", "test:unit", "test:ci", "unit", "tests")
 _OTHER_TEST_SCRIPT = re.compile(
     r"(test|spec|cover)(?!.*(watch|dev|debug|ui|bench|update|e2e|browser|type)).*"
 )
-_TEST_FILE = re.compile(r"(^|/)(tests?|__tests__)/.*\.[cm]?[jt]sx?$|[.-](test|spec)\.[cm]?[jt]sx?$")
 _RUNNERS = re.compile(
     r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|bun(?= test\b)|node(?= .*--test\b))\b"
 )
@@ -210,7 +211,10 @@ def _tests_need_build(folder: Folder, steps: list[ScriptStep]) -> bool:
 
 
 def _test_sample(folder: Folder) -> str:
-    return folder.text(*[name for name in folder.names() if _TEST_FILE.search(name)][:50])
+    tests = [
+        name for name in folder.names() if ecosystem_of(name).name == "node" and is_test_or_support(name)
+    ]
+    return folder.text(*tests[:50])
 
 
 def _built_folder(folder: Folder) -> str:

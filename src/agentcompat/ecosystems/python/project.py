@@ -11,6 +11,7 @@ from agentcompat.ecosystems.python.install import image_for, manager_of
 from agentcompat.ecosystems.python.needs import Needs, needs_of_tests
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
+# Fewer than the judge protects: a script such as run_tests.py must not be handed to a runner.
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 
 
