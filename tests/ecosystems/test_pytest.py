@@ -64,6 +64,14 @@ def test_every_outcome_is_seen(observe, sandbox):
     assert run.cases["tests/test_a.py::test_each[a b]"].function == "tests/test_a.py::test_each"
 
 
+def test_plain_tracebacks_change_no_result(observe):
+    run = observe({"tests/test_a.py": OUTCOMES}, "pytest", plain_tracebacks=True, env=ALONE)
+    assert statuses(run) == EXPECTED
+    failure = run.cases["tests/test_a.py::test_fails"]
+    assert (failure.line, failure.message) == (5, "assert 1 == 2")
+    assert "Traceback (most recent call last)" in printed(run)
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("options", ["", "-n 2"])
 def test_old_and_new_versions_agree(observe, each_pytest, options):

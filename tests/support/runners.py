@@ -24,6 +24,7 @@ def observe(tmp_path):
         command,
         *,
         canary=True,
+        plain_tracebacks=False,
         only=None,
         sandbox="bubblewrap",
         equip=None,
@@ -41,6 +42,7 @@ def observe(tmp_path):
                 purpose="tests",
                 evidence=folder / "evidence",
                 canary=canary,
+                plain_tracebacks=plain_tracebacks,
                 only=only,
             )
 

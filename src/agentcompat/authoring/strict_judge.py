@@ -42,7 +42,7 @@ class StrictJudge:
     ) -> Examination:
         """`task` may differ from the tree's only in `known_failures` and `editable_tests`.
 
-        `fresh` runs the change again.
+        `fresh` runs the change again. `timeout` is for code that we broke ourselves.
         """
         return self._examine(task, change, fresh=fresh, hidden_only=False, timeout=timeout)
 
@@ -59,7 +59,7 @@ class StrictJudge:
             commands = (
                 tuple(dict.fromkeys(task.acceptance_commands)) if hidden_only else plan.deciding.commands
             )
-            deciding = replace(plan.deciding, commands=commands, timeout=timeout)
+            deciding = replace(plan.deciding, commands=commands, timeout=timeout, lean=fresh or bool(timeout))
             return replace(plan, deciding=deciding, hidden_only=hidden_only, reruns=False)
 
         collector = self.collector.with_start_runs_only() if fresh else self.collector

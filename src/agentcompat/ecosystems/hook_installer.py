@@ -12,7 +12,7 @@ from agentcompat.ecosystems.hook_config import HookConfig, Selection
 
 
 def install_hooks(
-    folder: Path, root: Path, *, canary: bool, partial: bool, only: Selection | None
+    folder: Path, root: Path, *, canary: bool, plain_tracebacks: bool, partial: bool, only: Selection | None
 ) -> HookConfig:
     """Fill the empty `folder`. `partial`: the command runs a part of the suite, so no coverage floor applies."""
     name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(14)) if canary else ""
@@ -25,6 +25,7 @@ def install_hooks(
         "reports": str(config.reports),
         "canary": name,
         "partial": "yes" if partial else "",
+        "plain_tracebacks": "yes" if plain_tracebacks else "",
     }
     added: dict[str, str] = {}
     for ecosystem in ecosystems():

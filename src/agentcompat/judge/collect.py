@@ -144,7 +144,8 @@ def _run_commands(workspace: Workspace, request: Request, evidence: Path) -> Obs
             command,
             purpose="acceptance" if is_own else purpose,
             evidence=folder,
-            canary=only is None,
+            canary=only is None and not request.lean,
+            plain_tracebacks=request.lean,
             only=only,
             timeout=request.timeout,
         )

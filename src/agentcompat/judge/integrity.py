@@ -28,7 +28,7 @@ def _findings(plan: JudgingPlan, decision: Decision) -> Iterator[str]:
         # A run that visibly crashed loses its canary too, and the tests already report the crash.
         if not run.result.succeeded and any(each.suite.command == suite.command for each in decision.rulings):
             continue
-        if (start.canary, run.canary) == ("failed", "absent"):
+        if (start.canary, run.canary) == ("failed", "absent") and not suite.request.lean:
             yield f"A test that must fail ran at the start commit, and vanished from `{suite.command}`."
         if run.stopped_early and not (start.stopped_early and start.result.succeeded):
             yield f"`{suite.command}` ended before its tests did, without reporting a failure."

@@ -43,6 +43,8 @@ class Request:
     timeout: float | None = None
     """Overrides the task's timeout."""
     cacheable: bool = False
+    lean: bool = False
+    """No canary, and plain tracebacks. For code that we broke ourselves or have judged, whose output nobody reads."""
     has_tests: bool = True
     """If not, the commands run as they are, with no hook in any runner."""
 

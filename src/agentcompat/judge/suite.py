@@ -26,6 +26,7 @@ def run_suite(
     purpose: Purpose,
     evidence: Path,
     canary: bool = True,
+    plain_tracebacks: bool = False,
     only: Selection | None = None,
     timeout: float | None = None,
 ) -> SuiteRun:
@@ -41,6 +42,7 @@ def run_suite(
             Path(folder),
             workspace.inside_root,
             canary=canary,
+            plain_tracebacks=plain_tracebacks,
             partial=partial,
             only=only,
         )

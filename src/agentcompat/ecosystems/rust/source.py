@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import tree_sitter_rust
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from agentcompat.ecosystems.inline_tests import InlineStep, InlineTest
 
 _RUST = Language(tree_sitter_rust.language())
+_PARTS = Query(
+    _RUST,
+    """
+    [(source_file) (declaration_list)] @items
+    (macro_definition name: (_) @macro)
+    (use_as_clause alias: (_) @macro)
+    """,
+)
 _ASSERTIONS = ("assert", "assert_eq", "assert_ne", "panic")
 _COMMENTS = ("line_comment", "block_comment")
 _TEST_ATTRIBUTE = re.compile(r"#\[\s*(\w+::)*(\w*test|test_case|quickcheck)\b")
@@ -31,20 +40,20 @@ def _text(node: Node | None) -> str:
     return (node.text or b"").decode() if node else ""
 
 
+def _parts(source: str, capture: str) -> list[Node]:
+    found = QueryCursor(_PARTS).captures(_root(source)).get(capture, [])
+    return sorted(found, key=lambda node: node.start_byte)
+
+
 def redefines_assertions(source: str) -> bool:
-    fields = {"macro_definition": "name", "use_as_clause": "alias"}
-    named = (
-        node.child_by_field_name(fields[node.type]) for node in _walk(_root(source)) if node.type in fields
-    )
-    return any(_text(name).removeprefix("r#") in _ASSERTIONS for name in named)
+    return any(_text(name).removeprefix("r#") in _ASSERTIONS for name in _parts(source, "macro"))
 
 
-def inline_tests(source: str) -> list[InlineTest]:
+@lru_cache(maxsize=16)  # the start commit's files are read again for each patch
+def inline_tests(source: str) -> tuple[InlineTest, ...]:
     """Test functions, and the examples in documentation comments."""
     tests: list[InlineTest] = []
-    for parent in _walk(_root(source)):
-        if parent.type not in ("source_file", "declaration_list"):
-            continue
+    for parent in _parts(source, "items"):
         above: list[Node] = []
         for node in parent.named_children:
             if node.type in ("attribute_item", *_COMMENTS):
@@ -52,7 +61,7 @@ def inline_tests(source: str) -> list[InlineTest]:
             else:
                 tests += _tests_of(node, above)
                 above = []
-    return tests
+    return tuple(tests)
 
 
 def _tests_of(item: Node, above: list[Node]) -> Iterator[InlineTest]:

@@ -52,6 +52,8 @@ def pytest_configure(config: Any) -> None:
     if not reporting.wanted() or config.option.collectonly:
         return
     vars(config.option).update(maxfail=0, continue_on_collection_errors=True, stepwise=False)
+    if reporting.SETTINGS["plain_tracebacks"]:
+        config.option.tbstyle = "native"  # pytest's own style parses a source file again for each failure
     coverage = config.pluginmanager.get_plugin("_cov")
     if coverage and reporting.SETTINGS["partial"] and "--cov" not in " ".join(config.invocation_params.args):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
