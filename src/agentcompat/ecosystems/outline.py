@@ -81,6 +81,8 @@ class Outline:
     """Calls that take a title and a function, as tests do in some languages: the title, and the call's span."""
     rows: tuple[Span, ...] = ()
     """The members of what may be a table of test cases."""
+    row_names: tuple[Span, ...] = ()
+    """Lists that name a table's rows by their position, and so are wrong for a part of the table."""
     assertions: tuple[Span, ...] = ()
     labels: tuple[Token, ...] = ()
     """The strings in which assertions say what they check, where it is the custom to say that and not what failed."""

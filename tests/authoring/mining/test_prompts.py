@@ -71,6 +71,9 @@ def editor(tmp_path_factory):
         ("Fix: Receipts are off", None),
         ("Round\n\n- 1.005 gives 1.01 cents\n- 2.005 gives 2.01 cents", None),
         ("Round\n\n## Proposed fix\n\nFloats are wrong.\n\n## Also\n\nBanks reject it.", "Round\n\nBanks reject it."),
+        ("Round\n\nTwo totals were wrong:\n\n- `_add_up` forgets\n\nReceipts are off by a cent for users.",
+         "Round\n\nTwo totals were wrong.\n\nReceipts are off by a cent for users."),
+        ("Round\n\nFloats hold fractions. Although this is quick, users notice.", "Round"),
         ("Move rounding out of `_add_up`", ""),
     ],
 )  # fmt: skip
@@ -131,6 +134,9 @@ def test_changelog_entries(tmp_path, entry, expected):
 
 
 TABLE = "@cases('n', [\n    'old',\n%s])\ndef test_total(n):\n    '''Uses round.'''\n    # so\n    assert total(n)\n"
+WITH_IDS = (
+    "@cases('n', [\n    'one',\n    'two',\n], ids=['a', 'b'])\ndef test_total(n):\n    assert total(n)\n"
+)
 STEPS = "def test_total():\n    n = 'one'\n    assert total(n)\n    n = 'two'\n    assert total(n)\n    assert n\n"
 APART = "def test_first():\n    assert total('one')\ndef test_refunds_round_downwards():\n    assert total('two')\n"
 NESTED = "t.test('all', t => {\n  t.ok('old')\n  t.test('new', t => {\n    t.ok('one')\n    t.ok('two')\n  })\n})\n"
@@ -143,6 +149,8 @@ NESTED = "t.test('all', t => {\n  t.ok('old')\n  t.test('new', t => {\n    t.ok(
          ["test_total[one]", "test_total[two]"],
          "@cases('n', [\n    'one',\n])\ndef test_total(n):\n    assert total(n)"),
         ("test_a.py", TABLE % "", TABLE % "    'fine',\n    'one',\n", ["test_total[one]"], None),
+        ("test_a.py", TABLE % "", TABLE % "    'one',\n    '-one',\n", ["test_total[-one]"], None),
+        ("test_a.py", "", WITH_IDS, [], "@cases('n', [\n    'one',\n], )\ndef test_total(n):\n    assert total(n)"),
         ("test_a.py", "", STEPS, ["test_total"], "def test_total():\n    n = 'one'\n    assert total(n)"),
         ("test_a.py", "", STEPS.replace("    n = 'two'\n", ""), ["test_total"], None),
         ("test_a.py", "", APART, [], "def test_first():\n    assert total('one')"),
@@ -188,10 +196,9 @@ def test_what_the_tests_demand_is_added(tmp_path):
     assert '- "No cents in {}"' in text and "```\na short line\n```" in text
 
 
-def test_the_example_is_the_case_that_was_seen_to_fail(tmp_path):
-    fairness, said = (
-        rounding(tmp_path, {"test_a.py": STEPS}),
-        {"test_total": "assert 0, where 0 = total('two')"},
-    )
+@pytest.mark.parametrize("result", ["0", "'one'"])
+def test_the_example_is_the_case_that_was_seen_to_fail(tmp_path, result):
+    fairness = rounding(tmp_path, {"test_a.py": STEPS.replace("two", "twenty")})
+    said = {"test_total": f"assert {result}, where {result} = total('twenty')"}
     text = write_prompt(fairness, Sources([], [], ["Round totals to cents"]), SHA, said).text
-    assert "n = 'two'" in text and "'one'" not in text
+    assert "n = 'twenty'" in text and "'one'" not in text

@@ -48,7 +48,8 @@ class NewTest:
     def excerpt(self, shown: Collection[Span]) -> str:
         """Without its other cases, and without comments, which often explain the fix."""
         content, outline = self.edit.after, self.edit.outline
-        cuts = sorted(span for span in (*self.cases, *self.others) if span not in shown)
+        parts = (*self.cases, *self.others, *filter(self.span.holds, outline.row_names))
+        cuts = sorted(span for span in parts if span not in shown)
         text, offset = b"", content.rfind(b"\n", 0, self.span.start) + 1
         for cut in cuts:
             if cut.start >= offset:
@@ -177,17 +178,20 @@ def _failing_cases(test: NewTest, fail_before: Mapping[str, str]) -> list[Span]:
     values = {case: {each.text for each in strings if case.holds(each.span)} for case in test.cases}
     counts = Counter(text for texts in values.values() for text in texts)
 
-    def mentioned_in(said: Iterable[str]) -> list[Span]:
-        whole = _bare("".join(said))
-        return [
-            case
-            for case, texts in values.items()
-            if any(counts[text] == 1 and len(text) > 2 and _bare(text) in whole for text in texts)
-        ]
+    own = [
+        (_bare(text), case) for case in values for text in values[case] if counts[text] == 1 and len(text) > 2
+    ]
 
-    return mentioned_in(fail_before) or list(
-        dict.fromkeys((*mentioned_in(fail_before.values()), *test.cases))
-    )
+    def mentioned_in(said: Iterable[str]) -> Iterator[Span]:
+        """The longest value first, since a shorter one may be a part of it, or be there by chance."""
+        rest = _bare("".join(said))
+        for text, case in sorted(own, key=lambda each: (-len(each[0]), each[1])):
+            if text in rest:
+                rest = rest.replace(text, "\0")
+                yield case
+
+    named = sorted(set(mentioned_in(fail_before)))
+    return named or list(dict.fromkeys((*mentioned_in(fail_before.values()), *test.cases)))
 
 
 def _bare(text: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 from agentcompat.authoring.fairness.edits import WORD
@@ -47,7 +48,8 @@ _ASKS_FOR_BEHAVIOUR = re.compile(
 )
 _HEADS_A_PROPOSAL = re.compile(r"(?i)\b(?:(?<!bug )fix|patch|(?:root )?cause|implementation)\W*$")
 _REFERS_BACK = re.compile(
-    r"(This|That|These|Those|It|Both|They|Otherwise|Instead|So|Then|that|which|and|but)\b"
+    r"(This|That|These|Those|It|Both|They|Otherwise|Instead|So|Then|that|which|and|but"
+    r"|(Although|Though|While|Because|Since) (this|that|these|those|it|they))\b"
 )
 _NAMES_AN_EFFECT = re.compile(r"\b(caus|result|led|mean|mak|made)")
 _FILLER = frozenset(
@@ -97,7 +99,7 @@ class Editor:
             names = self._leaks.tested_names(subject)
             subject = f"This concerns {', '.join(f'`{name}`' for name in names)}." if names else ""
         said = [Passage("paragraph", subject), *said] if subject else said
-        return list(_within_limit(_without_repeats(said)))
+        return list(_without_idle_colons(list(_within_limit(_without_repeats(said)))))
 
     def reported(self, text: str) -> list[Passage]:
         """An issue's text, or a doc comment's."""
@@ -222,6 +224,13 @@ def _without_repeats(said: Sequence[Passage]) -> Iterator[Passage]:
         is_last_label = passage.text.endswith(":") and index == len(said) - 1
         if passage.kind == "code" or not (is_last_label or (is_repeat and not passage.text.endswith(":"))):
             yield passage
+
+
+def _without_idle_colons(said: Sequence[Passage]) -> Iterator[Passage]:
+    """A sentence ends with a full stop where the list that it introduced was dropped."""
+    for passage, following in zip_longest(said, said[1:]):
+        is_idle = passage.kind == "paragraph" and following and following.kind == "paragraph"
+        yield Passage(passage.kind, re.sub(r":$", ".", passage.text)) if is_idle else passage
 
 
 def _within_limit(said: Iterable[Passage]) -> Iterator[Passage]:

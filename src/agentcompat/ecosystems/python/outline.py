@@ -31,6 +31,7 @@ def outline(path: str, content: bytes) -> Outline | None:
         definitions=definitions,
         variables=tuple(sorted(reader.variables(nodes), key=lambda name: name.span)),
         rows=tuple(sorted(reader.span(row) for node in nodes for row in _rows(node))),
+        row_names=tuple(sorted(reader.span(each) for node in nodes for each in _row_names(node))),
         assertions=tuple(
             sorted(reader.span(node) for node in nodes if isinstance(node, ast.stmt) and _asserts(node))
         ),
@@ -216,6 +217,13 @@ def _attributes_set_by(constructor: Function) -> Iterator[ast.Attribute]:
             and ast.unparse(node.value) == "self"
         ):
             yield node
+
+
+def _row_names(node: ast.AST) -> list[ast.keyword]:
+    calls = [each for each in getattr(node, "decorator_list", ()) if isinstance(each, ast.Call)]
+    return [
+        each for call in calls for each in call.keywords if each.arg == "ids" and hasattr(each.value, "elts")
+    ]
 
 
 def _rows(node: ast.AST) -> list[ast.expr]:
