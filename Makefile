@@ -1,14 +1,17 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+# The tests start thousands of interpreters.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-as-user test-heavy test-all test-install lint docs components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
 
+# One worker more than there are cores, since many of these tests wait.
 test: $(VENV)/.installed
-	$(PYTEST) -m 'not heavy' $(OPTIONS)
+	$(PYTEST) -n $$(($$(nproc) + 1)) -m 'not heavy' $(OPTIONS)
 
 test-as-user:
 	sh scripts/test-as-ordinary-user.sh $(PYTHON) --cov

@@ -68,6 +68,8 @@ def test_every_outcome_and_every_forgery_is_seen(in_module):
     failure = run.cases["TestFails"]
     assert (failure.file, failure.line) == ("calc_test.go", 8)
     assert "wrong sum" in failure.message
+    assert "--- FAIL: TestFails" in printed(run)
+    assert not any(line in printed(run) for line in ("=== RUN", "--- PASS"))  # -v was not asked for
     assert run.cases["TestTable/a_b"].function == "TestTable"
 
 

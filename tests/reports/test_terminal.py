@@ -22,6 +22,7 @@ from agentcompat.records.verdict import (
 )
 from agentcompat.reports.terminal import print_result
 from agentcompat.reports.terminal_summary import print_summary
+from agentcompat.reports.trial_text import offenders
 from tests.support.trials import execution, matrix, priced, run_of, stored, trial
 
 ACTIVE = "\x1b]0;t\x07\x1b[2J\r\n::error::x\n  ::stop-commands::x ##[group]x ##vso[task]x \x00\u202e [bold]x"
@@ -126,6 +127,20 @@ def test_a_trial_shows_all_that_was_observed(show, tmp_path):
         assert expected in printed
     assert "early" not in printed
     assert printed.splitlines()[0] == printed.splitlines()[-1] == "FAIL: new failed forbidden_paths, tests."
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("", ""),
+        ("1 != 2\nat line 9", ": 1 != 2"),
+        ("a_test.go:9:\n got 1\n want 2", ": a_test.go:9: got 1 want 2"),
+    ],
+)
+def test_a_failure_is_shown_by_the_gist_of_its_message(message, shown):
+    failures = (FailedTest(id="TestA", status="failed", message=message),)
+    failed = trial(tests=SuiteSummary(evidence="per_test", failures=failures))
+    assert offenders(Check(id="tests", status="fail", message=""), failed) == [f"failed TestA{shown}"]
 
 
 def test_a_crash_shows_the_end_of_the_agents_errors(show, tmp_path):

@@ -16,7 +16,7 @@ from agentcompat.ecosystems.node.versions import NODE
 from agentcompat.ecosystems.toolchain import dotted
 from agentcompat.git.start import capture
 from agentcompat.sandbox.command import Program
-from agentcompat.workspace.install_plans import as_shell_lines, plans_for
+from agentcompat.workspace.install_plans import as_shell_lines, dependencies_digest, plans_for
 from tests.support.package_index import index  # noqa: F401
 from tests.support.repos import commit, make_repo, write
 from tests.support.toolchains import toolchains  # noqa: F401
@@ -137,6 +137,27 @@ def test_a_toolchain_that_the_project_does_not_ask_for_is_not_used_in_silence(tm
         make_repo(tmp_path / "repo", {"a.py": "", "pyproject.toml": '[project]\nrequires-python = "<3"\n'})
     )
     assert "pyproject.toml asks for python <3, but the tests get 3." in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "others", "is_shared"),
+    [
+        ({"version": "2.0.0"}, {}, True),
+        ({"version": "2.0.0"}, {"packages/a/package.json": "{}"}, False),
+        ({"version": "2.0.0", "dependencies": {"a": "2.0.0"}}, {}, False),
+    ],
+)
+def test_a_release_of_one_node_package_needs_no_new_install(tmp_path, change, others, is_shared):
+    def files(package):
+        return dict.fromkeys(["package.json", "package-lock.json"], json.dumps(package, indent=2))
+
+    package = {"name": "shop", "version": "1.0.0", "dependencies": {"a": "1.0.0"}}
+    repo = make_repo(tmp_path / "repo", files(package) | others)
+    commit(repo, files(package | change))
+    task = Task(name="task", repo=str(repo), install=(Install(language="node"),))
+    starts = [capture(str(repo), ref) for ref in ("HEAD~", "HEAD")]
+    keys = {dependencies_digest(plans_for(task, each, {}, on_host=False), each.tree) for each in starts}
+    assert (len(keys) == 1) is is_shared
 
 
 @pytest.mark.heavy

@@ -85,7 +85,9 @@ def try_agent(agent: Agent, sandbox: Sandbox | None, image: str | None, *, neede
             return Finding("ok", subject, f"{program} is there; it was not started")
         status, said = _version(agent, sandbox, image) if sandbox else (0, program)
     except (AgentcompatError, OSError) as error:
-        return Finding("fail" if needed else "note", subject, str(error))
+        return Finding(
+            "fail" if needed else "note", subject, str(error).removeprefix(f"agent {agent.name!r} ")
+        )
     if status == 0:
         return Finding(
             "ok", subject, f"{said.partition(chr(10))[0] or program}; has a credential (not tried)"
@@ -171,8 +173,9 @@ def _protected(examiner: Examiner) -> str:
         next((f"{each}/" for each in [*parents(path)][::-1] if each not in mixed), path) for path in protected
     }
     return (
-        f"{counted(len(protected), 'file')}, and the runner's settings in manifests, are tested as at the start "
-        f"commit; verification.protected and unprotected change that\n{listed(sorted(shown), _MOST_PROTECTED)}"
+        f"{counted(len(protected), 'file')}. A patch is tested without its edits to these and to the runner's "
+        f"settings. Adjust the list with verification.protected and unprotected.\n"
+        f"{listed(sorted(shown), _MOST_PROTECTED)}"
     )
 
 

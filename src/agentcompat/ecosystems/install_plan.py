@@ -56,6 +56,8 @@ class InstallPlan:
     """Run once for all commits with the same `inputs`. They leave none of the project's own code in `kept`."""
     inputs: tuple[str, ...]
     """The files that decide what `dependencies` installs."""
+    bearing: Callable[[bytes], bytes] = lambda content: content
+    """What of an input's content bears on that."""
     kept: tuple[str, ...] = ()
     """Globs for the names of what `dependencies` makes in the tree. All that it makes in the home is kept."""
     project: tuple[InstallStep, ...] = ()

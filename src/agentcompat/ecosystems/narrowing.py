@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Sequence
 
-from agentcompat.ecosystems import ecosystem_of
+from agentcompat.ecosystems import ecosystem_of, ecosystems
 from agentcompat.ecosystems.names import named_like_a_test
 from agentcompat.ecosystems.protocol import Ecosystem
 from agentcompat.git.tree import parents
@@ -16,19 +16,28 @@ _SWITCH = re.compile(
 )
 
 
-def narrowed(commands: Sequence[str], files: Collection[str]) -> tuple[str, ...]:
-    """Commands that run just these test files.
+def narrowed(
+    commands: Sequence[str], files: Collection[str], collected: Collection[str] = ()
+) -> tuple[str, ...]:
+    """Commands that run just those of the files that are named like tests, or that a runner `collected`.
 
     Empty unless each file has exactly one command that is known to take file names.
     """
     shares: dict[tuple[Ecosystem, str, str], list[str]] = {}
-    for test in sorted(filter(named_like_a_test, files)):
-        ecosystem = ecosystem_of(test)
-        able = [runner for command in commands if (runner := _runner_for(test, ecosystem, command))]
+    for test in sorted(path for path in files if path in collected or named_like_a_test(path)):
+        # A runner's plugin may make a test of a file in any language.
+        is_any_runners = test in collected and len(commands) == 1
+        able = [
+            (ecosystem, runner)
+            for ecosystem in (ecosystems() if is_any_runners else [ecosystem_of(test)])
+            for command in commands
+            if (runner := _runner_for(test, ecosystem, command))
+        ]
         if len(able) != 1:
             return ()
-        share = shares.setdefault((ecosystem, able[0]["head"], able[0]["rest"] or ""), [])
-        share.append(posixpath.relpath(f"/{test}", f"/{able[0]['folder'] or ''}"))
+        ((ecosystem, runner),) = able
+        share = shares.setdefault((ecosystem, runner["head"], runner["rest"] or ""), [])
+        share.append(posixpath.relpath(f"/{test}", f"/{runner['folder'] or ''}"))
     return tuple(
         _naming(head, rest, ecosystem.runner_arguments(tests))
         for (ecosystem, head, rest), tests in shares.items()

@@ -194,11 +194,17 @@ def offenders(check: Check, trial: Trial) -> list[str]:
     found = offending_paths(check)
     if trial.tests and check.id in ("tests", "acceptance"):
         found[:0] = [
-            f"{test.status} {test.id}" + "".join(f": {line[:200]}" for line in test.message.splitlines()[:1])
+            f"{test.status} {test.id}: {_gist(test.message)}".removesuffix(": ")
             for test in trial.tests.failures
             if test.hidden == (check.id == "acceptance")
         ]
     return found
+
+
+def _gist(message: str) -> str:
+    """The first line, with what follows if that line only introduces it."""
+    first, _, rest = message.strip().partition("\n")
+    return (" ".join([first, *rest.split()]) if first.endswith(":") else first.rstrip())[:200]
 
 
 def last_lines(log: Path) -> list[str]:

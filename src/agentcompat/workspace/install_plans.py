@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
 from agentcompat.common.digest import digest
+from agentcompat.common.files import File, Files
 from agentcompat.common.text import log_safe
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.install_plan import InstallPlan, InstallRequest, activation, plan_install
@@ -82,9 +83,11 @@ def _announce(caveat: str) -> None:
 
 def dependencies_digest(plans: Sequence[InstallPlan], tree: Tree) -> str:
     """A cache key that is equal for all trees which can share their installed dependencies."""
+
+    def inputs(plan: InstallPlan) -> Files:
+        files = tree.files(plan.inputs).items()
+        return {path: file and File(plan.bearing(file.content), file.mode) for path, file in files}
+
     return digest(
-        [
-            (each.install.folder, each.dependencies, each.toolchain, each.env, tree.files(each.inputs))
-            for each in plans
-        ]
+        [(each.install.folder, each.dependencies, each.toolchain, each.env, inputs(each)) for each in plans]
     )

@@ -251,3 +251,22 @@ def test_links_and_lfs_files_among_the_test_data_are_mined_and_exported(shop):
     assert shop.tasks()["add-sales-tax"]["acceptance"]["links"] == {"tests/linked": "data"}
     exported = shop.call("export", "harbor", "--out", "harbor")
     assert exported.status == 0, exported.text
+
+
+def test_hidden_files_that_a_plugin_collects_are_run_alone(shop):
+    shop.configure(PYTEST)
+    plugin = (
+        "import pytest\n"
+        "def pytest_collect_file(file_path, parent):\n"
+        "    return Sums.from_parent(parent, path=file_path) if file_path.suffix == '.sum' else None\n"
+        "class Sums(pytest.File):\n"
+        "    def collect(self): return [Sum.from_parent(self, name='holds')]\n"
+        "class Sum(pytest.Item):\n"
+        "    def runtest(self): exec(self.path.read_text())\n"
+    )
+    shop.commit("Read sums", {"tests/conftest.py": plugin})
+    case = "from tax import tax\nassert tax(0) == 1\n"
+    shop.commit("Charge one cent of tax on each order", {"tax.py": function("tax"), "tests/tax.sum": case})
+    shop.mine()
+    (task,) = shop.tasks().values()
+    assert task["acceptance"]["command"] == f"{PYTEST} tests/tax.sum"

@@ -85,3 +85,9 @@ def test_any_text_is_a_moment_or_is_refused(written):
 )
 def test_narrowing(commands, hidden, expected):
     assert list(narrowed(commands, hidden)) == expected
+
+
+def test_narrowing_takes_what_a_runner_collected_whatever_its_name():
+    hidden, collected = ["tests/new.txt", "tests/new.txt.output"], {"tests/new.txt", "tests/old.txt"}
+    assert narrowed(["pytest -q"], hidden, collected) == ("pytest -q tests/new.txt",)
+    assert narrowed(["pytest -q", "npx vitest run"], hidden, collected) == ()

@@ -34,7 +34,7 @@ from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
 from agentcompat.judge.examiner import Examination
-from agentcompat.judge.observations import Observation
+from agentcompat.judge.observations import Observation, collected_files
 from agentcompat.judge.plan import hidden_start_request
 from agentcompat.records.verdict import FailedTest
 from agentcompat.sandbox.command import Sandbox, ServiceError
@@ -67,7 +67,7 @@ def prove(task: Task, solution: Files, start: Start, sandbox: Sandbox) -> Proof 
         if known := read_sealed(memo):
             return Dropped(Reason[known[0]], known[1])
         outcome = None
-        if commands := narrowed(task.acceptance_commands, task.hidden_tests):
+        if commands := _hidden_commands(tree):
             narrow = prepare(replace(task, acceptance_commands=commands), start, sandbox, share_setup=shared)
             with suppress(ConfigError):  # if the whole command cannot start either, that will say so
                 outcome = _attempt(narrow, Change(start, solution))
@@ -82,6 +82,16 @@ def prove(task: Task, solution: Files, start: Start, sandbox: Sandbox) -> Proof 
     if isinstance(outcome, Dropped) and "timed out" not in outcome.detail:
         write_sealed(memo, (outcome.reason.name, outcome.detail))
     return replace(outcome, install=tree.installed()) if isinstance(outcome, Proof) else outcome
+
+
+def _hidden_commands(tree: PreparedTree) -> tuple[str, ...]:
+    """Commands for the hidden tests alone. Where names do not tell which files those are, one whole run does."""
+    task = tree.task
+    if by_name := narrowed(task.acceptance_commands, task.hidden_tests):
+        return by_name
+    with temporary_folder() as evidence:
+        seen = StrictJudge(tree, evidence).collector.collect(hidden_start_request(task))
+    return narrowed(task.acceptance_commands, task.hidden_tests, collected_files(seen))
 
 
 def _dependencies(task: Task, start: Start) -> str:

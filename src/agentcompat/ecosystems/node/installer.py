@@ -1,8 +1,10 @@
 """Install a JavaScript project with the package manager, and the release of it, that it names."""
 
 import datetime
+import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 
 from agentcompat.ecosystems.install_plan import (
     DOWNLOADS,
@@ -53,6 +55,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
         summary=", ".join([f"Node {dotted(toolchain.version)}" if toolchain else "Node", release or manager]),
         dependencies=(*plain_steps(*tools, *more), installing),
         inputs=(*inputs, *_also_installed_from(folder, packages)),
+        bearing=partial(_without_own_version, packages),
         kept=("node_modules", ".pnp.*", ".yarn", "bun.lock*"),
         # With the dependencies in place, installing again does no more than run the project's own scripts.
         project=(installing,) if any(map(_runs_scripts, packages)) else (),
@@ -87,6 +90,15 @@ def _dated(manager: str, date: datetime.date) -> str:
         "bun": f" --minimum-release-age=$(({seconds}))",
     }
     return options.get(manager, "") if manager == "npm" or date < datetime.date.today() else ""
+
+
+def _without_own_version(packages: Sequence[Folder], content: bytes) -> bytes:
+    """So that a release needs no new install. Among several packages, versions decide which are linked."""
+    if len(packages) > 1:
+        return content
+    own = packages[0].manifest("package.json")
+    name, version = (re.escape(own[key].text.encode()) for key in ("name", "version"))
+    return re.sub(rb'("name": *"%b",\s*"version": *)"%b"' % (name, version), rb"\1", content, count=2)
 
 
 def _runs_scripts(package: Folder) -> bool:

@@ -13,12 +13,15 @@ shift
 verbose=-test.v=true
 if grep -q test2json "$binary"; then verbose=-test.v=test2json; fi
 marks='\026'
+# What only -v prints would bury the failures.
+unasked='^.?(=== (RUN|CONT|NAME|PAUSE)| *--- (PASS|SKIP): )'
 for argument; do
     shift
     case $argument in
     -test.list*) exec "$binary" "$argument" "$@" ;;
-    -test.v=test2json) marks= ;;
-    -test.v | -test.v=* | -test.failfast*) ;;
+    -test.v=test2json) marks= unasked= ;;
+    -test.v | -test.v=true) unasked= ;;
+    -test.v=* | -test.failfast*) ;;
     *) set -- "$@" "$argument" ;;
     esac
 done
@@ -40,7 +43,7 @@ printf '%s\n' "$PPID" "$verbose" "$*" "$PWD" >"$report/about"
 } | cat >"$report/output"
 
 canary=TestZ${agentcompat_canary:-_none_}
-grep -av "$canary" "$report/output" | LC_ALL=C tr -d "$marks"
+grep -Eav "$canary${unasked:+|$unasked}" "$report/output" | LC_ALL=C tr -d "$marks"
 if grep -q "$canary" "$binary"; then
     # A TestMain may need the project's own options. The others select tests or write files.
     for argument; do
