@@ -45,6 +45,13 @@ def _private_machine(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
 
 
+@pytest.fixture
+def fewest_repeats(monkeypatch):
+    """`mine` and `audit` make only as many repeats as are promised, however quick the machine."""
+    monkeypatch.setattr("agentcompat.authoring.mining.proof.REPEAT_SECONDS", 0)
+    monkeypatch.setattr("agentcompat.authoring.audit.task.REPEAT_SECONDS", 0)
+
+
 @dataclass
 class Invocation:
     status: int

@@ -81,6 +81,7 @@ def test_an_excerpt_must_match_what_was_printed(excerpt, expected):
     assert shows(excerpt, "PASS: a b in 0.1 s\n") is expected
 
 
+@pytest.mark.usefixtures("fewest_repeats")
 def test_the_guide_shows_what_its_commands_print(shell, mirror, tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "examples", tmp_path / "clone/examples")
     monkeypatch.chdir(tmp_path / "clone")
@@ -99,6 +100,7 @@ def test_the_guide_shows_what_its_commands_print(shell, mirror, tmp_path, monkey
     assert any(shows(excerpt, printed) for printed in outputs)
 
 
+@pytest.mark.usefixtures("fewest_repeats")
 def test_the_readmes_commands_lead_to_a_pass(project, mirror, cli):
     conclusions = {
         "init": "Proven: 2 tests pass",

@@ -5,8 +5,6 @@ import itertools
 import pytest
 import yaml
 
-from agentcompat.authoring.audit import task as audit_task
-from agentcompat.authoring.mining import proof
 from tests.support.repos import commit, git, make_repo
 
 UNITTEST = "python -m unittest discover -s tests"  # several times quicker to start
@@ -74,10 +72,7 @@ class Shop:
 
 
 @pytest.fixture
-def shop(tmp_path, cli, monkeypatch):
-    """Makes only as many repeats as are promised, however quick the machine."""
-    monkeypatch.setattr(proof, "REPEAT_SECONDS", 0)
-    monkeypatch.setattr(audit_task, "REPEAT_SECONDS", 0)
+def shop(tmp_path, cli, monkeypatch, fewest_repeats):
     return Shop(tmp_path, cli, monkeypatch)
 
 

@@ -94,7 +94,7 @@ def test_there_must_be_a_task_with_tests(shop):
 
 def test_a_missed_boundary_survives_though_an_old_test_fails_and_a_mutant_hangs(shop, monkeypatch):
     monkeypatch.setattr(
-        audit_task, "timeout_for_broken_code", lambda task, usual: 2 + 5 * max(each.seconds for each in usual)
+        audit_task, "timeout_for_broken_code", lambda task, usual: 1 + 5 * max(each.seconds for each in usual)
     )
     shop.commit("Break", {"tests/test_old.py": check("old", "price")})
     solution = "def tax(amount):\n    while amount < 1:\n        amount += True\n    return amount\n"
