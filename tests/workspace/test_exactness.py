@@ -206,7 +206,7 @@ def test_a_mess_gets_a_right_answer_and_is_cleared(tmp_path, mess, paths):
     assert (everything(workspace.root), everything(workspace.home)) == new
 
 
-def test_closed_folders_stop_nothing_without_roots_privileges():
+def test_closed_folders_stop_nothing_without_roots_privileges(tmp_path):
     unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
     tests = [
         sys.executable,
@@ -214,6 +214,7 @@ def test_closed_folders_stop_nothing_without_roots_privileges():
         "pytest",
         "-qp",
         "no:cacheprovider",
+        f"--basetemp={tmp_path}",  # or it would spend its time deleting earlier runs' folders
         __file__,
         "-k",
         "test_a_mess and chmod",
