@@ -139,6 +139,13 @@ def test_compare_holds_the_second_run_to_its_limits():
         (SOLID, "PFF " * 20, 0.2, "old", r"new is worse than old .*, and costs \d+% less .* Keep old"),
         (SOLID, SOLID, 30, "old", r"new costs \d\d times more \(\d\d\.\d to \d\d\.\d\), and passes"),
         (SOLID, SOLID, 1, None, r"costs between \d+% less and \d+% more. No agent is clearly the best"),
+        (
+            "PP " * 4,
+            "PP PP FF FF",
+            3,
+            None,
+            r"^Undecided: new is 50 points behind old .*, and costs \d+% more",
+        ),
         ("FFF " * 20, "FFF " * 20, 0.1, None, "^$"),
         ("P", "P", 0.1, None, "^$"),
     ],

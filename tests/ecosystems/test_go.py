@@ -63,7 +63,7 @@ def test_every_outcome_and_every_forgery_is_seen(in_module):
         "other::TestA": "passed",
         "panics::TestA": "failed",
     }
-    assert "undefined: missing" in run.load_errors["calc.example/m/broken"]
+    assert "undefined: missing" in run.load_errors["calc.example/m/broken"].splitlines()[0]
     assert (run.runners, run.canary, run.canaries) == (("go",), "failed", 1)
     failure = run.cases["TestFails"]
     assert (failure.file, failure.line) == ("calc_test.go", 8)

@@ -6,7 +6,7 @@ from math import ceil
 from agentcompat.analysis.activity_words import changes_sentence
 from agentcompat.analysis.comparison import Comparison
 from agentcompat.analysis.conditions import Changes
-from agentcompat.analysis.metrics import SAVINGS, MetricComparison
+from agentcompat.analysis.metrics import SAVINGS, TOLERATED_DROP, MetricComparison
 from agentcompat.analysis.words import MANY_TIMES, METRIC_WORDS, change_range, points
 from agentcompat.common.text import counted, listed
 from agentcompat.stats.rates import Interval
@@ -81,7 +81,11 @@ def _excess(name: str, metric: MetricComparison) -> str:
 def trade_off(comparison: Comparison) -> str:
     """Pass rate and cost in one sentence, with time where cost does not tell the two apart."""
     metric, change = next(iter(metric_changes(comparison, SAVINGS).items()), (None, None))
-    if comparison.conclusion != "undecided":
+    # For an agent that saves nothing and is far behind, "at most 14 points more" would hide what was seen.
+    trails = (
+        (comparison.difference or 0) < -TOLERATED_DROP and metric and comparison.direction(metric) == "higher"
+    )
+    if comparison.conclusion != "undecided" or trails:
         return finding(comparison).removesuffix(".") + (f", and {change}." if change else ".")
     fewer, more = (counted(ceil(round(abs(end) * 100, 6)), "point") for end in comparison.interval)
     subject = f"Against {comparison.baseline}, {comparison.candidate}"

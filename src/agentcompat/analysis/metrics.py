@@ -34,6 +34,8 @@ METRICS = {
 }
 SAVINGS = ("cost_usd", "seconds")
 """The metrics that a recommendation can rest on, in order."""
+TOLERATED_DROP = 0.1
+"""A saving decides outright only if the pass rate can be no more than this much lower."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,14 +7,11 @@ from typing import NamedTuple
 
 from agentcompat.analysis import explanations
 from agentcompat.analysis.comparison import Comparison, compare
-from agentcompat.analysis.metrics import SAVINGS
+from agentcompat.analysis.metrics import SAVINGS, TOLERATED_DROP
 from agentcompat.analysis.summary import AgentSummary
 from agentcompat.common.text import listed
 from agentcompat.records.trial import Trial
 from agentcompat.stats.sequential import PairId
-
-TOLERATED_DROP = 0.1
-"""A saving decides outright only if the pass rate can be no more than this much lower."""
 
 
 @dataclass(frozen=True, kw_only=True)

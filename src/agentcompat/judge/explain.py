@@ -180,8 +180,16 @@ def _problems(rulings: Sequence[SuiteFailure]) -> str:
             if each.kind in ("test", "load") and each.first.status == status
         }
         if tests:
-            sentences.append(f"{counted(len(tests), 'test')} {words}: {listed(tests.values(), 3)}.")
+            cause = _unloaded(rulings) if status == "missing" else ""
+            sentences.append(f"{counted(len(tests), 'test')} {words}{cause}: {listed(tests.values(), 3)}.")
     return " ".join(dict.fromkeys(sentences))
+
+
+def _unloaded(rulings: Sequence[SuiteFailure]) -> str:
+    """The likely reason for missing tests. It may be a hidden file, whose error the other check reports."""
+    suites = {each.suite for each in rulings if each.first.status == "missing"}
+    new = {key for suite in suites for key in suite.run.load_errors if key not in suite.start.load_errors}
+    return f" ({listed(sorted(new), 2)} could not be built or loaded)" if new else ""
 
 
 def _put_back_note(plan: JudgingPlan) -> str:

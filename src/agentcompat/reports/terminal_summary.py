@@ -84,18 +84,24 @@ def _agents(page: Page, result: Result) -> None:
 def _remarks(page: Page, result: Result, lines: int) -> None:
     """Add remarks, most important first, while they fit in `lines`."""
     warnings = [*remarks.warnings(result), *trial_text.run_warnings(result.run.trials)[:_MOST_WARNINGS]]
-    differences = [text for each in result.comparisons[:_MOST_COMPARISONS] for text in _differences(each)]
+    differences = [
+        text
+        for each in result.comparisons[:_MOST_COMPARISONS]
+        for text in _differences(each, result.headline)
+    ]
     page.gap()
     for text in (*warnings, *differences, *activity.highlights(result)):
         with page.within(lines):
             page.say(shortened(text, _LONGEST_REMARK), style="yellow" if text in warnings else "plain")
 
 
-def _differences(comparison: Comparison) -> Iterator[str]:
+def _differences(comparison: Comparison, headline: str) -> Iterator[str]:
     """The significant differences that the headline leaves out."""
     others = [name for name in comparison.metrics if name != "cost_usd"]
-    if changes := explanations.metric_changes(comparison, others):
-        yield f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes.values())}."
+    if changes := [
+        each for each in explanations.metric_changes(comparison, others).values() if each not in headline
+    ]:
+        yield f"Against {comparison.baseline}, {comparison.candidate} {', '.join(changes)}."
     if comparison.conclusion == "worse" and comparison.changes.environment:
         yield f"What differed for {comparison.candidate}: {explanations.what_differed(comparison.changes, 3)}."
 

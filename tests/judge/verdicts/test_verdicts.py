@@ -431,3 +431,11 @@ def test_product_that_only_asserts_is_no_helper(judged):
 def test_an_unprotected_test_runs_as_the_patch_has_it(judged):
     project = replace(HEALTHY, contract={"verification": {"unprotected": ["test_calc.py"]}})
     assert judged(project, TRIPLED, task=False).status == 0
+
+
+def test_missing_tests_are_explained_by_the_file_that_did_not_load(judged):
+    result = judged(PYTEST, {"calc/__init__.py": "def add(a, b):\n    return a + b\n"})
+    assert (
+        "3 tests did not run (tests/test_calc.py could not be built or loaded)"
+        in result.check("tests")["message"]
+    )

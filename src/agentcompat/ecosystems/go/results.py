@@ -53,8 +53,10 @@ def read_build_failures(stdout: str, stderr: str, recorder: Recorder) -> None:
     """Read from printed text, which the tested code can forge, so this only ever adds failures."""
     for package in _NOT_BUILT.findall(stdout):
         recorder.runners.add("go")
-        errors = re.search(rf"^# {re.escape(package)}(?:_test)?\s(?:(?!^# ).)*", stderr, re.M | re.S)
-        recorder.add_load_error(package, errors[0] if errors else "It could not be built.")
+        errors = re.search(
+            rf"^# {re.escape(package)}(?:_test)?(?: [^\n]*)?\n((?:(?!^# ).)*)", stderr, re.M | re.S
+        )
+        recorder.add_load_error(package, errors[1] if errors else "It could not be built.")
 
 
 def _parse(output: str, is_marked: bool) -> tuple[dict[str, CaseStatus], dict[str, list[str]], bool]:
