@@ -146,6 +146,7 @@ def test_compare_holds_the_second_run_to_its_limits():
             None,
             r"^Undecided: new is 50 points behind old .*, and costs \d+% more",
         ),
+        ("PP " * 4, "PP PP FF FF", 1, None, r"^Undecided: new is 50 points behind old \(.*\). No agent"),
         ("FFF " * 20, "FFF " * 20, 0.1, None, "^$"),
         ("P", "P", 0.1, None, "^$"),
     ],

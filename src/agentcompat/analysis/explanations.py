@@ -81,16 +81,15 @@ def _excess(name: str, metric: MetricComparison) -> str:
 def trade_off(comparison: Comparison) -> str:
     """Pass rate and cost in one sentence, with time where cost does not tell the two apart."""
     metric, change = next(iter(metric_changes(comparison, SAVINGS).items()), (None, None))
-    # For an agent that saves nothing and is far behind, "at most 14 points more" would hide what was seen.
-    trails = (
-        (comparison.difference or 0) < -TOLERATED_DROP and metric and comparison.direction(metric) == "higher"
-    )
+    saves = metric is not None and comparison.direction(metric) == "lower"
+    # Bounds alone, such as "at most 14 points more", would hide that an agent was far behind.
+    trails = not saves and (comparison.difference or 0) < -TOLERATED_DROP
     if comparison.conclusion != "undecided" or trails:
         return finding(comparison).removesuffix(".") + (f", and {change}." if change else ".")
     fewer, more = (counted(ceil(round(abs(end) * 100, 6)), "point") for end in comparison.interval)
     subject = f"Against {comparison.baseline}, {comparison.candidate}"
     if metric:
-        bound = f"{fewer} fewer" if comparison.direction(metric) == "lower" else f"{more} more"
+        bound = f"{fewer} fewer" if saves else f"{more} more"
         return f"{subject} {change}, and passes at most {bound}."
     cost = comparison.metrics["cost_usd"].interval
     costs = f", and costs between {1 - cost[0]:.0%} less and {cost[1] - 1:,.0%} more" if cost else ""
