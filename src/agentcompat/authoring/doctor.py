@@ -174,7 +174,7 @@ def _protected(examiner: Examiner) -> str:
     }
     return (
         f"{counted(len(protected), 'file')}. A patch is tested without its edits to these and to the runner's "
-        f"settings. Adjust the list with verification.protected and unprotected.\n"
+        "settings. Adjust the list with verification.protected and unprotected.\n"
         f"{listed(sorted(shown), _MOST_PROTECTED)}"
     )
 

@@ -26,10 +26,10 @@ def narrowed(
     shares: dict[tuple[Ecosystem, str, str], list[str]] = {}
     for test in sorted(path for path in files if path in collected or named_like_a_test(path)):
         # A runner's plugin may make a test of a file in any language.
-        is_any_runners = test in collected and len(commands) == 1
+        any_language = test in collected and len(commands) == 1
         able = [
             (ecosystem, runner)
-            for ecosystem in (ecosystems() if is_any_runners else [ecosystem_of(test)])
+            for ecosystem in (ecosystems() if any_language else [ecosystem_of(test)])
             for command in commands
             if (runner := _runner_for(test, ecosystem, command))
         ]
