@@ -34,20 +34,33 @@ def generate(subject: Subject, clones: Path, folder: Path, wanted: int) -> dict:
     return {"tags": tags, "seconds": seconds, "suite": _suite_seconds(subject, folder)}
 
 
-def _suite_seconds(subject: Subject, folder: Path) -> float:
-    """As a developer runs it after an edit: with all else built already."""
+def _suite_seconds(subject: Subject, folder: Path) -> list[float]:
+    """As a developer runs it, with all else built already: after a new comment, and after solving a task.
+
+    The two differ where the compiler is incremental, since a comment leaves it nearly nothing to do.
+    """
     repo = folder / "repo"
-    patch = next(folder.glob("tasks/*/solution.patch"))
-    edited = repo / call("git", "apply", "--numstat", patch, cwd=repo).split()[-1]
 
     def run() -> None:
+        call("sh", "-c", subject.test_command, cwd=repo, statuses=(0, 1, 101))
+
+    def after_a_comment(task: Path) -> float:
+        edited = repo / call("git", "apply", "--numstat", task / "solution.patch", cwd=repo).split()[-1]
         comment = "#" if edited.suffix == ".py" else "//"
         edited.write_text(f"{edited.read_text()}{comment} {processor_seconds()}\n")
-        call("sh", "-c", subject.test_command, cwd=repo, statuses=(0, 1))
+        return _cost(run)
 
+    def after_solving(task: Path) -> float:
+        call("git", "checkout", ".", cwd=repo)
+        call("git", "apply", task / "start.patch", cwd=repo)
+        run()
+        call("git", "checkout", ".", cwd=repo)
+        return after_a_comment(task)  # or Go would answer from its cache
+
+    tasks = sorted(patch.parent for patch in folder.glob("tasks/*/solution.patch"))[:5]
     run()
-    seconds = statistics.median(_cost(run) for _ in range(3))
-    call("git", "checkout", edited, cwd=repo)
+    seconds = [statistics.median(map(timed, tasks)) for timed in (after_a_comment, after_solving)]
+    call("git", "checkout", ".", cwd=repo)
     return seconds
 
 
@@ -64,7 +77,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=30)
     parser.add_argument("--only", action="append")
     given = parser.parse_args()
-    print("| Repository | Tasks | Easy, medium, hard | The suite | Each task | In runs of the suite |")
+    print("| Repository | Tasks | Easy, medium, hard | Suite: commented, solved | Each task | In its runs |")
     print("|---" * 6 + "|")
     for subject in (each for each in SUBJECTS if not given.only or each.name in given.only):
         folder = given.results.absolute() / subject.name.replace("/", "+")
@@ -78,9 +91,9 @@ def main() -> None:
             subject.name,
             tags["generated"],
             levels,
-            f"{suite:.1f} s",
+            ", ".join(f"{seconds:.2f} s" for seconds in suite),
             f"{each:.1f} s",
-            f"{each / suite:.1f}",
+            ", ".join(f"{each / seconds:.1f}" for seconds in suite),
         )
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 
