@@ -41,8 +41,8 @@ def _suite_seconds(subject: Subject, folder: Path) -> list[float]:
     """
     repo = folder / "repo"
 
-    def run() -> None:
-        call("sh", "-c", subject.test_command, cwd=repo, statuses=(0, 1, 101))
+    def run(statuses: tuple[int, ...] = (0, 1)) -> None:
+        call("sh", "-c", subject.test_command, cwd=repo, statuses=statuses)
 
     def after_a_comment(task: Path) -> float:
         edited = repo / call("git", "apply", "--numstat", task / "solution.patch", cwd=repo).split()[-1]
@@ -53,7 +53,7 @@ def _suite_seconds(subject: Subject, folder: Path) -> list[float]:
     def after_solving(task: Path) -> float:
         call("git", "checkout", ".", cwd=repo)
         call("git", "apply", task / "start.patch", cwd=repo)
-        run()
+        run(statuses=(1, 101))  # the stubs fail the tests, which Cargo reports as 101
         call("git", "checkout", ".", cwd=repo)
         return after_a_comment(task)  # or Go would answer from its cache
 
