@@ -182,6 +182,26 @@ def test_node_gets_the_packages_of_the_day_and_each_commit_runs_its_own_scripts(
 
 
 @pytest.mark.heavy
+@pytest.mark.downloads
+@pytest.mark.usefixtures("toolchains")
+def test_pnpm_does_not_install_again_after_a_change_that_needs_no_install(tmp_path):
+    """It would, before any script, and with no network that would fail an honest release."""
+    scripts = {"test": "echo tested", "prepare": "echo once >>log"}
+    package = {"packageManager": "pnpm@10.28.0", "dependencies": {"is-number": "7.0.0"}, "scripts": scripts}
+    files = {
+        "package.json": json.dumps(package),
+        "pnpm-workspace.yaml": "packages: [lib]\nverifyDepsBeforeRun: install\n",
+        "lib/package.json": json.dumps({"name": "lib", "version": "1.0.0"}),
+    }
+    install = Install(language="node", version=dotted(NODE.default().version))
+    with prepared(make_repo(tmp_path / "repo", files), install=(install,)).lease() as workspace:
+        installs = shell(workspace, "cat log")
+        workspace.put({"lib/package.json": File(b'{"name": "lib", "version": "1.0.1"}')})
+        assert shell(workspace, "pnpm run test").endswith("tested")
+        assert shell(workspace, "cat log") == installs
+
+
+@pytest.mark.heavy
 @pytest.mark.usefixtures("toolchains")
 def test_the_build_that_commits_of_a_crate_share_holds_none_of_its_code(tmp_path):
     manifest = '[package]\nname = "own"\nversion = "0.1.0"\nedition = "2021"\n'

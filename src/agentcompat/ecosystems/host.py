@@ -63,6 +63,9 @@ class Host:
     tools_in_home: ClassVar[tuple[str, ...]] = ()
     """Where its installers put programs, other than in a `bin`."""
 
+    env_after_setup: ClassVar[Mapping[str, str]] = {}
+    """Variables for agents, builds and tests, however the project was installed."""
+
     def activation(
         self, root: Path, inside_root: Path, borrowed: Sequence[str]
     ) -> tuple[Sequence[str], Mapping[str, str]]:

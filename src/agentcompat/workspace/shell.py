@@ -46,13 +46,17 @@ class WorkspaceShell:
         argv: Sequence[str] | str,
         *,
         env: Mapping[str, str] | None = None,
+        default_env: Mapping[str, str] | None = None,
         mounts: Sequence[Mount] = (),
         hidden: Sequence[Path] = (),
         services: bool = False,
         programs: Sequence[Program] = (),
         **fields: Any,
     ) -> Finished:
-        """Run a command in the sandbox. Only an agent's command has `programs`."""
+        """Run a command in the sandbox. Only an agent's command has `programs`.
+
+        The contract's variables override `default_env`, and `env` overrides those.
+        """
         scratch = self.folder / "scratch"
         own = (
             Mount(self.folder / TREE, self.inside_root, writable=True),
@@ -70,9 +74,10 @@ class WorkspaceShell:
         if programs and path and self.sandbox.name != "container":
             argv = with_own_interpreter(argv, programs)
         toolchains = (Program(plan.toolchain.program) for plan in self.plans if plan.toolchain)
+        base_env = {"HOME": str(self.inside_home), **(default_env or {}), **active}
         command = Command(
             argv=argv,
-            env={"HOME": str(self.inside_home), **active, **self.task.verification.env, **(env or {})},
+            env={**base_env, **self.task.verification.env, **(env or {})},
             path_first=path,
             programs=(*programs, *toolchains),
             mounts=(*own, *mounts),

@@ -12,6 +12,7 @@ from typing import Any
 from agentcompat.common.cache import remove
 from agentcompat.common.errors import ConfigError, PatchError
 from agentcompat.common.files import EXECUTABLE, REGULAR, SYMLINK, File, Files
+from agentcompat.ecosystems.host import hosts
 from agentcompat.ecosystems.names import language
 from agentcompat.git import lfs
 from agentcompat.git.attributes import as_checked_out, as_committed
@@ -41,6 +42,8 @@ from agentcompat.workspace.registries import configured_sources, mirror_settings
 from agentcompat.workspace.setup import STAGES, SetupRun, failed_plan
 from agentcompat.workspace.shell import WorkspaceShell, setup_variables
 from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, SnapshotStore, hash_of, readable
+
+_ENV_AFTER_SETUP = {name: value for host in hosts().values() for name, value in host.env_after_setup.items()}
 
 
 class Workspace:
@@ -157,7 +160,7 @@ class Workspace:
     def run(self, argv: Sequence[str] | str, **fields: Any) -> Finished:
         """A string is a shell line. Takes the fields of `Command`, but `services` is true or false."""
         self._stale, self.ran = None, True
-        return self._shell.run(argv, **fields)
+        return self._shell.run(argv, default_env=_ENV_AFTER_SETUP, **fields)
 
     def run_setup(self, evidence: Path, registries: Collection[str] = ()) -> list[CommandResult]:
         """Run the setup again, for the files put so far. It gets no secret, and reaches only mirrors and

@@ -12,6 +12,8 @@ class NodeHost(Host):
     version_command = "node --version"
     programs = ("node", "npm", "bun")
     tools_in_home = (".local/share/pnpm",)
+    # Or pnpm installs before a script once any package.json has changed, which fails with no network.
+    env_after_setup = {"pnpm_config_verify_deps_before_run": "false"}
 
     package_folders = ("node_modules",)
     borrowed = (".yarn", ".pnp.*")
