@@ -184,10 +184,33 @@ def test_node_gets_the_packages_of_the_day_and_each_commit_runs_its_own_scripts(
 @pytest.mark.heavy
 @pytest.mark.downloads
 @pytest.mark.usefixtures("toolchains")
-def test_pnpm_does_not_install_again_after_a_change_that_needs_no_install(tmp_path):
+@pytest.mark.parametrize(
+    "manager", ["pnpm@11.9.0", "pnpm@12.31.0", "yarn@1.22.22", "yarn@4.19.0", "bun@1.5.0"]
+)
+def test_a_manager_with_nothing_to_install_still_runs_each_packages_scripts(tmp_path, manager):
+    scripts = {"scripts": {"postinstall": "cp in out"}}
+    files = {
+        "package.json": json.dumps(
+            {"packageManager": manager, "private": True, "workspaces": ["lib"]} | scripts
+        ),
+        "pnpm-workspace.yaml": "packages: [lib]\n",
+        "lib/package.json": json.dumps({"name": "lib", "version": "1.0.0"} | scripts),
+    }
+    repo = make_repo(tmp_path / "repo", files | {"in": "1", "lib/in": "2"})
+    commit(repo, {"in": "3", "lib/in": "4"})
+    install = Install(language="node", version=dotted(NODE.default().version))
+    trees = (prepared(repo, ref=ref, install=(install,)) for ref in ("HEAD", "HEAD~"))
+    assert [output(tree, "cat out lib/out") for tree in trees] == ["34", "12"]
+
+
+@pytest.mark.heavy
+@pytest.mark.downloads
+@pytest.mark.usefixtures("toolchains")
+@pytest.mark.parametrize("manager", ["pnpm@10.28.0", "pnpm@11.1.0", "pnpm@12.31.0"])
+def test_pnpm_does_not_install_again_after_a_change_that_needs_no_install(tmp_path, manager):
     """It would, before any script, and with no network that would fail an honest release."""
     scripts = {"test": "echo tested", "prepare": "echo once >>log"}
-    package = {"packageManager": "pnpm@10.28.0", "dependencies": {"is-number": "7.0.0"}, "scripts": scripts}
+    package = {"packageManager": manager, "dependencies": {"is-number": "7.0.0"}, "scripts": scripts}
     files = {
         "package.json": json.dumps(package),
         "pnpm-workspace.yaml": "packages: [lib]\nverifyDepsBeforeRun: install\n",

@@ -4,12 +4,14 @@ import datetime
 import re
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from agentcompat.ecosystems.install_plan import (
     DOWNLOADS,
     InstallPlan,
     InstallRequest,
+    InstallStep,
     Method,
     linking,
     plain_steps,
@@ -57,8 +59,7 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
         inputs=(*inputs, *_also_installed_from(folder, packages)),
         bearing=partial(_without_own_version, packages),
         kept=("node_modules", ".pnp.*", ".yarn", "bun.lock*"),
-        # With the dependencies in place, installing again does no more than run the project's own scripts.
-        project=(installing,) if any(map(_runs_scripts, packages)) else (),
+        project=(_running_scripts(installing, release),) if any(map(_runs_scripts, packages)) else (),
         toolchain=toolchain,
         path=(f"{own}/bin", node),
         install_env={
@@ -74,6 +75,17 @@ def plan(request: InstallRequest, inputs: Sequence[str]) -> InstallPlan | None:
             "date": None if is_locked else request.date or datetime.date.today() + datetime.timedelta(days=1),
         },
     )
+
+
+def _running_scripts(installing: InstallStep, release: str) -> InstallStep:
+    """With the dependencies in place, installing again does no more than run the project's own scripts.
+
+    Yarn 2 and pnpm 11 onwards would see nothing to do, and skip those too.
+    """
+    if release.startswith("@yarnpkg/"):
+        return (Method("yarn rebuild"),)
+    option = " --config.optimistic-repeat-install=false" if release.startswith("pnpm@") else ""
+    return tuple(replace(method, line=method.line + option) for method in installing)
 
 
 def _dated(manager: str, date: datetime.date) -> str:
