@@ -51,6 +51,15 @@ def test_the_first_candidate_that_notices_broken_code_is_kept(search):
     assert "  known_failures:\n    - test_shop.T.test_1\n" in contract_text(draft)
 
 
+@pytest.mark.parametrize(
+    ("setup", "trouble"),
+    [("cp shop.py built.py", ""), ("echo > built.py", "Nothing fails when shop.py is broken.")],
+)
+def test_code_that_reaches_the_tests_through_setup_is_noticed_as_the_judge_would(search, setup, trouble):
+    files = SHOP | {".gitignore": "__pycache__\nbuilt.py\n", "test_a.py": suite("pass", imports="built")}
+    assert search(files, candidate(UNITTEST, setup=(setup,))).proof.trouble == trouble
+
+
 def test_tests_in_a_file_of_no_known_language_count(search):
     files = SHOP | {"README.md": ">>> import shop\n>>> shop.PRICE\n1\n"}
     draft = search(files, candidate("python -m pytest -q --doctest-glob=README.md"))

@@ -44,7 +44,8 @@ def sabotage(
         idle = tuple(path for path in unseen if ecosystem_of(path).is_named_like_a_test(path))
         noticed = ""
         for path in part.sources if part.must_be_noticed else part.sources[:1]:
-            noticed = path if _is_noticed(tree, clean, part, path) else ""
+            installs = tree.task.sets_up and needs_install(tree.start.tree, path)
+            noticed = path if _is_noticed(tree, clean, part, path, installs=installs) else ""
             notice(f"Breaking {path} {'is noticed' if noticed else 'goes unnoticed'}.")
             if noticed:
                 break
@@ -52,11 +53,14 @@ def sabotage(
     return results
 
 
-def _is_noticed(tree: PreparedTree, clean: Observation, part: SourcePart, path: str) -> bool:
-    spec = TreeSpec({path: BROKEN}, installs=tree.task.sets_up and needs_install(tree.start.tree, path))
+def _is_noticed(
+    tree: PreparedTree, clean: Observation, part: SourcePart, path: str, *, installs: bool
+) -> bool:
+    spec = TreeSpec({path: BROKEN}, installs=installs)
     tested = {command: {case.file for case in run.cases.values()} for command, run in clean.suites.items()}
     own = tuple(command for command in tested if not tested[command].isdisjoint(part.tests))
     others = tuple(command for command in tested if command not in own)
+    may_be_copied = tree.task.sets_up and not installs
     # The quickest to notice goes first: the build alone, then the part's own tests.
     for commands in [*([()] if clean.builds else []), *filter(None, (own, others))]:
         with temporary_folder() as evidence:
@@ -65,7 +69,9 @@ def _is_noticed(tree: PreparedTree, clean: Observation, part: SourcePart, path: 
             raise ServiceError("setup", broken.service_error)
         if _successes(clean, commands) - _successes(broken, commands):
             return True
-    return False
+        may_be_copied &= broken.may_be_copied
+    # The tests may have used what `setup` built from the file. The judge then runs `setup` again, too.
+    return may_be_copied and _is_noticed(tree, clean, part, path, installs=True)
 
 
 def _successes(seen: Observation, commands: Sequence[str]) -> Counter[str]:
