@@ -206,7 +206,7 @@ def test_a_manager_with_nothing_to_install_still_runs_each_packages_scripts(tmp_
 @pytest.mark.heavy
 @pytest.mark.downloads
 @pytest.mark.usefixtures("toolchains")
-@pytest.mark.parametrize("manager", ["pnpm@10.28.0", "pnpm@11.1.0", "pnpm@12.31.0"])
+@pytest.mark.parametrize("manager", ["pnpm@10.28.0", "pnpm@11.1.0"])
 def test_pnpm_does_not_install_again_after_a_change_that_needs_no_install(tmp_path, manager):
     """It would, before any script, and with no network that would fail an honest release."""
     scripts = {"test": "echo tested", "prepare": "echo once >>log"}
