@@ -21,45 +21,34 @@ from benchmarks.mined_tasks import CONTRACT, SUBJECTS, Subject, lay_out
 
 def generate(subject: Subject, clones: Path, folder: Path, wanted: int) -> dict:
     lay_out(subject, clones, folder)
-    if not subject.setup:  # Go and Rust have nothing to install, but would compile everything for every run
-        contract = yaml.safe_load((folder / CONTRACT).read_text())
-        contract["setup"] = [contract.get("setup", "true"), f"{subject.test_command} || true"]
-        (folder / CONTRACT).write_text(yaml.safe_dump(contract))
+    if not subject.setup:  # Go and Rust need no packages, so they get the contract that a user would have
+        (folder / CONTRACT).unlink()
+        call(AGENTCOMPAT, "init", "--no-verify", "--repo", "repo", "--candidate", "claude", cwd=folder)
+    test_command = yaml.safe_load((folder / CONTRACT).read_text())["verification"]["test_command"]
     command = (AGENTCOMPAT, "mine", "--out", "tasks", "--generate", wanted, "--jobs", 1)
     env = {"AGENTCOMPAT_CACHE_DIR": str(folder / "cache")}
     seconds = _cost(lambda: (folder / "summary.txt").write_text(call(*command, cwd=folder, env=env)))
     tags = Counter(
         tag for file in folder.glob("tasks/*/task.yaml") for tag in yaml.safe_load(file.read_text())["tags"]
     )
-    return {"tags": tags, "seconds": seconds, "suite": _suite_seconds(subject, folder)}
+    return {"tags": tags, "seconds": seconds, "suite": _suite_seconds(test_command, folder)}
 
 
-def _suite_seconds(subject: Subject, folder: Path) -> list[float]:
-    """As a developer runs it, with all else built already: after a new comment, and after solving a task.
-
-    The two differ where the compiler is incremental, since a comment leaves it nearly nothing to do.
-    """
+def _suite_seconds(test_command: str, folder: Path) -> float:
+    """With all built already, after adding a comment. That is the least that a compiler can have to do."""
     repo = folder / "repo"
 
-    def run(statuses: tuple[int, ...] = (0, 1)) -> None:
-        call("sh", "-c", subject.test_command, cwd=repo, statuses=statuses)
+    def run() -> None:
+        call("sh", "-c", test_command, cwd=repo, statuses=(0, 1))
 
-    def after_a_comment(task: Path) -> float:
-        edited = repo / call("git", "apply", "--numstat", task / "solution.patch", cwd=repo).split()[-1]
+    def after_a_comment(solution: Path) -> float:
+        edited = repo / call("git", "apply", "--numstat", solution, cwd=repo).split()[-1]
         comment = "#" if edited.suffix == ".py" else "//"
         edited.write_text(f"{edited.read_text()}{comment} {processor_seconds()}\n")
         return _cost(run)
 
-    def after_solving(task: Path) -> float:
-        call("git", "checkout", ".", cwd=repo)
-        call("git", "apply", task / "start.patch", cwd=repo)
-        run(statuses=(1, 101))  # the stubs fail the tests, which Cargo reports as 101
-        call("git", "checkout", ".", cwd=repo)
-        return after_a_comment(task)  # or Go would answer from its cache
-
-    tasks = sorted(patch.parent for patch in folder.glob("tasks/*/solution.patch"))[:5]
     run()
-    seconds = [statistics.median(map(timed, tasks)) for timed in (after_a_comment, after_solving)]
+    seconds = statistics.median(map(after_a_comment, sorted(folder.glob("tasks/*/solution.patch"))[:5]))
     call("git", "checkout", ".", cwd=repo)
     return seconds
 
@@ -77,7 +66,7 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=30)
     parser.add_argument("--only", action="append")
     given = parser.parse_args()
-    print("| Repository | Tasks | Easy, medium, hard | Suite: commented, solved | Each task | In its runs |")
+    print("| Repository | Tasks | Easy, medium, hard | The suite | Each task | In its runs |")
     print("|---" * 6 + "|")
     for subject in (each for each in SUBJECTS if not given.only or each.name in given.only):
         folder = given.results.absolute() / subject.name.replace("/", "+")
@@ -91,9 +80,9 @@ def main() -> None:
             subject.name,
             tags["generated"],
             levels,
-            ", ".join(f"{seconds:.2f} s" for seconds in suite),
+            f"{suite:.2f} s",
             f"{each:.1f} s",
-            ", ".join(f"{each / seconds:.1f}" for seconds in suite),
+            f"{each / suite:.1f}",
         )
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 
