@@ -6,15 +6,25 @@ import shlex
 import shutil
 import string
 from pathlib import Path
+from typing import Literal
 
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.hook_config import HookConfig, Selection
 
+DroppedFloor = Literal["", "configured", "any"]
+"""Which coverage floor does not apply: none, one in the project's settings, or one on the command line too."""
+
 
 def install_hooks(
-    folder: Path, root: Path, *, canary: bool, plain_tracebacks: bool, partial: bool, only: Selection | None
+    folder: Path,
+    root: Path,
+    *,
+    canary: bool,
+    plain_tracebacks: bool,
+    drops_floor: DroppedFloor,
+    only: Selection | None,
 ) -> HookConfig:
-    """Fill the empty `folder`. `partial`: the command runs a part of the suite, so no coverage floor applies."""
+    """Fill the empty `folder`."""
     name = "".join(secrets.choice(string.ascii_lowercase) for _ in range(14)) if canary else ""
     # JavaScript's coverage tools and bundlers leave alone whatever is under a node_modules.
     config = HookConfig(folder / "node_modules" / "hooks", folder / "reports", root, name, only)
@@ -24,7 +34,7 @@ def install_hooks(
         "root": str(root),
         "reports": str(config.reports),
         "canary": name,
-        "partial": "yes" if partial else "",
+        "drops_floor": drops_floor,
         "plain_tracebacks": "yes" if plain_tracebacks else "",
     }
     added: dict[str, str] = {}

@@ -147,6 +147,7 @@ def _run_commands(workspace: Workspace, request: Request, evidence: Path) -> Obs
             canary=only is None and not request.lean,
             plain_tracebacks=request.lean,
             only=only,
+            coverage_floor=request.coverage_floor,
             timeout=request.timeout,
         )
     seen = Observation(root=str(workspace.inside_root), builds=builds, suites=suites)

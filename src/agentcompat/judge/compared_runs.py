@@ -75,13 +75,15 @@ class ComparedRuns:
     @cached_property
     def acceptance(self) -> list[Suite]:
         commands = dict.fromkeys(self._task.acceptance_commands)
-        return [self._suite("acceptance", command, self._plan.deciding) for command in commands]
+        suites = (self._suite("acceptance", command, self._plan.deciding) for command in commands)
+        return list(map(self._past_a_coverage_floor, suites))
 
     @cached_property
     def tests(self) -> list[Suite]:
         commands = () if self._plan.hidden_only else self.start.suites
         suites = [self._suite("tests", command, self._plan.deciding) for command in commands]
-        return [self._with_editable_tests(self._without_foreign_hidden_tests(suite)) for suite in suites]
+        suites = list(map(self._without_foreign_hidden_tests, suites))
+        return [self._with_editable_tests(self._past_a_coverage_floor(suite)) for suite in suites]
 
     @cached_property
     def merged(self) -> list[Suite]:
@@ -123,6 +125,25 @@ class ComparedRuns:
         rest = {path: file for path, file in task.hidden_tests.items() if path not in theirs}
         request = Request(replace(suite.request.tree, hidden=rest), self._start_request.commands, "tests")
         return self._suite("tests", suite.command, request)
+
+    def _past_a_coverage_floor(self, suite: Suite) -> Suite:
+        """Get the results of a command's later steps, if a missed coverage floor ended it before them.
+
+        Leaving out the patch's new tests is enough to miss one. The exit status stays a failure, for
+        `is_explained`.
+        """
+        run, start = suite.run, suite.start
+        if not (run.other_steps_failed and run.cases) or run.result.timed_out:
+            return suite
+        if len(suite.successors) == len(start.cases) and not start.load_errors:
+            return suite
+        further = self._suite(suite.role, suite.command, replace(suite.request, coverage_floor=False))
+        if len(further.run.cases) + len(further.run.load_errors) <= len(run.cases) + len(run.load_errors):
+            return suite
+        result = run.result if further.run.result.succeeded else further.run.result
+        return replace(
+            further, run=further.run.model_copy(update={"result": result, "other_steps_failed": True})
+        )
 
     def _with_editable_tests(self, suite: Suite) -> Suite:
         """Take the results of editable tests from the run that has the patch's new fixtures and data, since they

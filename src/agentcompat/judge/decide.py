@@ -64,13 +64,15 @@ class _Decider:
         rulings += self._commands_that_passed_nothing(rulings)
         runs = [self._runs.ran(request) for request in plan.first_runs]
         unopened = set(self._runs.deciding.unopened).intersection(*(seen.unopened for seen in runs))
+        further = (self._runs.ran(each.request) for each in suites if not each.request.coverage_floor)
+        deciding = [self._runs.deciding, *further]
         # Some commands format or touch the tests themselves.
         is_usual = self._runs.start.rewritten or self._runs.with_hidden.rewritten
         return Decision(
             suites=suites,
             rulings=rulings,
             builds=builds,
-            rewritten=() if is_usual else self._runs.deciding.rewritten,
+            rewritten=() if is_usual else sorted({path for seen in deciding for path in seen.rewritten}),
             unopened=sorted(unopened.difference(plan.put_back)),
             fault=self._fault(rulings, build_fault),
         )
@@ -167,7 +169,9 @@ class _Decider:
         def passed_in(run: SuiteRun) -> list[Case]:
             return [case for case in run.cases.values() if case.passed or case.id in flaky]
 
-        passed = [case for run in self._runs.deciding.suites.values() for case in passed_in(run)]
+        passed = [
+            case for suite in (*self._runs.acceptance, *self._runs.tests) for case in passed_in(suite.run)
+        ]
         for suite in self._runs.acceptance:
             is_itemised = (
                 all(each.run.runners for each in self._runs.acceptance) and not self._plan.hidden_scripts

@@ -45,6 +45,8 @@ class Request:
     cacheable: bool = False
     lean: bool = False
     """No canary, and plain tracebacks. For code that we broke ourselves or have judged, whose output nobody reads."""
+    coverage_floor: bool = True
+    """If false, the runners that we observe let a missed one pass, so that the steps after them run."""
     has_tests: bool = True
     """If not, the commands run as they are, with no hook in any runner."""
 

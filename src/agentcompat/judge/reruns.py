@@ -9,6 +9,7 @@ from agentcompat.judge.failures import MISSING, Suite, SuiteFailure, loading_of,
 from agentcompat.judge.identity import CaseOutcome, fail_alike, successors
 from agentcompat.judge.observations import Observation, Request, Results
 from agentcompat.judge.plan import JudgingPlan
+from agentcompat.records.verdict import Purpose
 
 # One failure that is the patch's fault settles the verdict, so a sample is rerun first.
 SAMPLE = 20
@@ -97,9 +98,10 @@ def _round(
         commands = (
             (suite.command,) if alone else request.commands[: request.commands.index(suite.command) + 1]
         )
-        return Request(
-            request.tree, commands, "rerun" if request is suite.request else "control", only, repeat
-        )
+        purpose: Purpose = "rerun" if request is suite.request else "control"
+        # A missed floor may be why the exit status failed.
+        has_floor = request.coverage_floor or any(each.kind == "status" for each in due)
+        return Request(request.tree, commands, purpose, only, repeat, coverage_floor=has_floor)
 
     requests = {"patched": again(suite.request)}
     if any(each.before and not (each.to_fix and (alone or each.hidden)) for each in due):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.events import read_events
 from agentcompat.ecosystems.hook_config import Selection
-from agentcompat.ecosystems.hook_installer import install_hooks, with_hooks
+from agentcompat.ecosystems.hook_installer import DroppedFloor, install_hooks, with_hooks
 from agentcompat.ecosystems.junit import add_entries, parse_report
 from agentcompat.ecosystems.junit_files import JUnitFiles
 from agentcompat.ecosystems.recorder import Recorder, read_regular, read_text
@@ -28,6 +28,7 @@ def run_suite(
     canary: bool = True,
     plain_tracebacks: bool = False,
     only: Selection | None = None,
+    coverage_floor: bool = True,
     timeout: float | None = None,
 ) -> SuiteRun:
     """`evidence` is a folder for this call alone. The hooks turn fail-fast off, so every test runs."""
@@ -36,14 +37,15 @@ def run_suite(
     stdout, stderr = evidence / "stdout.txt", evidence / "stderr.txt"
     recorder = Recorder(workspace.root, workspace.inside_root)
     junit_files = JUnitFiles(workspace.root, verification.junit)
+    is_a_part = purpose == "acceptance" and command not in verification.test_command
+    drops_floor: DroppedFloor = "configured" if is_a_part else ""
     with tempfile.TemporaryDirectory(dir=workspace.scratch, ignore_cleanup_errors=True) as folder:
-        partial = only is not None or (purpose == "acceptance" and command not in verification.test_command)
         config = install_hooks(
             Path(folder),
             workspace.inside_root,
             canary=canary,
             plain_tracebacks=plain_tracebacks,
-            partial=partial,
+            drops_floor=drops_floor if coverage_floor and only is None else "any",
             only=only,
         )
         finished = workspace.run(

@@ -43,5 +43,5 @@ if grep -Eq '<failure|<testsuites .*failures="[1-9]' "$report/report.xml"; then
     exit 0
 fi
 # A partial run cannot reach the coverage threshold, so ignore a miss.
-[ -n "$agentcompat_partial" ] && grep -qs coverageThreshold bunfig.toml || exit 1
+[ -n "$agentcompat_drops_floor" ] && grep -qs coverageThreshold bunfig.toml || exit 1
 exit 0

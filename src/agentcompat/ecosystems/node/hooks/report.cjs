@@ -50,11 +50,12 @@ function forgive() {
   return true;
 }
 
-// Whether to drop the project's coverage threshold, as in a partial run. One on the command line still applies.
+// Whether to drop the project's coverage threshold, as in a partial run.
 function dropsCoverageFloor() {
   const inScript = process.env.npm_lifecycle_script || '';
   const asks = (word) => /^--(.*[cC]overage|100$)/.test(word) && !inScript.includes(word.split('=')[0]);
-  return Boolean(settings.only || (settings.partial && ![...process.execArgv, ...process.argv].some(asks)));
+  const isAskedFor = [...process.execArgv, ...process.argv].some(asks);
+  return settings.drops_floor === 'any' || (settings.drops_floor === 'configured' && !isAskedFor);
 }
 
 module.exports = { dropsCoverageFloor, explain, forgive, isChosen, openReport, settings, withdrawHooks };

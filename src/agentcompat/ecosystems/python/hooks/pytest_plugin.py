@@ -55,7 +55,11 @@ def pytest_configure(config: Any) -> None:
     if reporting.SETTINGS["plain_tracebacks"]:
         config.option.tbstyle = "native"  # pytest's own style parses a source file again for each failure
     coverage = config.pluginmanager.get_plugin("_cov")
-    if coverage and reporting.SETTINGS["partial"] and "--cov" not in " ".join(config.invocation_params.args):
+    dropped, is_asked_for = (
+        reporting.SETTINGS["drops_floor"],
+        "--cov" in " ".join(config.invocation_params.args),
+    )
+    if coverage and (dropped == "any" or (dropped == "configured" and not is_asked_for)):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
     reporting.watch_skips(sys.modules["_pytest.outcomes"].Skipped)
     config.pluginmanager.register(PytestRecorder(config))

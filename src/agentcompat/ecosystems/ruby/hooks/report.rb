@@ -85,7 +85,7 @@ module AgentCompat
     def finish(stopped_early:)
       emit("end", stopped_early: stopped_early)
       IO.sysopen(@forgiven, "w") if @failed
-      if (@failed || !SETTINGS["partial"].empty?) && defined?(SimpleCov.minimum_coverage)
+      if (@failed || !SETTINGS["drops_floor"].empty?) && defined?(SimpleCov.minimum_coverage)
         SimpleCov.minimum_coverage(0)
         SimpleCov.minimum_coverage_by_file(0)
       end
