@@ -219,6 +219,7 @@ def test_dockers_client(bench, web, monkeypatch):
             assert not containers()
         finally:
             service.terminate()
+            service.wait()  # It removes its socket as it ends.
             shutil.rmtree(folder)
 
 
