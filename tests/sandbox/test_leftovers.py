@@ -43,12 +43,22 @@ after_spawn(lambda: (time.sleep(0.005), bench.sandbox.stop()))
 with suppress(CancelledError):
     bench.run("sleep 600")
 """
-KILLED_WHILE_STARTING = """
-for _ in range(5):
+# Each kill waits for its moment. Between the two, bubblewrap can die before it wakes its child, which then waits.
+KILLED = """
+spawn = bubblewrap.spawn
+
+def before_bubblewrap_starts(argv, *rest):
+    wait_for_our_end = f'while [ "$(cut -d" " -f4 /proc/$$/stat)" = {os.getpid()} ]; do sleep 0.01; done; exec "$@"'
+    spawn(["/bin/sh", "-c", wait_for_our_end, "sh", *argv], *rest)
+
+def before_the_command_starts(*arguments):
+    spawn(*arguments).stderr.readline()
+
+for moment in (before_bubblewrap_starts, before_the_command_starts):
     if (child := os.fork()) == 0:
-        after_spawn(lambda: os.kill(os.getpid(), 9))
+        bubblewrap.spawn = lambda *arguments: (moment(*arguments), os.kill(os.getpid(), 9))
         new_bench().run("sleep 600")
-    os.waitpid(child, 0)
+    assert os.waitpid(child, 0)[1] == 9
 deadline = time.monotonic() + 20
 while orphans() and time.monotonic() < deadline:
     os.waitpid(-1, os.WNOHANG)  # with us gone, only an init can reap them; but they must end
@@ -57,7 +67,7 @@ while orphans() and time.monotonic() < deadline:
 
 
 @pytest.mark.parametrize(
-    "work", [ORDINARY, STOPPED_WHILE_STARTING, KILLED_WHILE_STARTING], ids=["ordinary", "stopped", "killed"]
+    "work", [ORDINARY, STOPPED_WHILE_STARTING, KILLED], ids=["ordinary", "stopped", "killed"]
 )
 def test_no_bwrap_is_left(tmp_path, work):
     argv = [sys.executable, "-c", WITHOUT_INIT.format(work=work), tmp_path]
