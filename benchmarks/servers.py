@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from mcp import Client, StdioServerParameters
 
-from agentcompat.servers.webhook.timeline import timeline
+from agentcompat.api.timeline import timeline
 from benchmarks.harness import AGENTCOMPAT, Row, call
 from tests.support.github import TOKEN, GitHub
 from tests.support.repos import commit, git, write

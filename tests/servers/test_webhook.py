@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 
+from agentcompat.api.timeline import timeline
 from agentcompat.common.errors import ConfigError
 from agentcompat.common.limits import WEBHOOK_BODY_BYTES
 from agentcompat.config.load import load_contract
 from agentcompat.forge.events import PayloadError, parse_event
 from agentcompat.records.event import ForgeEvent
 from agentcompat.servers.webhook.server import application
-from agentcompat.servers.webhook.timeline import timeline
 from agentcompat.servers.webhook.worker import WebhookWorker
 from tests.support.components import component
 from tests.support.servers import SECRET, scenario_project, served, signed

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from agentcompat.servers.webhook.timeline import timeline
+from agentcompat.api.timeline import timeline
 from tests.support.repos import commit, git
 from tests.support.servers import (
     FIXED,

@@ -7,12 +7,12 @@ import pytest
 import yaml
 
 from agentcompat.api.scenarios import seed
+from agentcompat.api.timeline import timeline
 from agentcompat.common.files import cache_folder
 from agentcompat.config.load import load_contract
 from agentcompat.servers.webhook import commit_judge, worker
 from agentcompat.servers.webhook.inbox import Inbox
 from agentcompat.servers.webhook.repositories import WatchedRepositories
-from agentcompat.servers.webhook.timeline import timeline
 from agentcompat.servers.webhook.worker import WebhookWorker, arrival
 from tests.support.github import TOKEN
 from tests.support.repos import commit, git, make_repo, write

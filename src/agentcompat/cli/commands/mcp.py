@@ -3,8 +3,6 @@ from typing import Annotated
 import typer
 
 from agentcompat.cli.options import ContractOption, SandboxChoice, SandboxOption
-from agentcompat.common.errors import ConfigError
-from agentcompat.common.extras import require_extra
 
 _HOST, _PORT = "127.0.0.1", 8765
 
@@ -31,23 +29,11 @@ def command(
 
     Example: agentcompat mcp --contract /path/to/agent-contract.yaml
     """
-    require_extra("`agentcompat mcp`", "mcp", "mcp")
+    from agentcompat.api.serving import serve_mcp
     from agentcompat.config.load import load_contract
-    from agentcompat.servers.listening import log_to_stderr
-    from agentcompat.servers.mcp.attempts import Attempts
-    from agentcompat.servers.mcp.server import serve_http, serve_stdio
 
-    loaded = load_contract(contract, tasks=tasks or ())
-    if not loaded.tasks:
-        raise ConfigError(
-            f"{loaded.file} has no tasks to offer; list some under `tasks`"
-            if loaded.file
-            else f"there is no contract in {loaded.folder}; give --contract, or --task 'builtin:*'"
-        )
-    log_to_stderr()
-    with Attempts(loaded, sandbox.value) as attempts:
-        if http or host is not None or port is not None:
-            serve_http(attempts, agent, _HOST if host is None else host, _PORT if port is None else port)
-        else:
-            serve_stdio(attempts, agent)
+    address = None
+    if http or host is not None or port is not None:
+        address = _HOST if host is None else host, _PORT if port is None else port
+    serve_mcp(load_contract(contract, tasks=tasks or ()), address, agent=agent, sandbox=sandbox.value)
     raise typer.Exit(0)

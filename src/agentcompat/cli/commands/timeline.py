@@ -20,8 +20,8 @@ def command(
 
     Example: agentcompat timeline --actor 'some-agent[bot]'
     """
+    from agentcompat.api.timeline import timeline
     from agentcompat.reports.timeline import print_timeline, timeline_json
-    from agentcompat.servers.webhook.timeline import timeline
 
     entries = timeline(contract, actors=actors or (), repo=repo)
     if json_output:

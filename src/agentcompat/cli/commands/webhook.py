@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 
 from agentcompat.cli.options import ContractOption, SandboxChoice, SandboxOption
-from agentcompat.common.extras import require_extra
 
 
 def command(
@@ -18,13 +17,8 @@ def command(
 
     Example: agentcompat webhook --port 8080
     """
-    require_extra("`agentcompat webhook`", "webhook", "starlette", "uvicorn")
+    from agentcompat.api.serving import serve_webhook
     from agentcompat.config.load import load_contract
-    from agentcompat.servers.listening import log_to_stderr
-    from agentcompat.servers.webhook.server import serve_webhook, webhook_secret
 
-    secret = webhook_secret()
-    loaded = load_contract(contract)
-    log_to_stderr()
-    serve_webhook(loaded, secret, host, port, sandbox.value)
+    serve_webhook(load_contract(contract), host, port, sandbox=sandbox.value)
     raise typer.Exit(0)

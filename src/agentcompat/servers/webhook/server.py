@@ -38,7 +38,7 @@ def webhook_secret() -> bytes:
     return os.fsencode(secret)
 
 
-def serve_webhook(contract: Contract, secret: bytes, host: str, port: int, sandbox: str) -> None:
+def receive_events(contract: Contract, secret: bytes, host: str, port: int, sandbox: str) -> None:
     sys.setswitchinterval(0.0005)  # or each step of an acknowledgement waits 5 ms for the judging thread
     with listen(host, port) as listener, WebhookWorker(contract, sandbox) as worker:
         _log.info("listening on http://%s/webhook", authority(listener))
