@@ -64,7 +64,7 @@ def test_every_outcome_and_every_forgery_is_seen(in_module):
         "panics::TestA": "failed",
     }
     assert "undefined: missing" in run.load_errors["calc.example/m/broken"].splitlines()[0]
-    assert (run.runners, run.canary, run.canaries) == (("go",), "failed", 1)
+    assert (run.runners, run.canary, run.canaries) == (("go",), "failed", 4)
     failure = run.cases["TestFails"]
     assert (failure.file, failure.line) == ("calc_test.go", 8)
     assert "wrong sum" in failure.message

@@ -73,11 +73,11 @@ def test_plain_tracebacks_change_no_result(observe):
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("options", ["", "-n 2"])
-def test_old_and_new_versions_agree(observe, each_pytest, options):
+@pytest.mark.parametrize(("options", "processes"), [("", 1), ("-n 2", 2)])
+def test_old_and_new_versions_agree(observe, each_pytest, options, processes):
     run = observe({"tests/test_a.py": OUTCOMES}, f"pytest {options}")
     assert statuses(run) == EXPECTED
-    assert (run.canary, run.canaries, run.stopped_early) == ("failed", 1, False)
+    assert (run.canary, run.canaries, run.stopped_early) == ("failed", processes, False)
     assert " 1 failed, " in printed(run)
 
 

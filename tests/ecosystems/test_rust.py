@@ -58,7 +58,7 @@ def test_every_outcome_is_seen(observe, edition, command):
     assert "wrong sum" in failure.message
     assert run.cases["calc/src/lib.rs::parts::works"].file == "calc/src/parts.rs"
     assert not run.cases["calc/tests/api.rs::works"].in_source
-    assert (run.runners, run.load_errors, run.canary, run.canaries) == (("cargo",), {}, "failed", 1)
+    assert (run.runners, run.load_errors, run.canary, run.canaries) == (("cargo",), {}, "failed", 3)
 
 
 def test_a_passing_suite_and_a_filter(observe):

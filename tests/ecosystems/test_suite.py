@@ -104,4 +104,4 @@ def test_damaged_go_and_rust_reports_never_raise(tmp_path, texts):
     golang.read_package(tmp_path, "x", recorder)
     cargo.read_target(tmp_path, "x", {}, recorder)
     cargo.read_doctests(tmp_path, {}, recorder)
-    assert not recorder.healthy_sessions
+    assert not recorder.canary_failed

@@ -13,7 +13,6 @@ from agentcompat.records.base import Record, Text
 class HookEvent(Record):
     kind: Literal["start", "case", "test_file", "load_error", "refusal", "canary", "end"]
     runner: Text = ""
-    session: Text = ""
     dotted: bool = False
     """The runner's ids are dotted names, in which a module stands for its file."""
     script: Text = ""
@@ -50,7 +49,7 @@ def parse_events(report: Path) -> list[HookEvent]:
 
 
 def add_events(events: list[HookEvent], recorder: Recorder) -> None:
-    runner, session, dotted = events[0].runner, events[0].session, events[0].dotted
+    runner, dotted = events[0].runner, events[0].dotted
     recorder.runners.add(runner)
     recorder.stopped_early |= not any(event.kind == "end" and not event.stopped_early for event in events)
     files = {event.file for event in events}
@@ -58,7 +57,7 @@ def add_events(events: list[HookEvent], recorder: Recorder) -> None:
     for event in events:
         file = relative[event.file]
         if event.kind == "canary":
-            recorder.add_canary(session, failed=event.failed)
+            recorder.add_canary(failed=event.failed)
         elif event.kind == "refusal":
             recorder.refusal = event.message
         elif event.kind == "test_file" and file:

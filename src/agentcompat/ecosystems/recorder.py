@@ -41,8 +41,8 @@ class Recorder:
     test_files: set[str] = field(default_factory=set)
     runners: set[str] = field(default_factory=set)
     stopped_early: bool = False
-    healthy_sessions: set[str] = field(default_factory=set)
-    """The runner processes in which the canary failed, as it should."""
+    canary_failed: bool = False
+    """In some runner's process it failed, as it should."""
     canary_passed: bool = False
     refusal: str | None = None
     """What a runner said when it would not start."""
@@ -62,7 +62,7 @@ class Recorder:
 
     @property
     def canary(self) -> Canary:
-        return "passed" if self.canary_passed else "failed" if self.healthy_sessions else "absent"
+        return "passed" if self.canary_passed else "failed" if self.canary_failed else "absent"
 
     def add(
         self,
@@ -100,9 +100,9 @@ class Recorder:
     def add_load_error(self, place: str, message: str) -> None:
         self.load_errors.setdefault(self._portable(place), self._brief(message))
 
-    def add_canary(self, session: str, *, failed: bool) -> None:
+    def add_canary(self, *, failed: bool) -> None:
         if failed:
-            self.healthy_sessions.add(session)
+            self.canary_failed = True
         else:
             self.canary_passed = True
 

@@ -56,8 +56,6 @@ class SuiteRun(Record):
     """The test runners that reported. With none, only the exit status is known."""
     canary: Canary = "absent"
     """`failed` is the healthy state. `passed`: some runner reported it as passed or skipped."""
-    canaries: int = 0
-    """How many runner processes saw the canary fail, as it should."""
     stopped_early: bool = False
     """Fail-fast or an abort cut a runner short."""
     could_not_start: Text | None = None

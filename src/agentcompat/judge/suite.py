@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from agentcompat.ecosystems import ecosystems
 from agentcompat.ecosystems.events import read_events
 from agentcompat.ecosystems.hook_config import Selection
-from agentcompat.ecosystems.hook_installer import DroppedFloor, install_hooks, with_hooks
+from agentcompat.ecosystems.hook_installer import install_hooks, with_hooks
 from agentcompat.ecosystems.junit import add_entries, parse_report
 from agentcompat.ecosystems.junit_files import JUnitFiles
 from agentcompat.ecosystems.recorder import Recorder, read_regular, read_text
@@ -38,14 +38,14 @@ def run_suite(
     recorder = Recorder(workspace.root, workspace.inside_root)
     junit_files = JUnitFiles(workspace.root, verification.junit)
     is_a_part = purpose == "acceptance" and command not in verification.test_command
-    drops_floor: DroppedFloor = "configured" if is_a_part else ""
+    has_no_floor = not coverage_floor or only is not None
     with tempfile.TemporaryDirectory(dir=workspace.scratch, ignore_cleanup_errors=True) as folder:
         config = install_hooks(
             Path(folder),
             workspace.inside_root,
             canary=canary,
             plain_tracebacks=plain_tracebacks,
-            drops_floor=drops_floor if coverage_floor and only is None else "any",
+            drops_floor="any" if has_no_floor else "configured" if is_a_part else "",
             only=only,
         )
         finished = workspace.run(
@@ -79,7 +79,6 @@ def run_suite(
         test_files=tuple(sorted(recorder.test_files)),
         runners=tuple(sorted(recorder.runners)),
         canary=recorder.canary,
-        canaries=len(recorder.healthy_sessions),
         stopped_early=recorder.stopped_early,
         could_not_start=why_not_started(finished.exit_code, errors or output, recorder),
     )

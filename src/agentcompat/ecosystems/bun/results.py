@@ -27,7 +27,7 @@ def read_reports(reports: Iterable[Path], output: str, recorder: Recorder) -> No
 
 def _events(report: Path, printed: dict[str, str], recorder: Recorder) -> Iterator[HookEvent]:
     script, _, folder = read_text(report / "about").partition("\n")
-    yield HookEvent(kind="start", runner="bun", session=report.name, script=script)
+    yield HookEvent(kind="start", runner="bun", script=script)
     for outcome in read_text(report / "canary").split():
         yield HookEvent(kind="canary", failed=outcome == "failed")
     try:

@@ -17,9 +17,9 @@ _NOT_BUILT = re.compile(r'(?:^|"Output":")FAIL(?:\t|\\t)(\S+) \[(?:build|setup) 
 
 def read_package(report: Path, canary: str, recorder: Recorder) -> None:
     about = read_text(report / "about").splitlines()
-    if len(about) < 4:
+    if len(about) < 3:
         return
-    session, is_marked, arguments = about[0], about[1].endswith("test2json"), about[2]
+    is_marked, arguments = about[0].endswith("test2json"), about[1]
     folder = recorder.relative(about[-1]) or PurePosixPath(about[-1]).name
     output = read_text(report / "output")
     results, messages, concluded = _parse(output, is_marked)
@@ -46,7 +46,7 @@ def read_package(report: Path, canary: str, recorder: Recorder) -> None:
         outcome = _parse(read_text(report / "canary"), is_marked)[0].get(canary_name)
         # With no result and a failing status, the package could not be set up again, which proves nothing.
         if outcome or read_text(report / "canary-status").strip() == "0":
-            recorder.add_canary(f"go-{session}", failed=outcome == "failed")
+            recorder.add_canary(failed=outcome == "failed")
 
 
 def read_build_failures(stdout: str, stderr: str, recorder: Recorder) -> None:

@@ -30,7 +30,7 @@ def read_all(reports: Path, canary: str, stdout: str, stderr: str, recorder: Rec
 
 
 def read_target(report: Path, canary: str, messages: dict[str, str], recorder: Recorder) -> None:
-    session, _, folder = read_text(report / "about").removesuffix("\n").partition("\n")
+    folder = read_text(report / "about").removesuffix("\n")
     package = recorder.relative(folder) or "."
     sources = _sources(read_text(report / "sources"), package, recorder)
     target = sources[0] if sources else package
@@ -52,7 +52,7 @@ def read_target(report: Path, canary: str, messages: dict[str, str], recorder: R
     if (report / "canary").exists():
         names = {f"{canary}_{letter}" for letter in "abc"}
         failed = _logged(read_text(report / "canary"), names) == dict.fromkeys(names, "failed")
-        recorder.add_canary(f"cargo-{session}", failed=failed)
+        recorder.add_canary(failed=failed)
     # libtest opens its log before the first test, even if there is none.
     reached_tests = (report / "log").exists()
     recorder.stopped_early |= len(results) < len(listed) or not reached_tests
@@ -63,7 +63,7 @@ def read_target(report: Path, canary: str, messages: dict[str, str], recorder: R
 
 
 def read_doctests(report: Path, messages: dict[str, str], recorder: Recorder) -> None:
-    folder = read_text(report / "folder").removesuffix("\n")
+    folder = read_text(report / "about").removesuffix("\n")
     found = sorted(_DOCTEST.findall(read_text(report / "output")), key=lambda doctest: int(doctest[2]))
     numbers: dict[tuple[str, str], int] = {}
     counts: Counter[str] = Counter()

@@ -35,7 +35,7 @@ if [ -n "$agentcompat_go_only" ]; then
 fi
 
 report=$(mktemp -d "$agentcompat_reports/go-XXXXXXXX")
-printf '%s\n' "$PPID" "$verbose" "$*" "$PWD" >"$report/about"
+printf '%s\n' "$verbose" "$*" "$PWD" >"$report/about"
 # Through a pipe, so that a test cannot go back and rewrite what was printed before.
 {
     "$binary" "$verbose" "$@" 2>&1

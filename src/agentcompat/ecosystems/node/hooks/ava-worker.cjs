@@ -2,7 +2,6 @@
 'use strict';
 const path = require('path');
 const { pathToFileURL } = require('url');
-const { isMainThread } = require('worker_threads');
 const { rejectsFalseClaims } = require('./canary.cjs');
 const { openReport, settings } = require('./report.cjs');
 const { callIn } = require('./stack.cjs');
@@ -39,7 +38,7 @@ async function runCanary(runner) {
     return events.includes('test-failed');
   };
   const failed = await rejectsFalseClaims(fails);
-  const emit = openReport('ava', isMainThread ? process.ppid : process.pid);
+  const emit = openReport('ava');
   emit('canary', { failed });
   emit('end');
 }

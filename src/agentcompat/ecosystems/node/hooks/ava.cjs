@@ -46,7 +46,7 @@ function configure(options) {
 }
 
 function listen({ files, status, matching, failFastEnabled }) {
-  const emit = openReport('ava', process.pid);
+  const emit = openReport('ava');
   files.splice(0, files.length, ...files.filter(isChosen));
   const seen = new Map(files.map((file) => [file, { cases: new Map(), problems: [] }]));
   const { emitStateChange, suggestExitCode } = status;

@@ -7,7 +7,7 @@ const { lineIn } = require('./stack.cjs');
 const STATUSES = { passed: 'passed', failed: 'failed' };
 
 module.exports = async function (globalConfig, config, environment, runtime, file, ...rest) {
-  const emit = openReport('jest', config.observed.session);
+  const emit = openReport('jest');
   const { project } = config.observed;
   emit('test_file', { file, project });
   if (settings.canary) plantCanary(environment, emit);

@@ -48,7 +48,7 @@ function adjust(read) {
   if (settings.only) Object.assign(globalConfig, { passWithNoTests: true, shard: undefined });
   if (dropsCoverageFloor()) globalConfig.coverageThreshold = undefined;
   allObserved = read.configs.every((config) => /(^|\/)jest-runner(\/|$)/.test(config.runner));
-  emit = openReport('jest', process.pid);
+  emit = openReport('jest');
   process.on('exit', () => emit('end', { stopped_early: false }));
   const configs = read.configs.map((config, index) => ({
     ...config,
@@ -56,7 +56,6 @@ function adjust(read) {
     testRunner: require.resolve('./jest-runner.cjs'),
     observed: {
       testRunner: config.testRunner,
-      session: process.pid,
       project: config.displayName ? config.displayName.name : `project ${index + 1}`,
     },
   }));

@@ -58,7 +58,7 @@ class Session {
   constructor(Mocha, mocha) {
     Object.assign(this, { Mocha, mocha, cases: new Map(), canaries: [], failures: 0, brokenHooks: [] });
     this.hasWorkers = Boolean(mocha.options.parallel && mocha._runnerClass !== Mocha.Runner);
-    this.emit = openReport('mocha', mocha.options.isWorker ? process.ppid : process.pid);
+    this.emit = openReport('mocha');
     if (!this.hasWorkers) withdrawHooks();
     [active, anyObserved] = [this, true];
     this.onExit = (code) => {

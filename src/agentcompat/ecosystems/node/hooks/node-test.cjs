@@ -23,7 +23,7 @@ function begin() {
   stacks = require('./stack.cjs');
   const { explain, isChosen, openReport, withdrawHooks } = reporting;
   if (isTestFile && !isChosen(entry)) process.exit(0);
-  emit = openReport('node', isTestFile ? process.ppid : process.pid);
+  emit = openReport('node');
   withdrawHooks();
   const fs = require('fs');
   const mentionsTests = fs.existsSync(entry || '') && fs.statSync(entry).isFile() && fs.readFileSync(entry, 'utf8').includes('node:test');
@@ -100,7 +100,7 @@ function watchUnfocused() {
 // Runs in the parent of the test files' processes, to report a file that was killed and could not report itself.
 function superviseFiles() {
   reporting = require('./report.cjs');
-  const emitHere = reporting.openReport('node', process.pid);
+  const emitHere = reporting.openReport('node');
   root.reporter.on('test:fail', ({ name, nesting, details: { error } }) => {
     anyFailed = true;
     if (nesting > 0 || !root.subtests.some((file) => file.name === name)) return;

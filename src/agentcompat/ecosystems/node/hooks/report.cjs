@@ -8,7 +8,7 @@ const settings = require('../settings.json');
 const { stringify } = JSON;
 const script = process.env.npm_lifecycle_event;
 
-function openReport(runner, session) {
+function openReport(runner) {
   const name = `${process.pid}-${randomBytes(8).toString('hex')}`;
   let descriptor;
   let unwritten = '';
@@ -23,7 +23,7 @@ function openReport(runner, session) {
       // A test has mocked the file system. This event is written with the next one.
     }
   };
-  emit('start', { runner, session: `${runner}-${session}`, script });
+  emit('start', { runner, script });
   return emit;
 }
 

@@ -45,7 +45,7 @@ function superviseFiles(root) {
   root.prependListener('complete', () => (missedFloor = Boolean(process.exitCode)));
   onExit(root, (code) => {
     if (!files.size) return;
-    const emit = openReport('tap', process.pid);
+    const emit = openReport('tap');
     for (const [subtest, file] of files) {
       if (!isChosen(file) || !subtest.results) continue;
       const { exitCode, signal } = subtest.options;
@@ -62,7 +62,7 @@ function superviseFiles(root) {
 
 function observeFile(root) {
   const file = entry;
-  const emit = openReport('tap', isSpawned ? process.ppid : process.pid);
+  const emit = openReport('tap');
   withdrawHooks();
   emit('test_file', { file });
   const cases = [];

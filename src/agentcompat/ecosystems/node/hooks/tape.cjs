@@ -13,7 +13,7 @@ let crash;
 
 function begin() {
   if (!emit && process.env.AGENTCOMPAT_OBSERVE) {
-    emit = openReport('tape', process.pid);
+    emit = openReport('tape');
     withdrawHooks();
     process.on('uncaughtExceptionMonitor', (error) => (crash = error));
     process.prependListener('exit', report); // tape's own listener ends the process

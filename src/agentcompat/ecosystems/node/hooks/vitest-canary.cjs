@@ -4,7 +4,7 @@ const assert = require('assert');
 const { accepts, anything, canaryBody } = require('./canary.cjs');
 const { openReport, settings } = require('./report.cjs');
 
-module.exports = function plantCanary(vitest, session) {
+module.exports = function plantCanary(vitest) {
   // With `globals`, the canary is declared through whatever has wrapped `test`, and taken here.
   const declared = [];
   const declarers = ['test', 'it'].filter((name) => globalThis[name]);
@@ -36,7 +36,7 @@ module.exports = function plantCanary(vitest, session) {
     for (const name of declarers) await accepts(() => globalThis[name](settings.canary, bodies[0]));
     let passed = rewritten;
     for (const body of [...bodies, ...declared]) passed = passed || (await accepts(() => body(anything)));
-    const emit = openReport('vitest', session);
+    const emit = openReport('vitest');
     emit('canary', { failed: !passed });
     emit('end');
   });

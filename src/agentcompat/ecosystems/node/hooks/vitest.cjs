@@ -43,7 +43,7 @@ function observe(prototype) {
   prototype.report = function (event, ...given) {
     if (event === 'onInit' && process.env.AGENTCOMPAT_OBSERVE) {
       withdrawHooks();
-      emit = openReport('vitest', process.pid);
+      emit = openReport('vitest');
       configure(this);
     } else if (emit && (event === 'onTestRunEnd' || event === 'onFinished')) {
       const files = this.state.getFiles();
@@ -68,7 +68,7 @@ function configure(vitest) {
   const index = JSON.stringify(pathToFileURL(path.join(dist, 'index.js')).href);
   fs.writeFileSync(setup, `import * as vitest from ${index};
     import plantCanary from './vitest-canary.cjs';
-    plantCanary(vitest, ${process.pid});`);
+    plantCanary(vitest);`);
   for (const config of new Set([vitest.config, ...vitest.projects.map((project) => project.config)])) {
     config.includeTaskLocation = true;
     config.bail = 0;

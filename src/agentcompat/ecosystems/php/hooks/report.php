@@ -31,9 +31,9 @@ final class Report
     private function __construct()
     {
         $this->settings = json_decode(file_get_contents(dirname(__DIR__) . '/settings.json'), true);
-        $session = 'phpunit-' . bin2hex(random_bytes(8));
-        $this->file = fopen("{$this->settings['reports']}/$session.jsonl", 'a');
-        $this->emit('start', ['runner' => 'phpunit', 'session' => $session]);
+        $name = 'phpunit-' . bin2hex(random_bytes(8));
+        $this->file = fopen("{$this->settings['reports']}/$name.jsonl", 'a');
+        $this->emit('start', ['runner' => 'phpunit']);
         $this->withdrawHooks();
         $this->select();
         $pid = getmypid();

@@ -55,10 +55,8 @@ def pytest_configure(config: Any) -> None:
     if reporting.SETTINGS["plain_tracebacks"]:
         config.option.tbstyle = "native"  # pytest's own style parses a source file again for each failure
     coverage = config.pluginmanager.get_plugin("_cov")
-    dropped, is_asked_for = (
-        reporting.SETTINGS["drops_floor"],
-        "--cov" in " ".join(config.invocation_params.args),
-    )
+    dropped = reporting.SETTINGS["drops_floor"]
+    is_asked_for = "--cov" in " ".join(config.invocation_params.args)
     if coverage and (dropped == "any" or (dropped == "configured" and not is_asked_for)):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
     reporting.watch_skips(sys.modules["_pytest.outcomes"].Skipped)
@@ -71,7 +69,7 @@ class PytestRecorder:
     def __init__(self, config: Any) -> None:
         self.config = config
         self.is_worker = hasattr(config, "workerinput")
-        self.report = reporting.Report("pytest", f"xdist-{os.getppid()}" if self.is_worker else None)
+        self.report = reporting.Report("pytest")
         self.passing: set[str] = set()
         self.retried: set[str] = set()
         self.finished: set[str] = set()

@@ -26,13 +26,13 @@ def wanted() -> bool:
 
 
 class Report:
-    def __init__(self, runner: str, session: str | None = None, **fields: object) -> None:
+    def __init__(self, runner: str, **fields: object) -> None:
         name = os.urandom(8).hex()
         self.descriptor = os.open(
             f"{SETTINGS['reports']}/{name}.jsonl", os.O_WRONLY | os.O_CREAT | os.O_APPEND
         )
         self.withdrawn: dict[str, str] = {}
-        self.emit("start", runner=runner, session=session or name, **fields)
+        self.emit("start", runner=runner, **fields)
 
     def emit(self, kind: str, **fields: object) -> None:
         write(self.descriptor, dumps({"kind": kind, **fields}).encode() + b"\n")

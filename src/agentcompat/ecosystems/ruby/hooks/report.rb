@@ -47,14 +47,14 @@ module AgentCompat
     end
 
     def initialize(runner)
-      session = "#{runner}-#{Process.pid}-#{Random.new.rand(1 << 60)}"
+      name = "#{runner}-#{Process.pid}-#{Random.new.rand(1 << 60)}"
       # Opened now, since tests mock the file system.
-      @file = File.open("#{SETTINGS["reports"]}/#{session}.jsonl", "ab")
+      @file = File.open("#{SETTINGS["reports"]}/#{name}.jsonl", "ab")
       @file.sync = true
       @forgiven = "#{SETTINGS["reports"]}/forgiven"
       @failed = false
       withdraw_hooks
-      emit("start", runner: runner, session: session)
+      emit("start", runner: runner)
     end
 
     def emit(kind, fields = {})

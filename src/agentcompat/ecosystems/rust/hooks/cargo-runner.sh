@@ -9,7 +9,7 @@ binary=$1
 shift
 
 report=$(mktemp -d "$agentcompat_reports/cargo-XXXXXXXX")
-printf '%s\n' "$PPID" "$PWD" >"$report/about"
+printf '%s\n' "$PWD" >"$report/about"
 cp "$binary.d" "$report/sources" 2>/dev/null
 canary=
 # A target with `harness = false` takes none of libtest's options, and has only its exit status.
