@@ -67,7 +67,6 @@ class CommitTree(Tree):
     def __init__(self, repository: Repository, commit: str) -> None:
         self.repository = repository
         self.commit = commit
-        self._found: dict[str, TreeEntry | None] = {}
         self._lookups = 0
         self._blobs: dict[str, bytes] = {}
 
@@ -104,13 +103,24 @@ class CommitTree(Tree):
 
     def _look_up(self, paths: list[str]) -> bool:
         """Look the paths up by name. Returns False where listing the whole tree is better."""
-        unknown = {path for path in (*paths, ".gitmodules") if path not in self._found and is_safe(path)}
+        unknown = {
+            path for path in paths if path not in self._found and is_safe(path) and self._may_be_inside(path)
+        }
         if len(unknown) > _MOST_PATHS_BY_NAME or (unknown and self._lookups >= _MOST_LOOKUPS_BY_NAME):
             return False
         if unknown:
             self._lookups += 1
             self._found |= dict.fromkeys(unknown) | self._list("-t", self.commit, "--", *unknown)
-        return not self._found[".gitmodules"]
+        return ".gitmodules" not in self._found
+
+    @cached_property
+    def _found(self) -> dict[str, TreeEntry | None]:
+        """The root folder's entries, which answer most questions, and whatever was looked up below it."""
+        return dict(self._list(self.commit))
+
+    def _may_be_inside(self, path: str) -> bool:
+        folder, slash, _ = path.partition("/")
+        return bool(slash) and folder in self._found
 
     def _list(self, *arguments: str) -> dict[str, TreeEntry]:
         lines = fields(self.repository.git("ls-tree", "-z", "--full-tree", *arguments))
@@ -140,8 +150,7 @@ class CommitTree(Tree):
     @cached_property
     def submodules(self) -> dict[str, "CommitTree | None"]:
         """Each submodule's tree, or None if its commit is not available."""
-        self._look_up([])
-        if not self._found.get(".gitmodules") and ".gitmodules" in self._found:
+        if ".gitmodules" not in self._found:
             return {}
         links = {path: entry.sha for path, entry in self.own_listing.items() if entry.mode == GITLINK}
         return {path: self.submodule_at(path, commit) for path, commit in links.items()}

@@ -16,7 +16,7 @@ import weakref
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from agentcompat.common.errors import InfraError
 from agentcompat.common.files import cache_folder
@@ -49,20 +49,21 @@ _LAUNCHER_EXIT_SECONDS = 5
 
 class Bubblewrap:
     name: Literal["bubblewrap"] = "bubblewrap"
+    _working: ClassVar[set[str]] = set()
+    """The programs that have started a sandbox in this process."""
 
     def __init__(self) -> None:
         self._supervisor = Supervisor()
         self._toolchains = Toolchains()
         self._listeners = _ListenerHelper()
-        self._probed = False
 
     def probe(self, image: str | None = None) -> None:
         if image:
             host.note_unused_image(image, self.name)
-        if not self._probed:
+        if (program := _find_program()) not in self._working:
             nowhere = Path(os.devnull)
             self.run(Command(argv=("true",), cwd=Path("/"), stdout=nowhere, stderr=nowhere, timeout=60))
-            self._probed = True
+            self._working.add(program)
 
     def run(self, command: Command) -> Finished:
         return self._supervisor.run(command, partial(self._start, command))
