@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from dataclasses import dataclass
@@ -30,6 +31,12 @@ CREDENTIAL_PREFIXES = (
     "OPENCODE_",
     "XDG_",
 )
+
+
+def pytest_collection_finish():
+    """The modules and tests live to the end, so the garbage collector need not keep looking at them."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(autouse=True)

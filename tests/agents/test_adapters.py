@@ -13,9 +13,9 @@ from agentcompat.agents.account import Account
 from agentcompat.agents.secrets import Secrets
 from agentcompat.common.loose_json import LooseJson
 from agentcompat.records.attempt import Step
-from tests.support.agents import steps
+from tests.support.agents import APP, AgentHarness, steps
 from tests.support.manual import example
-from tests.support.repos import write
+from tests.support.repos import make_repo, write
 
 KEY = "sk-private-0123456789"
 SCARY = "API Error: 401 Unauthorized, invalid api key; 429 rate limit"
@@ -51,6 +51,18 @@ CLOSING = {
     "opencode": {"type": "step_finish", "part": {"reason": "stop"}},
     "copilot": {"type": "result", "exitCode": 0},
 }
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    return make_repo(tmp_path_factory.mktemp("adapters") / "repo", APP)
+
+
+@pytest.fixture
+def harness(repo, tmp_path, monkeypatch):
+    """No test here changes the repository, so they share it and its workspaces."""
+    monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(repo.parent / "cache"))
+    return AgentHarness(tmp_path, repo)
 
 
 def run(harness, use, *events, then="", **chosen):

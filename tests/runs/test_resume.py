@@ -1,32 +1,30 @@
 import errno
 import itertools
+import multiprocessing
+import os
 import shutil
 import signal
 import sys
 
 from agentcompat.api import running
+from agentcompat.cli.main import agentcompat
 from agentcompat.records.run import Selection
 from agentcompat.runs import store
 from tests.support.repos import commit, write
 from tests.support.runs import FIX, TEST, WRONG, wait_until
 
-# The program, killed outright just before its Nth record would appear in the store.
-KILLED_AT_A_WRITE = """
-import os, sys
-from agentcompat.cli.main import agentcompat
 
-left = int(sys.argv[1])
+def run_until_write(number, folder):
+    """Run the program, and kill it outright just before that record would appear in the store."""
+    writes = itertools.count(1)
 
-def count(event, arguments):
-    global left
-    if event == "os.rename" and ".agentcompat/runs/" in str(arguments[1]):
-        left -= 1
-        if left == 0:
-            os.kill(os.getpid(), 9)
+    def count(event, arguments):
+        if event == "os.rename" and ".agentcompat/runs/" in str(arguments[1]) and next(writes) == number:
+            os.kill(os.getpid(), signal.SIGKILL)
 
-sys.addaudithook(count)
-sys.exit(agentcompat(sys.argv[2:]))
-"""
+    os.chdir(folder)
+    sys.addaudithook(count)
+    sys.exit(agentcompat(["run", "--sandbox", "none", "--jobs", "1"]))
 
 
 def stored(project, name):
@@ -36,12 +34,14 @@ def stored(project, name):
 def test_a_kill_at_every_write_loses_no_trial_and_buys_none_twice(run, project):
     project.contract({"old": WRONG, "new": FIX}, baseline="old")
     judged_without_buying = 0
+    forking = multiprocessing.get_context("forkserver")  # importing takes longer than the run
+    forking.set_forkserver_preload([__name__])
     for point in itertools.count(2):  # the first write is the plan's
-        program = [sys.executable, "-c", KILLED_AT_A_WRITE, str(point)]
-        with project.started("run", "--sandbox", "none", "--jobs", 1, program=program) as process:
-            printed = process.communicate()[0]
-        if process.returncode != -signal.SIGKILL:
-            assert process.returncode == 0, printed
+        process = forking.Process(target=run_until_write, args=(point, project.folder))
+        process.start()
+        process.join()
+        if process.exitcode != -signal.SIGKILL:
+            assert process.exitcode == 0
             break
         finished = stored(project, "trial.json")
         bought = [

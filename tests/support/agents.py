@@ -19,12 +19,14 @@ from tests.support.components import component
 from tests.support.repos import make_repo, write
 from tests.support.scripted_model import KEY
 
+APP = {"app.txt": "broken\n", ".gitignore": "*.log\n"}
+
 
 class AgentHarness:
-    def __init__(self, folder):
+    def __init__(self, folder, repo=None):
         self.folder = folder / "contract"
         self.folder.mkdir()
-        self.repo = make_repo(folder / "repo", {"app.txt": "broken\n", ".gitignore": "*.log\n"})
+        self.repo = repo or make_repo(folder / "repo", APP)
         self.task = Task(name="fix", prompt="Fix app.txt.", repo=str(self.repo))
         self.sandbox = choose_sandbox("bubblewrap")
         self.results = folder / "results"

@@ -1,4 +1,4 @@
-"""Survey the change between two sets of files, through a real repository."""
+"""Survey the change between two sets of files."""
 
 import json
 
@@ -51,7 +51,7 @@ class MemoryTree(Tree):
 
 
 class MemoryChange:
-    """A change with no repository behind it, for when there are hundreds."""
+    """A change with no repository behind it."""
 
     def __init__(self, before, after):
         self.before, self.after, self.renames = MemoryTree(before), MemoryTree(after), {}
@@ -72,8 +72,12 @@ def survey(tmp_path_factory):
 
     def call(before, after, **rules):
         files = {"README.md": "A project.\n", **{path: _content(value) for path, value in before.items()}}
-        start = capture(str(make_repo(tmp_path_factory.mktemp("repo"), files)), None)
-        change = Change(start, {path: _file(value) for path, value in after.items()})
+        edits = {path: _file(value) for path, value in after.items()}
+        if None in edits.values():  # git says whether that is a rename
+            change = Change(capture(str(make_repo(tmp_path_factory.mktemp("repo"), files)), None), edits)
+        else:
+            start = {path: _file(value) for path, value in files.items()}
+            change = MemoryChange(start, start | edits)
         return Surveyed(change, Rules.model_validate(rules))
 
     return call

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.quick_pytest import QUICK_PYTEST
 from tests.support.repos import git, make_repo, write
 
 BUGGY = "def add(a, b):\n    return a - b\n"
@@ -10,7 +11,10 @@ OLD_TESTS = "from calc import add\n\n\ndef test_zero():\n    assert add(1, 0) ==
 NEW_TEST = "\n\ndef test_sum():\n    assert add(1, 2) == 3\n"
 # Its name begins the real test's name, so leaving it out by prefix would lose that one too.
 BROKEN_TEST = "\n\ndef test_su():\n    assert 'network' == 'here'\n"
-CONTRACT = "verification: {test_command: python -m pytest -q}\ntasks: [tasks/*/task.yaml]\n"
+CONTRACT = (
+    f"verification: {{test_command: python -m pytest -q, env: {json.dumps(QUICK_PYTEST)}}}\n"
+    "tasks: [tasks/*/task.yaml]\n"
+)
 
 
 class Calculator:

@@ -5,12 +5,11 @@ import itertools
 import pytest
 import yaml
 
+from tests.support.quick_pytest import QUICK_PYTEST
 from tests.support.repos import commit, git, make_repo
 
 UNITTEST = "python -m unittest discover -s tests"  # several times quicker to start
 PYTEST = "python -m pytest -q -p no:cacheprovider"
-# Plugins would cost each of the many runs here half a second.
-ENV = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
 
 
 def function(name, value=1):
@@ -42,7 +41,7 @@ class Shop:
     def configure(self, test_command=UNITTEST, **settings):
         contract = {
             "repo": "shop",
-            "verification": {"test_command": test_command, "env": ENV},
+            "verification": {"test_command": test_command, "env": QUICK_PYTEST},
             "tasks": ["tasks/*/task.yaml"],
             **settings,
         }

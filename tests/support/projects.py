@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import pytest
 import yaml
 
+from tests.support.quick_pytest import QUICK_PYTEST
 from tests.support.repos import git, make_repo, write
 from tests.support.toolchains import add_js_runners, warm_go_cache
 
@@ -228,7 +229,7 @@ def _build(project, folder):
         add_js_runners(folder / "repo")
     verification = {"test_command": project.command} | project.contract.get("verification", {})
     if project.plugins is not None:
-        plugins = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_PLUGINS": project.plugins}
+        plugins = QUICK_PYTEST | {"PYTEST_PLUGINS": project.plugins}
         verification["env"] = plugins | verification.get("env", {})
     contract = (
         {"version": 1, "repo": "repo", "tasks": ["task.yaml"]}

@@ -7,6 +7,7 @@ from pathlib import Path
 GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false'",  # or each commit starts one more process
     "GIT_AUTHOR_NAME": "tests",
     "GIT_AUTHOR_EMAIL": "tests@agentcompat.example",
     "GIT_COMMITTER_NAME": "tests",
@@ -35,14 +36,18 @@ def write(folder, files):
 
 
 def commit(folder, files, message="Change"):
-    write(folder, files)
-    git(folder, "add", "-A")
-    git(folder, "commit", "-q", "--allow-empty", "-m", message)
+    _commit(folder, files, message)
     return git(folder, "rev-parse", "HEAD")
 
 
 def make_repo(folder, files):
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init", "-q", "-b", "main", "--template=")
-    commit(folder, files, "Start")
+    _commit(folder, files, "Start")
     return folder
+
+
+def _commit(folder, files, message):
+    write(folder, files)
+    git(folder, "add", "-A")
+    git(folder, "commit", "-q", "--allow-empty", "-m", message)
