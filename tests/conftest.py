@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,14 +41,27 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(autouse=True)
-def _private_machine(tmp_path_factory, monkeypatch):
+def _own_folder(request, tmp_path_factory):
+    """Emptied, as is `tmp_path`, when the test has passed.
+
+    Left to pytest, the files reach the disk, and a later run spends up to minutes on deleting them.
+    """
+    own, failures = tmp_path_factory.mktemp("machine"), request.session.testsfailed
+    yield own
+    if request.session.testsfailed == failures:
+        for folder in filter(None, (own, request.node.funcargs.get("tmp_path"))):
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir(exist_ok=True)  # or pytest would give the next test the same path
+
+
+@pytest.fixture(autouse=True)
+def _private_machine(_own_folder, monkeypatch):
     """No test sees the machine's own home, credentials, cache or agent CLIs."""
-    private = tmp_path_factory.mktemp("machine")
-    (private / "home").mkdir()
+    (_own_folder / "home").mkdir()
     for name in [name for name in os.environ if name.startswith(CREDENTIAL_PREFIXES)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(private / "home"))
-    monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(private / "cache"))
+    monkeypatch.setenv("HOME", str(_own_folder / "home"))
+    monkeypatch.setenv("AGENTCOMPAT_CACHE_DIR", str(_own_folder / "cache"))
     monkeypatch.setenv("UV_PYTHON_DOWNLOADS", "never")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:/usr/bin:/bin")
 
