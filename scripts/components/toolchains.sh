@@ -26,7 +26,7 @@ warm_go_cache() {
 conda_forge rust rust=1.95.0
 debian gcc libc6-dev # rustc links with cc
 
-oldest="3.8 pytest==6.0.2 pytest-xdist==2.1.0"
+oldest="3.8 pytest==4.6.11 pytest-xdist==1.34.0 pytest-cov==2.12.1"
 newest="3.14 pytest==9.0.2 pytest-xdist==3.8.0 pytest-rerunfailures==16.1 pytest-cov==7.0.0"
 # shellcheck disable=SC2086
 once python-oldest "$oldest" from_pypi python-oldest $oldest

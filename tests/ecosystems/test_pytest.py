@@ -117,7 +117,7 @@ def test_the_canary_leaves_no_trace_and_the_users_report_is_not_counted_twice(ob
     "command",
     ["pytest --cov --cov-fail-under=100", "coverage run -m pytest && coverage report --fail-under=100"],
 )
-def test_a_coverage_floor_holds(observe, newest, command):
+def test_a_coverage_floor_holds(observe, each_pytest, command):
     run = observe(PROJECT, command, env={"PYTHONPATH": "src"})
     assert (statuses(run), run.result.exit_code, run.canary) == (PASSED, 0, "failed")
 

@@ -1,4 +1,4 @@
-"""Report each of pytest's results, and run the canary when the tests are over. For pytest 6 and later."""
+"""Report each of pytest's results, and run the canary when the tests are over. For pytest 4.6 and later."""
 # ruff: noqa: PTH118
 
 from __future__ import annotations
@@ -56,7 +56,8 @@ def pytest_configure(config: Any) -> None:
         config.option.tbstyle = "native"  # pytest's own style parses a source file again for each failure
     coverage = config.pluginmanager.get_plugin("_cov")
     dropped = reporting.SETTINGS["drops_floor"]
-    is_asked_for = "--cov" in " ".join(config.invocation_params.args)
+    invocation = getattr(config, "invocation_params", None)  # since pytest 5.1
+    is_asked_for = "--cov" in " ".join(map(str, invocation.args if invocation else sys.argv))
     if coverage and (dropped == "any" or (dropped == "configured" and not is_asked_for)):
         coverage.options.cov_fail_under = 0  # the project's floor is for its whole suite
     reporting.watch_skips(sys.modules["_pytest.outcomes"].Skipped)
@@ -224,11 +225,15 @@ def make_canary(session: Any, neighbour: Any) -> Any:
     parent = (neighbour and neighbour.getparent(pytest.Module)) or session
     function = load("canary").make_function(name)
     if type(neighbour).__name__ != "TestCaseFunction" or parent is session:
-        return pytest.Function.from_parent(parent, name=name, callobj=function)
+        return make_node(pytest.Function, parent=parent, name=name, callobj=function)
     case = load("canary").make_case(name)
     setattr(case, name, lambda _: function())
     setattr(parent.obj, case.__name__, case)
-    return next(iter(type(neighbour.parent).from_parent(parent, name=case.__name__).collect()))
+    return next(iter(make_node(type(neighbour.parent), parent=parent, name=case.__name__).collect()))
+
+
+def make_node(kind: Any, **fields: Any) -> Any:
+    return getattr(kind, "from_parent", kind)(**fields)  # `from_parent` came with pytest 5.4
 
 
 def explain(report: Any) -> str:
