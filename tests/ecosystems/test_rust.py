@@ -95,3 +95,11 @@ def test_a_failed_build_is_a_load_error(observe):
     run = observe({"Cargo.toml": MANIFEST.format(2021), "src/lib.rs": "fn a() { missing() }\n"}, "cargo test")
     assert "missing" in run.load_errors["calc"]
     assert run.could_not_start is None
+
+
+def test_doctests_of_a_crate_in_a_subfolder_are_named_from_the_root(observe):
+    files = {
+        "calc/Cargo.toml": MANIFEST.format("2021"),
+        "calc/src/lib.rs": "/// ```\n/// calc::one();\n/// ```\npub fn one() {}\n",
+    }
+    assert statuses(observe(files, "cd calc && cargo test --doc")) == {"calc/src/lib.rs - one": "passed"}

@@ -63,7 +63,7 @@ def read_target(report: Path, canary: str, messages: dict[str, str], recorder: R
 
 
 def read_doctests(report: Path, messages: dict[str, str], recorder: Recorder) -> None:
-    folder = read_text(report / "about").removesuffix("\n")
+    folder = read_text(report / "folder").removesuffix("\n")
     found = sorted(_DOCTEST.findall(read_text(report / "output")), key=lambda doctest: int(doctest[2]))
     numbers: dict[tuple[str, str], int] = {}
     counts: Counter[str] = Counter()
