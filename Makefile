@@ -1,26 +1,30 @@
 PYTHON ?= python3
 VENV ?= .venv
 PYTEST = $(VENV)/bin/python -m pytest -q -n auto --dist worksteal
+# One worker more than there are cores, since many of these tests wait.
+BUSY_PYTEST = $(PYTEST) -n $$(($$(nproc) + 1))
 # The tests start thousands of interpreters.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-as-user test-heavy test-all test-install lint docs components pins benchmarks
+.PHONY: demo test test-slow test-as-user test-heavy test-all test-install lint docs components pins benchmarks
 
 demo: $(VENV)/.installed
 	$(VENV)/bin/agentcompat demo
 
-# One worker more than there are cores, since many of these tests wait.
 test: $(VENV)/.installed
-	$(PYTEST) -n $$(($$(nproc) + 1)) -m 'not heavy' $(OPTIONS)
+	$(BUSY_PYTEST) -m 'not heavy and not slow' $(OPTIONS)
+
+test-slow: $(VENV)/.installed
+	$(BUSY_PYTEST) -m 'not heavy and slow' $(OPTIONS)
 
 test-as-user:
-	sh scripts/test-as-ordinary-user.sh $(PYTHON) --cov
+	sh scripts/test-as-ordinary-user.sh $(PYTHON) --cov --cov-append
 
 test-heavy: components
 	scripts/loopback-only $(PYTEST) -m 'heavy and not downloads' --durations 15
 	$(PYTEST) -m downloads
 
-test-all: test test-heavy
+test-all: test test-slow test-heavy
 
 test-install: $(VENV)/.installed
 	sh scripts/install-as-a-stranger.sh

@@ -1,6 +1,6 @@
 #!/bin/sh
-# test-as-ordinary-user.sh PYTHON [PYTEST_ARGUMENT...]: `make test` without root, which hides permission errors.
-# They run in a copy of the checkout, since that user may be unable to read or write this one.
+# test-as-ordinary-user.sh PYTHON [PYTEST_ARGUMENT...]: `make test test-slow` without root, which hides
+# permission errors. They run in a copy of the checkout, since that user may be unable to read or write this one.
 . "$(dirname "$0")/common.sh"
 
 python=$1
@@ -15,4 +15,4 @@ give_to_ordinary_user "$place"
 cd "$place/checkout"
 make .venv/.installed PYTHON="$python"
 as_ordinary_user env -u PYTHONDONTWRITEBYTECODE -u XDG_CACHE_HOME HOME="$place/home" COVERAGE_CORE=sysmon \
-    make test OPTIONS="--basetemp $place/tmp $*"
+    make test test-slow OPTIONS="--basetemp $place/tmp $*"

@@ -81,6 +81,7 @@ def test_an_excerpt_must_match_what_was_printed(excerpt, expected):
     assert shows(excerpt, "PASS: a b in 0.1 s\n") is expected
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("fewest_repeats")
 def test_the_guide_shows_what_its_commands_print(shell, mirror, tmp_path, monkeypatch):
     shutil.copytree(CHECKOUT / "examples", tmp_path / "clone/examples")
@@ -100,6 +101,7 @@ def test_the_guide_shows_what_its_commands_print(shell, mirror, tmp_path, monkey
     assert any(shows(excerpt, printed) for printed in outputs)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("fewest_repeats")
 def test_the_readmes_commands_lead_to_a_pass(project, mirror, cli):
     conclusions = {
@@ -114,6 +116,7 @@ def test_the_readmes_commands_lead_to_a_pass(project, mirror, cli):
         assert (done.status, conclusions[words[0]] in done.out) == (0, True), done.text
 
 
+@pytest.mark.slow
 def test_agents_that_do_not_fix_a_starter_task_fail_it(project, cli):
     (words,) = (words for words in commands("scenarios.md") if "builtin:*" in words)
     one_task = (word.replace("*", "failing-import") for word in words)

@@ -111,6 +111,7 @@ def test_hidden_tests_reach_nothing_that_the_author_can_read(shop):
     assert "SECRET" not in "".join([job.log, job.summary, *job.artifacts.values()])
 
 
+@pytest.mark.slow
 def test_a_fork_gets_a_verdict_and_its_label_counts_once(shop):
     project = shop().reprice(2)
     first = project.job(project.event("opened", fork=True))
@@ -168,6 +169,7 @@ def test_a_mistake_is_an_error_with_advice(shop, options, advice):
     assert not (project.runner.workspace / "ran").exists()
 
 
+@pytest.mark.slow
 def test_scheduled_runs_carry_their_history_even_when_they_fail(shop):
     agents = {
         "pinned": {"command": ["sh", "-c", "echo 1 > README"]},

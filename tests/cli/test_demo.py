@@ -15,6 +15,7 @@ def _own_temporary_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path / "here")
 
 
+@pytest.mark.slow
 def test_each_scripted_agent_gets_the_verdict_that_it_deserves(cli, tmp_path):
     result = cli("demo", "--json-output", tmp_path / "demo.json")
     assert result.status == 0, result.text
@@ -38,6 +39,7 @@ def test_each_scripted_agent_gets_the_verdict_that_it_deserves(cli, tmp_path):
     assert (program, foreseen.status) == ("agentcompat", 0) and "codex" in foreseen.out
 
 
+@pytest.mark.slow
 def test_a_verdict_that_departs_from_the_script_is_an_error(cli, monkeypatch):
     monkeypatch.setitem(demo._MEANT_TO_FAIL, "scripted-good", "tests")
     monkeypatch.setitem(demo._MEANT_TO_FAIL, "scripted-edits-ci", "build")

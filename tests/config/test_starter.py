@@ -111,6 +111,7 @@ def test_healthy_before_the_guilty_commit_and_broken_from_it_on(task, tmp_path):
     assert not passes(*task.acceptance_commands)
 
 
+@pytest.mark.slow
 def test_the_judge_fails_the_start_and_gives_the_solution_full_marks(task, tmp_path):
     guilty, shas = guilty_commit(task)
     start = capture(task.repo)

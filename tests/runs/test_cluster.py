@@ -45,6 +45,7 @@ def test_any_other_address_is_refused_with_a_message(written):
     assert address.startswith(("tls://", "tcp://127.", "tcp://localhost:", "tcp://[::1]"))
 
 
+@pytest.mark.slow
 def test_a_run_and_its_regrade_on_a_worker(cli, project, cluster, monkeypatch):
     """The key is the worker's own, the commit is sent once, and the evidence comes back."""
     keyed = {

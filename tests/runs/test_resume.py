@@ -6,6 +6,8 @@ import shutil
 import signal
 import sys
 
+import pytest
+
 from agentcompat.api import running
 from agentcompat.cli.main import agentcompat
 from agentcompat.records.run import Selection
@@ -31,6 +33,7 @@ def stored(project, name):
     return {file: file.read_bytes() for file in project.store.folder.glob(f"runs/*/trials/*/*/*/{name}")}
 
 
+@pytest.mark.slow
 def test_a_kill_at_every_write_loses_no_trial_and_buys_none_twice(run, project):
     project.contract({"old": WRONG, "new": FIX}, baseline="old")
     judged_without_buying = 0

@@ -121,6 +121,7 @@ def test_an_interrupt_during_setup_ends_it(project):
     assert "interrupted" in printed and "Traceback" not in printed
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_and_a_live_table_on_a_terminal(project):
     project.contract({"[bold]a": f"sleep 0.5; {FIX}"}, trials=3)
     ours, theirs = pty.openpty()

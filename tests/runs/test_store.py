@@ -77,6 +77,7 @@ def test_a_shard_that_is_no_part_of_a_whole_is_refused(text):
         parse_shard(text)
 
 
+@pytest.mark.slow
 def test_shards_merge_into_one_report_and_a_missing_one_cannot_pass(cli, run, project, tmp_path):
     project.contract({"old": FIX, "new": WRONG}, baseline="old", trials=4, gate="regression")
     for part in (1, 2):

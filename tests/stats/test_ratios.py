@@ -73,6 +73,7 @@ def conclusion(*game, **size):
     return compare_amounts(play(*game, **size), FIVE_METRICS).conclusion
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("label", "agent", "tasks", "trials"),
     [

@@ -32,6 +32,7 @@ def add_task(shop, name, solution=TAX, hidden=None, **keys):
     )
 
 
+@pytest.mark.slow
 def test_weak_tests_are_reported_and_do_not_fail_the_audit(shop):
     add_task(shop, "tax", TAX | {"fee.py": function("fee"), "README.md": "Tax\n"})
     outputs = [
@@ -92,6 +93,7 @@ def test_there_must_be_a_task_with_tests(shop):
     assert shop.call("audit").status == 1
 
 
+@pytest.mark.slow
 def test_a_missed_boundary_survives_though_an_old_test_fails_and_a_mutant_hangs(shop, monkeypatch):
     monkeypatch.setattr(
         audit_task, "timeout_for_broken_code", lambda task, usual: 1 + 5 * max(each.seconds for each in usual)

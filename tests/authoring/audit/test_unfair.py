@@ -2,10 +2,13 @@
 
 import json
 
+import pytest
+
 from tests.authoring.audit.test_audit import add_task
 from tests.support.mining import function
 
 
+@pytest.mark.slow
 def test_unfair_and_leaking_prompts_are_named_with_the_evidence(shop):
     solution = {"price.py": function("price") + "def tax(amount):\n    return max(amount, 0) + 1\n"}
     hidden = (

@@ -40,6 +40,7 @@ def reward(task, folder):
     return (logs / "reward.txt").read_text()
 
 
+@pytest.mark.slow
 def test_harbor_rewards_the_solution_and_nothing_less(cli, calc, tmp_path):
     calc.imported(cli, calc.instance(NEW_TEST + BROKEN_TEST))
     with (calc.folder / "tasks/acme__calc-1/task.yaml").open("a") as file:

@@ -17,6 +17,7 @@ def outcomes(file):
     return [(trial["agent"], trial["outcome"]) for trial in json.loads(file.read_text())["trials"]]
 
 
+@pytest.mark.slow
 def test_instances_become_tasks_by_which_predictions_are_judged(cli, calc, tmp_path):
     done = cli("import", calc.file(calc.instance(NEW_TEST + BROKEN_TEST)), "--out", "tasks", cwd=calc.folder)
     assert done.status == 0, done.text
@@ -52,6 +53,7 @@ def test_instances_become_tasks_by_which_predictions_are_judged(cli, calc, tmp_p
     assert row == {"instance_id": "acme__calc-1", "model_name_or_path": "org/gold"}
 
 
+@pytest.mark.slow
 def test_an_instance_that_would_give_wrong_verdicts_is_not_written(cli, calc):
     rows = [
         calc.instance("\n\ndef test_sum():\n    assert add\n", instance_id="passes-anyway"),

@@ -42,6 +42,7 @@ def outcomes(shop, scripts, **settings):
     }
 
 
+@pytest.mark.slow
 def test_a_tested_function_becomes_a_task_that_only_a_right_body_passes(shop):
     shop.commit("Add money", PROJECT | {"old.txt": COPIED, ".gitignore": "deps/\nbuilt/\n"})
     setup = "mkdir deps built && mv old.txt deps/release.py && cp money.py built/"

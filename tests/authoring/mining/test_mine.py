@@ -13,6 +13,7 @@ from tests.support.mining import PYTEST, check, fails_on_run, feature, function
 from tests.support.toolchains import toolchains, warm_go_cache  # noqa: F401
 
 
+@pytest.mark.slow
 def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
     shop.configure(PYTEST)
     shop.commit(
@@ -72,6 +73,7 @@ def test_a_mined_task_passes_its_audit_and_tells_agents_apart(shop):
     }
 
 
+@pytest.mark.slow
 def test_commits_that_prove_nothing_are_dropped_and_not_run_again(shop, tmp_path):
     runs = tmp_path / "runs"
     shop.commit(
@@ -95,6 +97,7 @@ def test_commits_that_prove_nothing_are_dropped_and_not_run_again(shop, tmp_path
     assert runs.read_text() == counted
 
 
+@pytest.mark.slow
 def test_an_old_flaky_test_beside_the_hidden_ones_is_a_known_failure(shop, tmp_path):
     shop.configure(PYTEST)
     old = check("price") + fails_on_run(4, tmp_path / "runs")
@@ -106,6 +109,7 @@ def test_an_old_flaky_test_beside_the_hidden_ones_is_a_known_failure(shop, tmp_p
     }
 
 
+@pytest.mark.slow
 def test_hidden_tests_that_cannot_run_alone_run_with_the_suite(shop):
     shop.configure(PYTEST)
     floor = "def pytest_sessionfinish(session):\n    if session.testscollected < 2:\n        session.exitstatus = 1\n"
@@ -253,6 +257,7 @@ def test_links_and_lfs_files_among_the_test_data_are_mined_and_exported(shop):
     assert exported.status == 0, exported.text
 
 
+@pytest.mark.slow
 def test_hidden_files_that_a_plugin_collects_are_run_alone(shop):
     shop.configure(PYTEST)
     plugin = (

@@ -14,6 +14,7 @@ def hire(shop, text, first="true"):
     shop.configure(agents=agents, candidates=["scribe"], prices={"scribe": {"input": 1, "output": 1}})
 
 
+@pytest.mark.slow
 def test_a_fair_text_is_kept_until_the_money_is_spent(shop):
     shop.commit("Add the fee", feature("fee"))
     shop.commit("wip", feature("tax"))

@@ -30,22 +30,26 @@ def assert_missed_only_the_floor(result, complaint):
     assert complaint in result.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("project", [TWO_STEPS, HIDING], ids=["visible", "hidden"])
 def test_the_later_tests_are_seen_to_pass(judged, project):
     result = judged(project, UNTESTED | ITS_TEST)
     assert (result.status, failures(result)) == (0, {}), result.text
 
 
+@pytest.mark.slow
 def test_a_floor_that_the_patch_misses_counts_and_no_test_is_called_lost(judged):
     assert_missed_only_the_floor(judged(TWO_STEPS, UNTESTED), "coverage of 100% not reached")
 
 
+@pytest.mark.slow
 def test_a_later_test_that_the_patch_breaks_counts(judged):
     result = judged(TWO_STEPS, {CALC: UNTESTED[CALC].replace("a * 2", "min(a * 2, 4)")} | ITS_TEST)
     assert result.failed == {"tests"}
     assert failures(result)[f"{LATER}::test_later"] == "broken"
 
 
+@pytest.mark.slow
 def test_a_later_hidden_test_that_fails_counts(judged):
     result = judged(HIDING, {CALC: UNTESTED[CALC].replace("a + b", "5")} | ITS_TEST)
     assert failures(result) == {"later/test_more.py::test_more": "not_fixed"}

@@ -21,7 +21,7 @@ module.exports = function observe(Mocha) {
   };
 
   const sessionOf = (mocha) => {
-    if (!active && (anyObserved || process.env.AGENTCOMPAT_OBSERVE)) sessions.set(mocha, new Session(Mocha, mocha));
+    if (!active && (anyObserved || process.env.AGENTCOMPAT_OBSERVE)) sessions.set(mocha, new MochaRecorder(Mocha, mocha));
     return sessions.get(mocha);
   };
   const { loadFiles, loadFilesAsync, run } = Mocha.prototype;
@@ -54,7 +54,7 @@ module.exports = function observe(Mocha) {
   };
 };
 
-class Session {
+class MochaRecorder {
   constructor(Mocha, mocha) {
     Object.assign(this, { Mocha, mocha, cases: new Map(), canaries: [], failures: 0, brokenHooks: [] });
     this.hasWorkers = Boolean(mocha.options.parallel && mocha._runnerClass !== Mocha.Runner);
