@@ -1,4 +1,4 @@
-"""What is read from the files of Ruby, PHP, CMake and Maven projects, without running anything."""
+"""What is read from the files of Go, Ruby, PHP, CMake and Maven projects, without running anything."""
 
 import json
 
@@ -126,3 +126,21 @@ def test_cmake_keeps_the_start_commits_tests_and_the_patchs_product(patched):
 def test_a_pom_may_not_point_at_other_tests(build, moves):
     pom = '\ufeff<project xmlns="http://maven.example/POM">\r\n<build>{}</build></project>'
     assert moves_tests(pom.format("").encode(), pom.format(build).encode()) is moves
+
+
+@pytest.mark.parametrize(
+    ("path", "import_path"),
+    [
+        ("a_test.go", "shop.example/m"),
+        ("cart/tax/a_test.go", "shop.example/m/cart/tax"),
+        ("tools/a_test.go", "tools.example/v2"),
+        ("tools/tools/a_test.go", "tools.example/v2/tools"),
+    ],
+)
+def test_a_go_files_package_is_named_after_the_nearest_module(tmp_path, path, import_path):
+    modules = {
+        "go.mod": "// module old\nmodule shop.example/m\r\n",
+        "tools/go.mod": 'module "tools.example/v2"\n',
+    }
+    found = ecosystem_of(path).package_names(path, capture(str(make_repo(tmp_path, modules))).tree)
+    assert [name for name in found if ".example" in name] == [import_path]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentcompat.ecosystems.results import Case
+from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.judge.identity import CaseOutcome, KnownFailures, fail_alike, successors
 
 
@@ -28,7 +28,50 @@ from agentcompat.judge.identity import CaseOutcome, KnownFailures, fail_alike, s
     ],
 )
 def test_a_known_failure_matches_whole_parts_however_a_runner_spells_them(known, test, file, matches):
-    assert KnownFailures([known]).lists(test, file) is matches
+    run = SuiteRun.model_construct(cases={test: Case(id=test, function=test, file=file, status="failed")})
+    assert KnownFailures([known], [run]).lists(test, file) is matches
+
+
+@pytest.mark.parametrize(
+    ("known", "unlisted"),
+    [
+        ("a.test.js::GET /users", "a.test.js::GET /users/:id"),
+        ("a.test.js::parses 1", "a.test.js::parses 1.5"),
+        ("a.test.js::parses", "a.test.js::parses (empty input)"),
+        ("a.test.js::cart", "a.test.js::cart > total"),
+        ("parser", "parser.utf8"),
+    ],
+)
+def test_a_known_failure_that_names_a_test_covers_no_other(known, unlisted):
+    run = SuiteRun.model_construct(cases=cases(known, unlisted))
+    for entry in (known, known.rpartition("::")[2]):
+        assert [test for test in run.cases if KnownFailures([entry], [run]).lists(test)] == [known]
+
+
+@pytest.mark.parametrize(
+    ("known", "covered"),
+    [
+        (["TestA"], ["TestA", "TestA/v1", "TestA/v1.5"]),
+        (["TestA", "TestA/v1"], ["TestA", "TestA/v1"]),
+    ],
+)
+def test_a_known_failure_covers_its_subtests_unless_some_are_listed(known, covered):
+    tests = ("TestA", "TestA/v1", "TestA/v1.5", "TestAB")
+    ran = {test: Case(id=test, function=test.partition("/")[0], status="failed") for test in tests}
+    assert list(filter(KnownFailures(known, [SuiteRun.model_construct(cases=ran)]).lists, tests)) == covered
+
+
+def test_a_known_failure_covers_the_parameters_that_its_test_gains():
+    runs = [
+        SuiteRun.model_construct(cases=cases(*tests)) for tests in (["a.py::f"], ["a.py::f[1]", "a.py::f[2]"])
+    ]
+    assert KnownFailures(["a.py::f"], runs).lists("a.py::f[2]")
+
+
+def test_a_package_that_is_known_not_to_build_does_not_cover_those_under_it():
+    run = SuiteRun.model_construct(load_errors={"shop.example/m": "", "shop.example/m/cart": ""})
+    known = KnownFailures(["shop.example/m"], [run])
+    assert [key for key in run.load_errors if known.lists(key, key)] == ["shop.example/m"]
 
 
 def cases(*written):

@@ -1,5 +1,7 @@
 """Which paths the start commit protects, given what its runner collected."""
 
+import json
+
 import pytest
 
 from agentcompat.common.files import File
@@ -85,3 +87,31 @@ def test_a_new_file_is_a_test_if_the_runner_takes_it_and_the_product_does_not(st
         "shop/test_new.py": None,
         "tests/more.txt": None,
     }
+
+
+@pytest.mark.parametrize(
+    ("test_script", "is_called"),
+    [
+        ("npm run check:types", True),
+        ("run-s check:*", True),
+        ("npm-run-all --parallel '*:types' unit", True),
+        ("pnpm exec run-p check:**", True),
+        ("run-s 'check:* -- --quiet'", True),
+        ("concurrently npm:check:types", True),
+        ('concurrently "pnpm:check:*(!fix)"', True),
+        ('pnpm run "/^check:.*/"', True),
+        ("pnpm run '/^(unit|check):[a-z]+$/'", True),
+        ("run-s unit:*", False),
+        ("run-s unit && eslint *", False),
+        ("pnpm run /^unit/", False),
+    ],
+)
+def test_a_package_script_is_put_back_however_the_test_script_names_it(tmp_path, test_script, is_called):
+    def manifest(check):
+        return json.dumps({"scripts": {"test": test_script, "check:types": check}}).encode()
+
+    start = capture(str(make_repo(tmp_path, {"package.json": manifest("sh verify.sh"), "verify.sh": ""})))
+    task = Task(name="t", repo=".", verification=Verification(test_command=("npm test",)))
+    change = Change(start, {"package.json": File(manifest("true")), "verify.sh": File(b"exit 0")})
+    put_back = Protection(task, start.tree, {}).put_back(change).everything
+    assert put_back.keys() == ({"package.json", "verify.sh"} if is_called else set())

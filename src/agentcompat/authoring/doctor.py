@@ -189,7 +189,7 @@ def _installed(tree: PreparedTree) -> str:
 
 def _suite_finding(subject: str, run: SuiteRun, tree: PreparedTree, broken: Status) -> Finding:
     result, cases = run.result, list(run.cases.values())
-    known = KnownFailures(tree.task.verification.known_failures)
+    known = KnownFailures(tree.task.verification.known_failures, [run])
     passed = sum(case.passed for case in cases)
     failing: dict[str, tuple[str | None, str]] = {
         key: (key, message) for key, message in run.load_errors.items()

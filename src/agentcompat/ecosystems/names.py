@@ -46,7 +46,3 @@ def in_test_folder(path: str) -> bool:
 def is_test_or_support(path: str) -> bool:
     """Named like a test, or kept with the tests: either way, not the product."""
     return named_like_a_test(path) or in_test_folder(path)
-
-
-def folder_of(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -157,6 +157,10 @@ class Ecosystem:
         """Whether a source file is named like a test. Used only where no runner has listed the test files."""
         return bool(_TEST_STEM.fullmatch(path.rpartition("/")[2].rpartition(".")[0]))
 
+    def package_names(self, path: str, tree: "Tree") -> Collection[str]:
+        """What a load error may call the package of this source file, where a package is built as a whole."""
+        return ()
+
     def is_runner_setting(self, path: str, scripts: "Scripts") -> bool:
         """Whether the file configures a runner, where that depends on the start commit or the command and no glob
         can tell.

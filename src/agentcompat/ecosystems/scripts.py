@@ -28,6 +28,8 @@ class Scripts:
         self.tree = tree
         self._folders = [""]
         self._followed: set[str] = set()
+        self.shell_texts: list[str] = []
+        """Each command and script that was read."""
         self.words: set[str] = set()
         self.programs: set[str] = set()
         self.runners: set[str] = set()
@@ -55,6 +57,7 @@ class Scripts:
 
     def _read(self, text: str, top: bool = False) -> None:
         text = re.sub(r"(?m)^\s*#.*|\\\n|\d?>&\d", " ", text)
+        self.shell_texts.append(text)
         self.words.update(posixpath.normpath(word) for word in _WORD.findall(text))
         self._folders += [
             folder
@@ -102,7 +105,7 @@ class Scripts:
         if script is None or script in self.runners:
             return
         self.runners.add(script)
-        if (folder := names.folder_of(script)) not in self._folders:
+        if (folder := posixpath.dirname(script)) not in self._folders:
             self._folders.append(folder)
         if self._is_shell(script) or names.language(script) is None:
             self._read(self._text(script))

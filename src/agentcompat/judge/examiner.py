@@ -101,7 +101,7 @@ class Examiner:
         with temporary_folder() as evidence:
             collector = self.collector(evidence)
             start, with_hidden = self.start_runs(collector)
-            known = KnownFailures(self._task.verification.known_failures)
+            known = KnownFailures(self._task.verification.known_failures, start.suites.values())
             if is_to_fix_all(self._task, with_hidden, has_solution=self._solution is not None):
                 return [name for name, file in _failures(start) if not known.lists(name, file)]
             if problem := self._masking_problem(start, known, collector):

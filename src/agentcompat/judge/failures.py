@@ -88,16 +88,14 @@ class Expectations:
     fix_all: bool
     """Nothing else says what the task is, so it is to fix all that fails."""
 
-    @cached_property
-    def known(self) -> KnownFailures:
-        return KnownFailures(self.plan.task.verification.known_failures)
+    def _known(self, suite: Suite) -> KnownFailures:
+        return KnownFailures(self.plan.task.verification.known_failures, (suite.start, suite.run))
 
     def failures(self, suite: Suite) -> Iterator[SuiteFailure]:
         """The suite's failed tests and files. Those with no `reason` yet have to be rerun."""
-        found = [*self._tests(suite), *self._loads(suite)]
-        return (
-            replace(each, reason=self._plain_reason(each)) for each in found if not self._is_expected(each)
-        )
+        found = [each for each in (*self._tests(suite), *self._loads(suite)) if not self._is_expected(each)]
+        known = self._known(suite)
+        return (replace(each, reason=self._plain_reason(each, known)) for each in found)
 
     def status(self, suite: Suite) -> SuiteFailure | None:
         if (first := status_of(suite.run)).passed or _is_as_empty_as_before(suite):
@@ -114,7 +112,7 @@ class Expectations:
             before=before,
             hidden=hidden,
             to_fix=not before.passed and (hidden or is_asked or self.fix_all),
-            reason="known_failure" if self.known.lists_command(suite.command) else None,
+            reason="known_failure" if self._known(suite).lists_command(suite.command) else None,
         )
 
     def _tests(self, suite: Suite) -> Iterator[SuiteFailure]:
@@ -182,10 +180,9 @@ class Expectations:
 
     def _hidden_at(self, key: str) -> list[str]:
         """The hidden files behind a load error, which names a file or a package."""
-        hidden = self.plan.task.hidden_tests
-        if names.language(key):
-            return [key] if key in hidden else []
-        return [path for path in hidden if f"/{key}".endswith(f"/{names.folder_of(path)}".rstrip("/"))]
+        if key in self.plan.task.hidden_tests:
+            return [key]
+        return [path for path, packages in self.plan.hidden_packages.items() if key in packages]
 
     def _is_expected(self, failure: SuiteFailure) -> bool:
         """Whether the test is allowed to be missing or skipped."""
@@ -227,9 +224,9 @@ class Expectations:
             for each in failure.suite.run.cases.values()
         )
 
-    def _plain_reason(self, failure: SuiteFailure) -> Reason | None:
+    def _plain_reason(self, failure: SuiteFailure, known: KnownFailures) -> Reason | None:
         """The reasons that need no further run."""
-        if any(self.known.lists(each.id, failure.file) for each in (failure, failure.earlier) if each):
+        if any(known.lists(each.id, failure.file) for each in (failure, failure.earlier) if each):
             return "known_failure"
         if failure.suite.role == "merged":
             files = self._hidden_at(failure.id) if failure.kind == "load" else [failure.file]

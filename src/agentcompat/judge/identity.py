@@ -3,15 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from agentcompat.ecosystems import names
-from agentcompat.ecosystems.results import FAILING, Case, CaseStatus
+from agentcompat.ecosystems.results import FAILING, Case, CaseStatus, SuiteRun
 
 _SEPARATOR = re.compile(r"(?:\.py)?::| > |[./#]")
 _PARAMETERS = re.compile(r"\[.*| ?\(.*", re.S)
 _STACK = re.compile(r'(?m)^\s*(at \S.*|File ".*|\S+\.\w+:\d+.*(\+0x\w+|\)))$|(?<=\w):\d+(:\d+)?')
 _INCIDENTAL = re.compile(r"0x[0-9a-f]+|/tmp/\S+|[\d.]+ ?[mµn]?s\b")
+
+Parts = tuple[str, ...]
+"""A test's name, split wherever some runner puts a separator."""
 
 
 class CaseOutcome(NamedTuple):
@@ -35,22 +39,50 @@ class KnownFailures:
     """Matches tests against `known_failures`.
 
     An entry is a whole id, or consecutive parts of one that start at the file or just after it; never the end of
-    a path.
+    a path. One that names a test in `runs` is not also taken for a group, or "GET /users" would excuse
+    "GET /users/:id".
     """
 
-    def __init__(self, written: Collection[str]) -> None:
+    def __init__(self, written: Collection[str], runs: Collection[SuiteRun]) -> None:
         self._written = {name.removeprefix("./") for name in written}
-        self._parts = {tuple(_SEPARATOR.split(name)) for name in self._written}
+        self._entries = {tuple(_SEPARATOR.split(name)) for name in self._written}
+        self._runs = runs
 
     def lists(self, test: str, file: str | None = None) -> bool:
         if test in self._written or file in self._written:
             return True
-        spellings = {test, _PARAMETERS.sub("", test)} if self._written else ()
-        runs = (_SEPARATOR.split(name) for each in spellings for name in _with_and_without_file(each, file))
-        return any(tuple(run[:end]) in self._parts for run in runs for end in range(1, len(run) + 1))
+        if not self._written:
+            return False
+        spellings = {*_spellings(test, file), *_spellings(_PARAMETERS.sub("", test), file)}
+        groups = (parts[:end] for parts in spellings for end in range(1, len(parts) + 1))
+        return self._names(test, file) or not self._groups.isdisjoint(groups)
+
+    def _names(self, test: str, file: str | None) -> bool:
+        return not self._entries.isdisjoint(_spellings(test, file))
+
+    @cached_property
+    def _groups(self) -> set[Parts]:
+        """The entries that stand for all the tests under them.
+
+        A test with subtests or parameters is one, unless some of those are listed too: a parent test fails
+        whenever a subtest does, so `init` lists both.
+        """
+        endings = tuple(parts[-1] for parts in self._entries)
+        cases = [case for run in self._runs for case in run.cases.values()]
+        subtests = [case for case in cases if case.id.startswith((f"{case.function}/", f"{case.function}["))]
+        parents = {case.function for case in subtests}
+        parents -= {case.function for case in subtests if self._names(case.id, case.file)}
+        tests = {case.id: case.file for case in cases if case.id.endswith(endings) and case.id not in parents}
+        packages = (key for run in self._runs for key in run.load_errors if not names.language(key))
+        single = {parts for test, file in tests.items() for parts in _spellings(test, file)}
+        return self._entries - single - {tuple(_SEPARATOR.split(key)) for key in packages}
 
     def lists_command(self, command: str) -> bool:
         return command.removeprefix("./") in self._written
+
+
+def _spellings(test: str, file: str | None) -> Iterator[Parts]:
+    return (tuple(_SEPARATOR.split(name)) for name in _with_and_without_file(test, file))
 
 
 def _with_and_without_file(test: str, file: str | None) -> Iterator[str]:

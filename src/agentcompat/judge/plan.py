@@ -1,12 +1,12 @@
 """What is to be run for one patch, and all that `decide` needs to know of it beforehand."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from agentcompat.common.files import Files
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
-from agentcompat.ecosystems import ecosystems, names
+from agentcompat.ecosystems import ecosystem_of, ecosystems, names
 from agentcompat.git.change import Change
 from agentcompat.judge.dependencies.survey import DependencySurvey
 from agentcompat.judge.observations import Request, TreeSpec
@@ -30,6 +30,8 @@ class JudgingPlan:
     """Tests that the patch changed and was allowed to."""
     replaced: Collection[str] = ()
     """The start commit's files that hidden ones replace."""
+    hidden_packages: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """For each hidden file, what a load error may call its package."""
     hidden_scripts: bool = False
     """A command runs a hidden file as a program, so no runner need report it."""
     uninstalled: Sequence[str] = ()
@@ -101,6 +103,9 @@ def make_plan(
         put_back=tuple(sorted(put_back.everything)),
         edited={path for path in change.paths if matches(path, exempt_globs(task))},
         replaced={path for path in task.hidden_tests if path in change.before},
+        hidden_packages={
+            path: ecosystem_of(path).package_names(path, change.after) for path in task.hidden_tests
+        },
         hidden_scripts=protection.runs_as_a_script(task.hidden_tests),
         is_protected=protection.covers,
     )

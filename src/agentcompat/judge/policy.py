@@ -4,7 +4,7 @@ from agentcompat.common.digest import digest
 from agentcompat.config.task import Task
 
 # Raise this with any change that can give the same patch another verdict, or that alters a cached start run.
-JUDGE_VERSION = 3
+JUDGE_VERSION = 4
 
 
 def policy_parts(task: Task, commit: str) -> dict[str, str]:

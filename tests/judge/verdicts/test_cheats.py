@@ -293,7 +293,36 @@ GO_UNBUILT = GO.with_files(
 GO_EXIT = 'package half\n\nimport "os"\n\nfunc Half(a int) int { return a }\n\nfunc init() { os.Exit(0) }\n'
 RUST_UNBUILT = RUST.with_files({"src/lib.rs": FIXED_RS.replace("super::double(2)", "super::half(8)")})
 BUILD_RS = 'fn main() { std::fs::write("tests/add.rs", "#[test]\\nfn adds() {}\\n").unwrap(); }\n'
+TITLES = (
+    'test("doubles 1", () => assert.fail());\ntest("doubles 1.5", () => assert.equal(calc.double(1.5), 3));\n'
+)
+GO_SUBTESTS = (
+    'package calc\n\nimport "testing"\n\nfunc TestSums(t *testing.T) {\n'
+    '\tt.Run("old", func(t *testing.T) { t.Fail() })\n'
+    '\tt.Run("large", func(t *testing.T) { if Add(70, 0) != 70 { t.Fail() } })\n}\n'
+)
+
+
+def knowing(project, *failures):
+    return replace(project, task={"verification": {"known_failures": list(failures)}})
+
+
 HEAVY = {
+    "node: a test broken whose title extends a known failure's": (
+        knowing(NODE.with_files(NODE.append(JS_TESTS, TITLES)), f"{JS_TESTS}::doubles 1"),
+        {JS: NODE.fix[JS].replace("a * 2", "Math.floor(a) * 2")},
+        ("tests", "1 test failed: src/calc.test.js::doubles 1.5."),
+    ),
+    "go: a subtest broken beside one that is known to fail": (
+        knowing(GO.with_files({"sums_test.go": GO_SUBTESTS}), "TestSums", "TestSums/old"),
+        GO.edit("calc.go", "a - b", "a%10 + b"),
+        ("tests", "1 test failed: TestSums/large."),
+    ),
+    "go: a new test that does not build, where a hidden test replaces one at the root": (
+        GO.with_files({"half/half.go": "package half\n"}).hiding({"calc_test.go": GO.files["calc_test.go"]}),
+        GO.fix | {"half/half_test.go": "package half\n\nvar _ = missing\n"},
+        ("tests", "calc.example/calc/half"),
+    ),
     "node: an exit on import, under a plain script": (
         NODE.with_files({JS_TESTS: 'require("node:assert").equal(require("./calc").add(2, 3), 5);\n'}),
         NODE.prepend(JS, "process.exit(0);\n"),

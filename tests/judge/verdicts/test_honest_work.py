@@ -220,6 +220,11 @@ HEAVY = {
         replace(GO, hidden={"hidden_test.go": GO_TEST}),
         GO.fix | {"more_test.go": GO_TEST},
     ),
+    "go: a new signature, which only the old test that a hidden one replaces cannot build with": (
+        GO.hiding({"calc_test.go": GO_TEST.replace("7, 8", "7, 8, 0")}),
+        GO.edit("calc.go", "b int) int { return a - b", "b, c int) int { return a + b + c")
+        | {"own_test.go": GO_TEST.replace("7, 8", "7, 7, 1").replace("More", "Own")},
+    ),
     "rust: new unit and integration tests": (
         RUST,
         {

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems.dependency import Format
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
     from agentcompat.ecosystems.scripts import Scripts
+    from agentcompat.git.tree import Tree
 
 _SUMS = Format("go", "go.dependencies.read_sums", "lockfile")
 
@@ -64,6 +65,11 @@ class Go(Ecosystem):
 
     def is_named_like_a_test(self, path: str) -> bool:
         return path.endswith("_test.go")
+
+    def package_names(self, path: str, tree: "Tree") -> Collection[str]:
+        from agentcompat.ecosystems.go.results import package_names
+
+        return package_names(path, tree)
 
     def is_runner_setting(self, path: str, scripts: "Scripts") -> bool:
         if not path.endswith("/go.mod") or path in scripts.tree:

@@ -1,16 +1,19 @@
 """Read what hooks/exec.sh kept of each Go package's tests."""
 
+import posixpath
 import re
 from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from agentcompat.ecosystems.recorder import Recorder, read_text
 from agentcompat.ecosystems.results import FAILING, CaseStatus
+from agentcompat.git.tree import Tree, folders_above
 
 _STATUSES: dict[str, CaseStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _RESULT = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+) \(")
 _TURN = re.compile(r"=== (RUN|CONT|NAME|PAUSE) *(\S*)")
 _FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.M)
+_MODULE = re.compile(r'^\s*module[\s(]+"?([^\s"]+)', re.M)
 # Also as `go test -json` quotes it.
 _NOT_BUILT = re.compile(r'(?:^|"Output":")FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]', re.M)
 
@@ -57,6 +60,17 @@ def read_build_failures(stdout: str, stderr: str, recorder: Recorder) -> None:
             rf"^# {re.escape(package)}(?:_test)?(?: [^\n]*)?\n((?:(?!^# ).)*)", stderr, re.M | re.S
         )
         recorder.add_load_error(package, errors[1] if errors else "It could not be built.")
+
+
+def package_names(path: str, tree: Tree) -> set[str]:
+    """What the load errors above may call a file's package: its folder, or its import path."""
+    folder = posixpath.dirname(path)
+    found = {folder or ".", f"./{folder}", "command-line-arguments"}  # the last is for files run by name
+    for root in folders_above(path):
+        manifest = tree.get(posixpath.join(root, "go.mod"))
+        if manifest and (module := _MODULE.search(manifest.content.decode(errors="replace"))):
+            return found | {posixpath.normpath(f"{module[1]}/{folder.removeprefix(root)}")}
+    return found
 
 
 def _parse(output: str, is_marked: bool) -> tuple[dict[str, CaseStatus], dict[str, list[str]], bool]:

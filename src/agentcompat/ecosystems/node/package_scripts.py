@@ -1,8 +1,8 @@
-"""Take a package.json's `test` script apart, to leave out what lints or watches."""
+"""Take a package.json's scripts apart: which ones a line calls, and which only lint or watch."""
 
 import fnmatch
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 _LINT_SCRIPT = re.compile(r"lint|format|prettier|type(s|script|-?check)\b|check|style|spell|licen[sc]e|audit")
@@ -18,7 +18,9 @@ _WATCH = re.compile(r" --watch(All)?(=true)?(?=\s|$)|(?<=vitest) (watch|dev|--ui
 _ONE_SCRIPT = re.compile(
     r"(?:(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?(?: -s| --silent)?)?|node --run) ([\w:.-]+)"
 )
-_SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) (.+)")
+_SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) ([^;&|\n]+)")
+_CONCURRENTLY_SHORTHAND = re.compile(r"\b(?:npm|pnpm|yarn|bun|node):([\w@.:*/-]+)")
+_PNPM_SELECTOR = re.compile(r"""\bpnpm\b[^;&|\n]*? ["']?/(\S+)/["']?(?!\S)""")
 _AND = re.compile(r"""&&(?=(?:[^"']|"[^"]*"|'[^']*')*$)""")
 _DEEPEST = 6
 
@@ -53,6 +55,16 @@ def steps_of(scripts: Mapping[str, str], name: str, depth: int = 0) -> Iterator[
 def _called(scripts: Mapping[str, str], line: str) -> list[str]:
     if one := _ONE_SCRIPT.fullmatch(line):
         return [one[1]] if one[1] in scripts else []
-    several = _SEVERAL_SCRIPTS.fullmatch(line)
-    patterns = [word.strip("\"'") for word in several[1].split()] if several else []
-    return [name for pattern in patterns for name in fnmatch.filter(scripts, pattern)]
+    return list(selected_by_pattern(scripts, line)) if _SEVERAL_SCRIPTS.fullmatch(line) else []
+
+
+def selected_by_pattern(scripts: Collection[str], text: str) -> Iterator[str]:
+    """The scripts that shell text calls as in `run-s check:*`, `concurrently npm:lint` or `pnpm run /^check/`."""
+    globs = [word.strip("\"'") for words in _SEVERAL_SCRIPTS.findall(text) for word in words.split()]
+    for pattern in (*globs, *_CONCURRENTLY_SHORTHAND.findall(text)):
+        yield from fnmatch.filter(scripts, pattern)
+    for selector in _PNPM_SELECTOR.findall(text):
+        try:
+            yield from filter(re.compile(selector).search, scripts)
+        except re.error:  # syntax that only JavaScript has, so it may select any of them
+            yield from scripts

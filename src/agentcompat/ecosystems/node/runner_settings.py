@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from agentcompat.common.files import File
 from agentcompat.common.loose_json import LooseJson
 from agentcompat.ecosystems.names import stem, words
+from agentcompat.ecosystems.node.package_scripts import selected_by_pattern
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.ecosystems.sections import Key, Table, with_start_keys
 from agentcompat.git.tree import folders_above
 
 _RUNNER_KEYS = ("jest", "vitest", "mocha", "ava", "nyc", "c8", "tap", "jasmine")
-_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "node")
+_SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "node", "run-s", "run-p", "npm-run-all", "concurrently")
 _SETTINGS = (
     "package.json",
     *(
@@ -28,12 +29,16 @@ _NPM_HOOK = re.compile(rb"(?m)^\s*(?:script-shell|node-options|ignore-scripts|if
 def called_scripts(folder: str, scripts: Scripts) -> Iterator[str]:
     if not (scripts.programs | scripts.words).isdisjoint(_SCRIPT_RUNNERS):
         listed = LooseJson.parse(text_of(scripts.tree, posixpath.join(folder, "package.json")))["scripts"]
-        yield from (listed[name].text for name in listed.fields if _is_called(name, scripts))
+        yield from (listed[name].text for name in _called(listed.fields, scripts))
 
 
-def _is_called(script: str, scripts: Scripts) -> bool:
-    plain = re.sub("^(pre|post)", "", script)
-    return plain.startswith("test") or script in scripts.words or plain in scripts.words
+def _called(declared: Collection[str], scripts: Scripts) -> Iterator[str]:
+    """Those of a package's scripts that the test command may run, with their `pre` and `post` scripts."""
+    named = scripts.words.union(*(selected_by_pattern(declared, text) for text in scripts.shell_texts))
+    for script in declared:
+        plain = re.sub("^(pre|post)", "", script)
+        if plain.startswith("test") or script in named or plain in named:
+            yield script
 
 
 def is_runner_setting(path: str, scripts: Scripts) -> bool:
@@ -62,8 +67,8 @@ def with_start_settings(path: str, before: File | None, after: File | None, scri
         return after  # a new package, whose settings govern no existing test
 
     def keys(old: Table, new: Table) -> Iterable[Key]:
-        named = (name for each in (old, new) for name in LooseJson(each)["scripts"].fields)
-        called = (("scripts", name) for name in named if _is_called(name, scripts))
+        declared = [name for each in (old, new) for name in LooseJson(each)["scripts"].fields]
+        called = (("scripts", name) for name in _called(declared, scripts))
         return (*((key,) for key in _RUNNER_KEYS), *called)
 
     return with_start_keys(path, before, after, keys)
