@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.candidates import candidates_for
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.git.start import capture
 from tests.support.repos import make_repo, write
 

@@ -5,8 +5,9 @@ import json
 import pytest
 
 from agentcompat.common.files import File
-from agentcompat.ecosystems import ecosystem_of, find_projects, is_test_command
+from agentcompat.ecosystems import ecosystem_of, is_test_command
 from agentcompat.ecosystems.cmake.lists import with_start_tests
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.ecosystems.jvm.pom import moves_tests
 from agentcompat.git.start import capture
 from agentcompat.git.tree import EditedTree

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.python.needs import needs_of_tests
 from agentcompat.git.start import capture

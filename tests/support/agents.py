@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from agentcompat.agents.attempt import attempt
+from agentcompat.agents.instructions import variant_files
 from agentcompat.agents.preflight import preflight
 from agentcompat.common.files import File
 from agentcompat.config.agent import Agent, AgentSettings
@@ -53,12 +54,13 @@ class AgentHarness:
 
     def preflight(self, agent, **task):
         task = replace(self.task, **task)
-        preflight(agent, task, capture(task.repo, task.commit))
+        start = capture(task.repo, task.commit)
+        preflight(agent, task, start, variant_files(agent, task, start))
 
     def run(self, agent, **task):
         task = replace(self.task, **task)
         start = capture(task.repo, task.commit)
-        preflight(agent, task, start)
+        preflight(agent, task, start, variant_files(agent, task, start))
         self._attempts += 1
         evidence = self.results / str(self._attempts)
         return attempt(prepare(task, start, self.sandbox), agent, evidence, task.prompt)

@@ -25,7 +25,7 @@ from agentcompat.agents.registry import adapter_for
 from agentcompat.agents.secrets import Secrets
 from agentcompat.agents.session import Session
 from agentcompat.common.credentials import secret_values
-from agentcompat.common.errors import CancelledError, InfraError
+from agentcompat.common.errors import CancelledError, InfraError, infra_failure
 from agentcompat.common.files import File, write_atomically
 from agentcompat.common.machine import is_full, is_out_of_space
 from agentcompat.config.agent import Agent
@@ -63,7 +63,7 @@ def attempt(
         evidence.mkdir(parents=True, exist_ok=True)
         return _attempt(tree, adapter, evidence, prompt, files, environment, checkpoint)
     except (InfraError, CancelledError, OSError) as error:
-        return Attempt(environment=environment, **_infra_failure(error))
+        return Attempt(environment=environment, **infra_failure(error))
 
 
 def _attempt(
@@ -138,7 +138,7 @@ def _execute(adapter: Adapter, session: Session) -> dict[str, Any]:
     try:
         adapter.execute(session)
     except (InfraError, CancelledError, OSError) as error:  # it may quote a service's output
-        return _infra_failure(error) | {"message": session.secrets.mask(str(error))}
+        return infra_failure(error) | {"message": session.secrets.mask(str(error))}
     session.account.flush()
     if (finished := session.finished) is None:
         raise TypeError("an adapter's `execute` must call `session.run`")
@@ -150,11 +150,6 @@ def _execute(adapter: Adapter, session: Session) -> dict[str, Any]:
             "message": EXPLANATIONS[finished.machine_fault],
         }
     return outcome | {"machine_fault": finished.machine_fault}
-
-
-def _infra_failure(error: Exception) -> dict[str, Any]:
-    cause = error.cause if isinstance(error, InfraError) else "sandbox"
-    return {"failure": "INFRA_ERROR", "cause": cause, "message": str(error)}
 
 
 def _usage(session: Session, outcome: Mapping[str, Any]) -> Usage:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from agentcompat.agents.adapter import Adapter
-from agentcompat.agents.instructions import Variant, refuse_ignored_variant, variant_files
+from agentcompat.agents.instructions import Variant, refuse_ignored_variant
 from agentcompat.agents.program import find_program, mounted_paths
 from agentcompat.agents.registry import adapter_class, adapter_for
 from agentcompat.common.credentials import is_named_like_a_key
@@ -16,11 +16,9 @@ from agentcompat.config.task import Task
 from agentcompat.git.start import Start
 
 
-def preflight(agent: Agent, task: Task, start: Start, files: Variant | None = None) -> None:
+def preflight(agent: Agent, task: Task, start: Start, files: Variant) -> None:
     """Raises `InfraError` for what this machine lacks and `ConfigError` for what the contract gets wrong."""
-    refuse_ignored_variant(
-        adapter_for(agent), task, start, variant_files(agent, task, start) if files is None else files
-    )
+    refuse_ignored_variant(adapter_for(agent), task, start, files)
     if (
         agent.adapter == "command"
         and task.rubric

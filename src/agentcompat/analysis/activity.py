@@ -121,7 +121,7 @@ class _Evidence(NamedTuple):
 def _decided(evidence: _Evidence, tests: int) -> ActivityComparison:
     baseline, candidate, pairs = evidence
     conclusion: Direction = "undecided"
-    # The figures shown must lean the same way as the test.
+    # Conclude only if the overall means and the per-task differences point the same way.
     if (candidate - baseline) * mean_difference(pairs) > 0 and p_on_these_tasks(pairs) <= alpha(tests):
         conclusion = "higher" if candidate > baseline else "lower"
     return ActivityComparison(baseline=baseline, candidate=candidate, conclusion=conclusion)

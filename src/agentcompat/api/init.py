@@ -14,8 +14,8 @@ from agentcompat.config.contract import DEFAULT_CONTRACT
 from agentcompat.config.document import shown
 from agentcompat.config.load_task import Kind
 from agentcompat.config.references import is_git_url, resolve, resolve_repo
-from agentcompat.ecosystems import find_projects
 from agentcompat.ecosystems.candidates import candidates_for
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.git.start import Start, capture
 from agentcompat.sandbox.choose import choose_sandbox
 

@@ -62,3 +62,12 @@ class NoVerdictError(InfraError):
 
 class CancelledError(AgentcompatError):
     """The run was stopped while this work was under way."""
+
+
+def cause_of(error: BaseException) -> Cause:
+    return error.cause if isinstance(error, InfraError) else "sandbox"
+
+
+def infra_failure(error: BaseException) -> dict[str, str]:
+    """The fields of an attempt that this error spoiled."""
+    return {"failure": "INFRA_ERROR", "cause": cause_of(error), "message": str(error)}

@@ -13,4 +13,5 @@ def tail(output: Path, size: int = 64 * 1024) -> str:
 
 
 def last_lines(text: str, count: int = 8) -> str:
-    return "\n".join(text.strip().splitlines()[-count:])
+    """Blank lines are left out."""
+    return "\n".join([line for line in text.strip().splitlines() if line.strip()][-count:])

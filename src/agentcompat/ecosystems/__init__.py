@@ -2,16 +2,10 @@
 
 import importlib
 import re
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems.protocol import Ecosystem
-
-if TYPE_CHECKING:
-    from agentcompat.ecosystems.project import Project
-    from agentcompat.git.tree import Tree
 
 UNKNOWN = Ecosystem()
 """The ecosystem of a file in no known language. All its answers are the defaults."""
@@ -55,20 +49,3 @@ def _test_command() -> re.Pattern[str]:
 def is_test_command(line: str) -> bool:
     """Whether a shell line starts a test runner, as opposed to mentioning or installing one."""
     return bool(_test_command().search(line[:4000]))
-
-
-def find_projects(tree: "Tree", within: str = "", *, on_host: bool = True) -> list["Project"]:
-    """The projects that have tests in or below the folder `within`; if it has none, those of the whole tree."""
-    from agentcompat.ecosystems.project import Folder
-
-    def found_by(last_resort: bool) -> list["Project"]:
-        asked = (each for each in ecosystems() if each.last_resort == last_resort)
-        return [
-            replace(project, language=each.name)
-            for each in asked
-            for project in each.find_projects(Folder(tree), on_host=on_host)
-        ]
-
-    projects = found_by(last_resort=False) or found_by(last_resort=True)
-    inside = [project for project in projects if f"{project.folder}/".startswith(f"{within}/")]
-    return sorted((within and inside) or projects, key=lambda project: project.folder)

@@ -183,7 +183,7 @@ _RELEASE = re.compile(r"(\d{1,18})\.?(\d{0,18})\.?(\d{0,18})")
 
 
 def semver_admits(wanted: str, version: str, bare: str) -> bool:
-    """False only where the version is certainly outside the range. `bare` is the operator that none means."""
+    """False only where the version is certainly outside the range. `bare` is assumed if that has no operator."""
     plain, release = _PLAIN_RANGE.fullmatch(wanted), _RELEASE.fullmatch(version)
     if not plain or not release:
         return True

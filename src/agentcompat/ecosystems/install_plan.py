@@ -57,7 +57,7 @@ class InstallPlan:
     inputs: tuple[str, ...]
     """The files that decide what `dependencies` installs."""
     bearing: Callable[[bytes], bytes] = lambda content: content
-    """What of an input's content bears on that."""
+    """Reduces an input file to the part that affects the install, for the cache key."""
     kept: tuple[str, ...] = ()
     """Globs for the names of what `dependencies` makes in the tree. All that it makes in the home is kept."""
     project: tuple[InstallStep, ...] = ()

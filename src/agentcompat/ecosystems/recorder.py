@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from agentcompat.common.limits import TEST_REPORT_BYTES
+from agentcompat.common.text import without_colours
 from agentcompat.ecosystems.results import FAILING, Canary, Case, CaseStatus
 
 _SEVERITY: tuple[CaseStatus, ...] = ("passed", "skipped", "failed", "error")
 _MESSAGE_CHARACTERS = 2000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def read_regular(path: Path) -> bytes:
@@ -134,7 +134,7 @@ class Recorder:
         return text.replace(f"{self.inside_root}/", "").replace(str(self.inside_root), ".")
 
     def _brief(self, message: str) -> str:
-        text = self._portable(_COLOUR.sub("", message)).strip()
+        text = self._portable(without_colours(message)).strip()
         half = _MESSAGE_CHARACTERS // 2
         return text if len(text) <= _MESSAGE_CHARACTERS else f"{text[:half]}\n...\n{text[-half:]}"
 

@@ -92,7 +92,10 @@ def _needs_the_other_tests(reruns: Reruns) -> bool:
 
 
 def _unless_fixed(reruns: Reruns) -> Reason | NextRun:
-    """A test that the task is to fix gets no second chance, unless it is unreliable without the patch too."""
+    """A test that the task is to fix is excused only if the solution skips or drops it too, or if it is flaky.
+
+    A hidden test must be flaky with the solution, and any other at the start commit.
+    """
     solved = [each.solution for each in reruns.rounds if each.solution]
     if reruns.first.status in ("skipped", "missing") and fail_alike([reruns.first], solved):
         return "superseded" if reruns.whole else NextRun.WHOLE_SUITE

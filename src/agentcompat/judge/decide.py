@@ -149,7 +149,7 @@ class _Decider:
             same = reasons.get((failure.suite.command, failure.id, failure.first.status))
             if reason := failure.reason or same:
                 return replace(failure, reason=reason, weakens=failure.weakens and reason == "weakened")
-            if failure.weakens:  # it still ran with the start commit's tests
+            if failure.weakens:  # the deciding run had it, so the patch's test edits removed or skipped it
                 return replace(failure, reason="weakened")
             return replace(failure, reason="superseded") if self._runs.needs_hidden_data(failure) else failure
 

@@ -31,7 +31,7 @@ class Explanation:
     checks: list[Check]
     summary: SuiteSummary | None = None
     only_weakens: bool = False
-    """The `tests` check fails for no other reason."""
+    """Weakened tests are the only reason that the `tests` check fails."""
 
 
 def explain(plan: JudgingPlan, decision: Decision, change: Change) -> Explanation:

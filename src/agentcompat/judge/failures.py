@@ -63,7 +63,7 @@ class SuiteFailure:
     hidden: bool = False
     to_fix: bool = False
     weakens: bool = False
-    """If the patch is at fault, it removed or skipped this test, and did not break it."""
+    """The test is gone or skipped. If that counts against the patch, the reason is `weakened`."""
     reason: Reason | None = None
     """None until it has been run again."""
 
@@ -101,7 +101,7 @@ class Expectations:
         if (first := status_of(suite.run)).passed or _is_as_empty_as_before(suite):
             return None
         before, task = status_of(suite.start), self.plan.task
-        # Hidden tests may be a plain script, with no result but this.
+        # Hidden tests may be a plain script, whose only result is its exit status.
         hidden = suite.role == "acceptance" and not (suite.run.cases and before.passed)
         is_asked = suite.command in task.acceptance_commands and not suite.start.cases
         return SuiteFailure(
@@ -262,7 +262,7 @@ def _passed(case: Case | None) -> bool:
 
 
 def _has_fewer_cases(case: Case, suite: Suite) -> bool:
-    """Whether its function still passes, with other parameters."""
+    """Whether this is one case of a parametrised test, none of whose remaining cases fails."""
     return case.id != case.function and case.function in suite.passing_functions
 
 

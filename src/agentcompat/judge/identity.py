@@ -147,7 +147,8 @@ def _pair(
 def fail_alike(ours: Collection[CaseOutcome], theirs: Collection[CaseOutcome]) -> bool:
     """Whether the failures have the same error and place, and are no more numerous.
 
-    Messages are compared as strictly as each side's own reruns agree.
+    Messages are compared in full, without numbers, or by their first word: the strictest way in which each
+    side's own reruns agree.
     """
     for closeness in range(3):
         left, right = ({_signature(each, closeness) for each in side} for side in (ours, theirs))

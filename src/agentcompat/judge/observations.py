@@ -20,7 +20,7 @@ class TreeSpec:
     hidden: Files = field(default_factory=dict, compare=False)
     """Written after any `setup`, since that has network."""
     installs: bool = False
-    """Whether `setup` runs again. With no files it runs from nothing, to show that it still can."""
+    """Whether `setup` runs again. With no `files`, its earlier output is removed first, to check that it works."""
     guarded: Collection[str] = field(default=(), compare=False)
     """Test files to restore after `setup`, since that runs the patch's code."""
     key: str = field(init=False)
@@ -46,7 +46,7 @@ class Request:
     lean: bool = False
     """No canary, and plain tracebacks. For code that we broke ourselves or have judged, whose output nobody reads."""
     coverage_floor: bool = True
-    """If false, the runners that we observe let a missed one pass, so that the steps after them run."""
+    """If false, the hooks ignore the minimum coverage, so that missing it does not stop the command's later steps."""
     has_tests: bool = True
     """If not, the commands run as they are, with no hook in any runner."""
 

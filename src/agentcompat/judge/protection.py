@@ -111,12 +111,11 @@ class Protection:
             return True
         if any(not self._serves_tests(user) for user in self._importers([path], _module(path))):
             return False
-        return names.named_like_a_test(path) or self._names_other_sources(
-            path, path
-        )  # a program may hold its own tests
+        # A program may hold its own tests, and is then still the product.
+        return names.named_like_a_test(path) or self._names_other_sources(path, path)
 
     def _names_other_sources(self, test: str, path: str) -> bool:
-        """Whether a test names any source file but this one, and the packages around it."""
+        """Whether `test` mentions a module other than `path` and its packages. If not, `path` is what it tests."""
         words = set(re.findall(r"[\w-]+", text_of(self._start, test))).difference(path.split("/"))
         return any(_module(other) in words for other in self._sources if other not in (path, test))
 
@@ -184,7 +183,7 @@ class Protection:
         return {path for path in found if not is_imported(path)}
 
     def _only_adds(self, path: str, before: File | None, after: File | None) -> bool:
-        """Whether the edit is to a test file, or only adds lines to a helper."""
+        """Whether the edit is to a collected test, or only adds a file or lines that change no setting or hook."""
         if self._is_setting(path):
             return False
         if path in self.collected:

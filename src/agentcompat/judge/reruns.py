@@ -42,8 +42,8 @@ def _reason_without_rerun(failure: SuiteFailure, plan: JudgingPlan) -> Reason | 
     if not plan.reruns:
         return "not_fixed" if failure.to_fix else "not_rerun"
     if failure.to_fix and failure.first.failed:
-        # Only the solution could show that a hidden test is flaky, and a failure just like the start commit's is
-        # the bug itself.
+        # A failing hidden test is not rerun if there is no solution to show that it is flaky, or if it fails
+        # exactly as at the start commit.
         is_final = failure.hidden and (plan.solution is None or _fails_as_before(failure))
         return "not_fixed" if is_final or failure.kind == "load" else None
     return "not_fixed" if failure.to_fix and plan.solution is None and not failure.weakens else None
@@ -99,7 +99,7 @@ def _round(
             (suite.command,) if alone else request.commands[: request.commands.index(suite.command) + 1]
         )
         purpose: Purpose = "rerun" if request is suite.request else "control"
-        # A missed floor may be why the exit status failed.
+        # Keep the minimum coverage when rerunning a failed exit status, since missing it may be the cause.
         has_floor = request.coverage_floor or any(each.kind == "status" for each in due)
         return Request(request.tree, commands, purpose, only, repeat, coverage_floor=has_floor)
 

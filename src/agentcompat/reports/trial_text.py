@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from agentcompat.analysis import words
-from agentcompat.common.logs import tail
+from agentcompat.common import logs
 from agentcompat.common.text import counted, listed, shortened
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.dependency import DependencyChange
@@ -209,10 +209,10 @@ def _gist(message: str) -> str:
 
 def last_lines(log: Path) -> list[str]:
     try:
-        text = tail(log, _TAIL_BYTES)
+        text = logs.tail(log, _TAIL_BYTES)
     except OSError:  # a run may be copied without its logs
         return []
-    return [line for line in text.splitlines() if line.strip()][-_TAIL_LINES:]
+    return logs.last_lines(text, _TAIL_LINES).splitlines()
 
 
 def dependency_change(change: DependencyChange) -> str:

@@ -11,7 +11,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from agentcompat.common.errors import AgentcompatError, InfraError
+from agentcompat.common.errors import AgentcompatError, cause_of
 from agentcompat.records.attempt import Attempt, Environment
 from agentcompat.records.behaviour import Behaviour
 from agentcompat.records.run import Run
@@ -168,8 +168,7 @@ class Dispatcher:
 
     def _result_of(self, agent: str | None, future: Future[Attempt]) -> Attempt:
         if error := future.exception():
-            cause = error.cause if isinstance(error, InfraError) else "sandbox"
-            return self._lost_attempt(_explained(error)).model_copy(update={"cause": cause})
+            return self._lost_attempt(_explained(error)).model_copy(update={"cause": cause_of(error)})
         attempt = future.result()
         if attempt.failure == "INFRA_ERROR":
             return attempt
@@ -246,8 +245,7 @@ class Dispatcher:
         if self.interrupts or error is None:
             self._finish(job, not_run(self.plan, job.slot, "cancelled", INTERRUPTED, job.attempt))
         else:
-            cause = error.cause if isinstance(error, InfraError) else "sandbox"
-            trial = infra_error(self.plan, job.slot, cause, _explained(error), job.attempt)
+            trial = infra_error(self.plan, job.slot, cause_of(error), _explained(error), job.attempt)
             self._finish(job, trial.model_copy(update={"fault": fault_of(error)}))
 
     def _finish(self, job: Job, trial: Trial) -> None:

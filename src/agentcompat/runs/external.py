@@ -3,7 +3,7 @@
 import shutil
 from typing import TYPE_CHECKING
 
-from agentcompat.common.errors import AgentcompatError, InfraError
+from agentcompat.common.errors import AgentcompatError, InfraError, infra_failure
 from agentcompat.common.files import write_atomically
 from agentcompat.common.text import inert
 from agentcompat.config.agent import BUILT_IN_AGENTS
@@ -78,8 +78,7 @@ def _judged(
         if verdict.commands:  # with only path rules, no tree was prepared and none should be
             environment = judge.tree.environment()
     except InfraError as error:
-        failure = {"failure": "INFRA_ERROR", "cause": error.cause, "message": error.message}
-        attempt = attempt.model_copy(update=failure)
+        attempt = attempt.model_copy(update=infra_failure(error))
         verdict = unchecked(judge, change).model_copy(update={"fault": fault_of(error)})
     elsewhere = environment.model_copy(update={"launched": False})
     return judged_trial(writer.plan, slot, attempt.model_copy(update={"environment": elsewhere}), verdict)

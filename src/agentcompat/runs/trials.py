@@ -86,7 +86,8 @@ def assemble(folder: Path, plan: Plan, trials: Iterable[Trial], behaviour: Itera
 
 
 def _with_masking_notice(plan: Plan, trials: Iterable[Trial]) -> Plan:
-    others = [notice for notice in plan.notices if not notice.startswith(_MASKED)]  # as of a single shard
+    # An earlier masking notice may cover only one shard.
+    others = [notice for notice in plan.notices if not notice.startswith(_MASKED)]
     masked = sorted({f"{path} ({trial.agent})" for trial in trials for path in trial.masked_files})
     return plan.model_copy(update={"notices": (*others, f"{_MASKED} {listed(masked)}.")}) if masked else plan
 

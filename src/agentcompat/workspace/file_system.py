@@ -1,4 +1,4 @@
-"""Ways to change a slot that ordinary file times and modes do not show."""
+"""Check whether file times can be trusted, and clear the folder attributes that a scan cannot see."""
 
 import fcntl
 import mmap

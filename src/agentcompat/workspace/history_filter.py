@@ -35,6 +35,7 @@ class TaskAnswers:
     supporting: tuple[bytes, ...] = ()
     """Content, such as a test helper's, that is withheld unless the start commit has it too."""
     laid_over: Mapping[str, bytes] = field(default_factory=dict)
+    """The hidden tests by path. One that the start commit already has at that path is not withheld."""
 
     def within(self, folder: str) -> "TaskAnswers":
         inner = {path.removeprefix(f"{folder}/") for path in self.paths if folder in parents(path)}

@@ -131,7 +131,8 @@ class PreparedTree:
                 return known
             with self.lease() as workspace:
                 setup = workspace.watch_setup(evidence)
-            if all(result.succeeded for result in setup.results):  # or it may have stopped short of some
+            # A failed setup may not have reached every host, so its list is not stored.
+            if all(result.succeeded for result in setup.results):
                 write_sealed(self._registries_file, sorted(setup.public_hosts))
             return sorted(setup.public_hosts)
 

@@ -29,7 +29,7 @@ class SetupRun:
     variables: Mapping[str, str]
     network: Allowlist | Literal["open"] = "open"
     start_caveats: Collection[str] | None = None
-    """Given where the run is for a patch."""
+    """Set when `setup` runs again. A method that hides faults may then be used only if the start commit needed it."""
     results: list[CommandResult] = field(default_factory=list)
     """One for each step: that of the last method that was tried."""
     caveats: list[str] = field(default_factory=list)

@@ -97,7 +97,7 @@ class WorkspaceShell:
             borrowed = [each.name for each in self.shown if each.parent == self.checkout]
             for host in hosts().values():
                 folders, variables = host.activation(self.folder / TREE, self.inside_root, borrowed)
-                if not variables.keys() & env.keys():  # or `install` has chosen one
+                if not variables.keys() & env.keys():  # an `install` plan may have activated its own
                     path, env = [*path, *folders], {**env, **variables}
             path += [str(self.inside_home / folder) for folder in tool_folders(self.folder / HOME)]
             if path:

@@ -5,7 +5,7 @@ import os
 import shutil
 import stat
 import threading
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
@@ -184,3 +184,7 @@ def readable(path: str, status: os.stat_result) -> int:
     if status.st_mode & needed != needed:
         os.chmod(path, stat.S_IMODE(status.st_mode) | needed)
     return status.st_mode | needed
+
+
+def changed_paths(before: Mapping[str, SnapshotNode], after: Mapping[str, SnapshotNode]) -> list[str]:
+    return [path for path in before.keys() | after.keys() if before.get(path) != after.get(path)]

@@ -17,7 +17,15 @@ from agentcompat.workspace.history_filter import HistoryFilter
 from agentcompat.workspace.pool import PoolSlot
 from agentcompat.workspace.setup import SetupRun, Stage
 from agentcompat.workspace.shell import WorkspaceShell, setup_variables
-from agentcompat.workspace.snapshot import HOME, LATER, TREE, Snapshot, SnapshotNode, SnapshotStore
+from agentcompat.workspace.snapshot import (
+    HOME,
+    LATER,
+    TREE,
+    Snapshot,
+    SnapshotNode,
+    SnapshotStore,
+    changed_paths,
+)
 from agentcompat.workspace.user_packages import UserPackages
 
 _log = logging.getLogger("agentcompat")
@@ -79,9 +87,7 @@ class SnapshotBuilder:
         else:
             stale = self.slot.stale(TREE, before) | self.slot.stale(HOME, before)
             nodes = self.store.capture_changes(self.slot.folder, before, stale)
-        changed = (
-            path for path in before.nodes.keys() | nodes.keys() if before.nodes.get(path) != nodes.get(path)
-        )
+        changed = changed_paths(before.nodes, nodes)
         return Snapshot(
             nodes=nodes,
             made_at=time.time(),

@@ -29,7 +29,7 @@ from agentcompat.workspace.pool import PoolSlot
 from agentcompat.workspace.prepared import hidden_from
 from agentcompat.workspace.setup import STAGES, SetupRun
 from agentcompat.workspace.shell import WorkspaceShell, setup_variables
-from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, SnapshotStore
+from agentcompat.workspace.snapshot import HOME, TREE, Snapshot, SnapshotStore, changed_paths
 from agentcompat.workspace.user_packages import find_user_packages
 from agentcompat.workspace.workspace import Workspace
 
@@ -105,8 +105,7 @@ class StandaloneWorkspace:
                 setup = SetupRun(shell, self._folder / "logs", setup_variables(task))
                 setup.require(STAGES, f"in {self.root}")
                 nodes = store.capture(self._folder)
-            by_setup = [path for path in before.keys() | nodes.keys() if before.get(path) != nodes.get(path)]
-            snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=by_setup)
+            snapshot = Snapshot(nodes=nodes, made_at=time.time(), by_setup=changed_paths(before, nodes))
             slot.adopt("standalone", snapshot)
         finally:
             slot.release()

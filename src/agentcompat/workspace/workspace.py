@@ -66,8 +66,8 @@ class Workspace:
         self._date = snapshot.made_at + LATER
         self._stale: set[str] | None = None
         self._is_undone = False
-        self.ran = False
-        """Whether the work here was done by a command of ours, which has ended, and not by an outside agent."""
+        self._ran = False
+        """Whether a command or `setup` has run here. If none has, the next lease scans the slot again."""
 
     def put(self, files: Files) -> None:
         """Write or delete files, given as they would be committed. What `setup` did to them is kept."""
@@ -78,7 +78,7 @@ class Workspace:
         prepared = as_committed(tree, {path: self._prepared(path) for path in edited if edited[path]})
         merged = {path: merge_edit(edited[path], files[path], prepared[path]) for path in prepared}
         on_disk = as_checked_out(tree, {**files, **merged})
-        if self.ran and self._put:
+        if self._ran and self._put:
             self._date += LATER
         self._date = max(self._date, time.time())
         for path in sorted(on_disk, key=lambda path: (on_disk[path] is not None, path)):
@@ -159,7 +159,7 @@ class Workspace:
 
     def run(self, argv: Sequence[str] | str, **fields: Any) -> Finished:
         """A string is a shell line. Takes the fields of `Command`, but `services` is true or false."""
-        self._stale, self.ran = None, True
+        self._stale, self._ran = None, True
         return self._shell.run(argv, default_env=_ENV_AFTER_SETUP, **fields)
 
     def run_setup(self, evidence: Path, registries: Collection[str] = ()) -> list[CommandResult]:
@@ -177,7 +177,7 @@ class Workspace:
         return self._set_up_again(evidence, (), public=True)
 
     def _set_up_again(self, evidence: Path, registries: Collection[str], *, public: bool) -> SetupRun:
-        self._stale, self.ran = None, True
+        self._stale, self._ran = None, True
         tree, variables = self._start.tree, setup_variables(self.task)
         sources, mirrors = configured_sources(self.task, tree, variables), mirror_settings(variables)
         sources = replace(sources, hosts=(*sources.hosts, *registries), public=public)
@@ -272,9 +272,9 @@ class Workspace:
     def restore(self) -> None:
         """Return the slot to its snapshot when the lease ends."""
         remove(self.scratch)
-        stale = self._stale if self.ran and self._stale else self._slot.stale(TREE, self._snapshot)
+        stale = self._stale if self._ran and self._stale else self._slot.stale(TREE, self._snapshot)
         self._slot.restore(self._snapshot, stale | self._slot.stale(HOME, self._snapshot))
-        self._slot.untouched = self.ran
+        self._slot.untouched = self._ran
 
 
 def _is_in_git(path: str) -> bool:

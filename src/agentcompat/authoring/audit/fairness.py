@@ -12,7 +12,7 @@ _MOST_SHOWN = 8
 
 
 def fairness_checks(task: Task, start: Start) -> list[Check]:
-    """None without a solution, which alone tells a new name from a library's."""
+    """Empty without a solution, which is needed to tell the names that a task introduces from a library's."""
     try:
         solution = change_from_patch(start, task.solution) if task.solution else None
     except PatchError:  # which the audit's own check reports

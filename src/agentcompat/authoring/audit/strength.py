@@ -35,7 +35,7 @@ def strength(solution: Change, passes: Callable[[Change], bool]) -> Check:
 
 
 def _spread(every: Sequence[Mutant]) -> Sequence[Mutant]:
-    """Where there are more lines than turns, evenly from the first line to the last."""
+    """At most `MOST_MUTANTS`. If more lines than that have mutants, take one each from evenly spaced lines."""
     lines = len({(mutant.path, mutant.line) for mutant in every})
     if lines <= MOST_MUTANTS:
         return every[:MOST_MUTANTS]

@@ -7,7 +7,7 @@ from pathlib import Path
 from agentcompat.analysis.result import Result, analyse
 from agentcompat.authoring.audit.fairness import fairness_checks
 from agentcompat.authoring.audit.task import audit_task
-from agentcompat.common.errors import ConfigError, InfraError
+from agentcompat.common.errors import ConfigError, InfraError, infra_failure
 from agentcompat.common.files import write_atomically
 from agentcompat.common.text import counted
 from agentcompat.config.contract import Contract
@@ -53,8 +53,8 @@ def audit_tasks(
             attempt = attempt.model_copy(update={"patch": writer.place(*slot) / "patch.diff"})
             write_atomically(writer.place(*slot) / "patch.diff", judge.task.solution)
         if isinstance(outcome, InfraError):
-            failure = {"failure": "INFRA_ERROR", "cause": outcome.cause, "message": outcome.message}
-            attempt, outcome = attempt.model_copy(update=failure), unchecked(judge, Change(judge.start, {}))
+            attempt = attempt.model_copy(update=infra_failure(outcome))
+            outcome = unchecked(judge, Change(judge.start, {}))
         trials.append(judged_trial(plan, slot, attempt, outcome))
         writer.save(trials[-1])
         finished(trials[-1])

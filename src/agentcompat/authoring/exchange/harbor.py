@@ -24,7 +24,7 @@ from agentcompat.common.temporary import temporary_folder
 from agentcompat.config.agent import Agent, AgentSettings
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
-from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.ecosystems.install_plan import activation
 from agentcompat.ecosystems.project import PLAIN_IMAGE
 from agentcompat.git.change import change_from_patch

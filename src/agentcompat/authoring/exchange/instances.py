@@ -17,7 +17,7 @@ from agentcompat.common.text import listed
 from agentcompat.config.references import is_git_url
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
-from agentcompat.ecosystems import find_projects
+from agentcompat.ecosystems.discovery import find_projects
 from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.ecosystems.project import qualified
 from agentcompat.ecosystems.python.slow_tests import without_slow_tests

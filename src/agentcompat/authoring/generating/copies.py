@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from agentcompat.authoring.generating.functions import Function, is_minified
 from agentcompat.common.errors import InfraError
+from agentcompat.common.logs import tail
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.ecosystems import ecosystem_of
 from agentcompat.ecosystems.editing import editor_of
@@ -80,9 +81,7 @@ def _search(tree: PreparedTree, lines: Iterable[bytes]) -> set[tuple[str, bytes]
             timeout=_SEARCH_SECONDS,
         )
         if finished.exit_code not in (0, 1) or finished.output_cut:
-            said = (logs / "errors").read_text(errors="replace")[
-                -300:
-            ].strip() or "there are too many; narrow them with --path"
+            said = tail(logs / "errors", 300) or "there are too many; narrow them with --path"
             raise InfraError("setup", f"cannot search the workspace for copies of the functions: {said}")
         return {
             each for found in (logs / "found").read_bytes().split(b"\n") for each in _parsed(found, wanted)

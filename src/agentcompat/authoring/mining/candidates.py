@@ -185,7 +185,7 @@ def _can_be_written(path: str) -> bool:
 
 
 def _is_asked_for(path: str, defaults: Task) -> bool:
-    """A changelog's entry goes into the prompt, and what no agent may touch need not spoil the rest."""
+    """Whether a file belongs in the solution. Changelogs and forbidden non-code files do only if required."""
     if matches(path, defaults.rules.required_paths) or kinds.is_code(path):
         return not is_agent_file(path)
     return not (

@@ -36,7 +36,6 @@ _NOT_PRODUCT_STEMS = frozenset(
 class SourcePart:
     """One package's files in one language."""
 
-    package: str
     language: str
     sources: tuple[str, ...]
     """The source files to break, one at a time, until a command notices."""
@@ -72,9 +71,9 @@ def source_parts(tree: Tree, within: str = "") -> list[SourcePart]:
         elif _is_product(path):
             sources[package, ecosystem.name].append(path)
     parts = [
-        SourcePart(*key, chosen, tuple(tests[key]), needs_install(tree, chosen[0]))
-        for key, paths in sources.items()
-        if (chosen := _to_break(tree, key[0], paths))
+        SourcePart(language, chosen, tuple(tests[package, language]), needs_install(tree, chosen[0]))
+        for (package, language), paths in sources.items()
+        if (chosen := _to_break(tree, package, paths))
     ]
     return [part for part in parts if not ecosystem_of(part.sources[0]).last_resort] or parts
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from agentcompat.common.logs import tail
+from agentcompat.common.logs import last_lines, tail
 from agentcompat.common.text import counted, listed, without_colours
 from agentcompat.config.task import Task
 from agentcompat.ecosystems.results import Case, SuiteRun
@@ -61,4 +61,4 @@ def _usual_message(cases: list[Case]) -> str:
 
 
 def _excerpt(text: str, lines: int = 8) -> str:
-    return "\n".join([line[:200] for line in without_colours(text).splitlines() if line.strip()][-lines:])
+    return "\n".join(line[:200] for line in last_lines(without_colours(text), lines).splitlines())

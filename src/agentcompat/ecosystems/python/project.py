@@ -12,7 +12,7 @@ from agentcompat.ecosystems.python.needs import Needs, needs_of_tests
 
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "manage.py")
 # Fewer than the judge protects: a script such as run_tests.py must not be handed to a runner.
-_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
+_DISCOVERED_BY_DEFAULT = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$")
 
 
 def python_projects(root: Folder) -> Iterator[Project]:
@@ -71,7 +71,7 @@ def _project(folder: Folder, suites: list[Folder], folders: list[Folder]) -> Pro
 def _test_files(folder: Folder, folders: Sequence[Folder]) -> list[str]:
     """The folder's own test files, without those of the projects inside it."""
     inner = tuple(f"{folder.way_to(other)}/" for other in folders if folder.holds(other))
-    found = filter(_TEST_FILE.search, folder.names())
+    found = filter(_DISCOVERED_BY_DEFAULT.search, folder.names())
     return [name for name in found if not is_aside(name) and not name.startswith(inner)]
 
 
@@ -96,7 +96,7 @@ def _test(suite: Folder, home: Folder, runner: str, folders: list[Folder]) -> st
     if runner == "unittest":
         is_package = not common or f"{common.partition('/')[0]}/__init__.py" in suite
         return f"{python} -m unittest discover" + ("" if is_package else f" -s {shlex.quote(common)}")
-    strays = len(tests) < len([name for name in suite.names() if _TEST_FILE.search(name)])
+    strays = len(tests) < len([name for name in suite.names() if _DISCOVERED_BY_DEFAULT.search(name)])
     if "testpaths" in suite.text("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"):
         paths = []
     elif not any(re.search(r"test_[^/]*\.py$|_test\.py$", name) for name in tests):
