@@ -119,6 +119,18 @@ def test_hidden_tests_that_cannot_run_alone_run_with_the_suite(shop):
     assert shop.tasks()["add-sales-tax"]["acceptance"]["command"] == PYTEST
 
 
+def test_a_runner_that_crashes_on_old_commits_is_not_taken_for_failing_tests(shop):
+    shop.commit("Pin an old runner", {"unittest.py": "raise AttributeError('__spec__')\n"})
+    shop.commit("Add the fee", feature("fee"))
+    shop.commit("Add the tip", feature("tip"))
+    shop.commit("Upgrade the runner", {"unittest.py": None})
+    shop.commit("Add sales tax", feature("tax"))
+    done = shop.mine()
+    assert list(shop.tasks()) == ["add-sales-tax"]
+    assert "2  its tests cannot be run" in done.out and "--since" in done.out
+    assert "the test runner crashes, with the change and without: AttributeError: __spec__" in done.err
+
+
 def test_commits_with_the_same_dependencies_share_a_setup(shop):
     shop.configure("sh tests/run.sh", setup="echo installing")
     shop.commit(

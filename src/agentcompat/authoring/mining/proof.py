@@ -14,7 +14,7 @@ from agentcompat.authoring.mining.reasons import Dropped, Reason
 from agentcompat.authoring.mining.seen import (
     all_succeeded,
     first_line,
-    last_line,
+    last_error_line,
     not_passing,
     passing,
 )
@@ -28,6 +28,7 @@ from agentcompat.common.text import listed
 from agentcompat.config.install import Install
 from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
+from agentcompat.ecosystems import is_test_command
 from agentcompat.ecosystems.narrowing import narrowed
 from agentcompat.ecosystems.results import FAILING
 from agentcompat.git.change import Change
@@ -116,6 +117,19 @@ def _hidden_runs(examined: Examination) -> Observation:
     return Observation(suites={each.command: each.run for each in examined.decision.suites})
 
 
+def _crash(after: Observation, before: Observation) -> str:
+    """What a test runner said, if it died in the same way on both trees before it reported anything."""
+
+    def dying_words(seen: Observation) -> set[str]:
+        return {
+            last_error_line(run)
+            for command, run in seen.suites.items()
+            if is_test_command(command) and not (run.runners or run.result.succeeded)
+        }
+
+    return max(dying_words(after) & dying_words(before), default="")
+
+
 class _Attempt:
     def __init__(self, task: Task, solution: Change, judge: StrictJudge, began: float) -> None:
         self._task = self._given = task
@@ -148,13 +162,17 @@ class _Attempt:
         return self._passes_again() or self._fails_again(before)
 
     def _nothing_fixed(self, after: Observation) -> Dropped:
+        if crash := _crash(after, self._plain):
+            return Dropped(
+                Reason.CANNOT_RUN, f"the test runner crashes, with the change and without: {crash}"
+            )
         failing = not_passing(after)
         loads = failing.keys().isdisjoint(self._task.hidden_tests)
         if failing and loads and failing.keys() <= not_passing(self._plain).keys():
             return Dropped(Reason.PASSES_BEFORE, f"{listed(failing, 3)} failed already")
         said = [f"{test}: {first_line(message)}" for test, message in failing.items()]
         said += [
-            f"`{run.result.command}` {run.result.ending}: {last_line(run.result.stderr.read_text(errors='replace'))}"
+            f"`{run.result.command}` {run.result.ending}: {last_error_line(run)}"
             for run in after.suites.values()
             if not run.result.succeeded
         ]
@@ -182,7 +200,10 @@ class _Attempt:
         return self._judge.examine(self._task, self._solution)
 
     def _allow_helpers(self, examined: Examination, *, hidden: bool) -> Examination:
-        """Let the solution keep what only the runner showed to be a test's. A manifest's settings stay protected."""
+        """If the solution fails and the judge takes some of its files for tests, make those editable and judge again.
+
+        Dependency files stay protected.
+        """
         edited = {*examined.plan.put_back, *(each.file for each in examined.plan.source.weakened)}
         helpers = tuple(path for path in sorted(edited) if not is_dependency_file(path))
         if not examined.failed_checks or not helpers:

@@ -1,5 +1,7 @@
 """Read an observation's commands as one."""
 
+from agentcompat.common.logs import last_lines, tail
+from agentcompat.ecosystems.results import SuiteRun
 from agentcompat.judge.observations import Observation
 
 
@@ -17,8 +19,8 @@ def not_passing(seen: Observation) -> dict[str, str]:
     return unloaded | {test: case.message for test, case in seen.cases().items() if case.failed}
 
 
-def last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2][:200]
+def last_error_line(run: SuiteRun) -> str:
+    return last_lines(tail(run.result.stderr), 1)[:200]
 
 
 def first_line(text: str) -> str:

@@ -115,6 +115,7 @@ def command(
 
 def _summarise(result: "MiningResult", out: Path, contract: "Contract") -> None:
     from agentcompat.authoring.mining.folder import DRAFT
+    from agentcompat.authoring.mining.reasons import Reason
     from agentcompat.authoring.task_folder import TASK
     from agentcompat.common.text import counted
     from agentcompat.reports.terminal_page import Page
@@ -131,7 +132,12 @@ def _summarise(result: "MiningResult", out: Path, contract: "Contract") -> None:
         page.say(f"Set aside {len(result.drafts):,}. Write the prompt, then rename {DRAFT} to {TASK}:")
         for draft in result.drafts:
             page.say(f"{out / draft.folder.name / DRAFT}: {draft.lacks or 'by your choice'}", 1)
-    _list_reasons(page, "commit", [dropped.reason for _, dropped in result.dropped])
+    reasons = [dropped.reason for _, dropped in result.dropped]
+    _list_reasons(page, "commit", reasons)
+    if reasons.count(Reason.CANNOT_RUN) + reasons.count(Reason.SETUP_FAILS) > len(result.mined):
+        page.say(
+            "Old commits may need the toolchain of their day. Install it, or leave them out with --since."
+        )
     if result.tasks:
         page.say(f"Next: {_how_to_list(out, contract)}read the prompts, and run `agentcompat audit`.")
     page.print()
