@@ -4,10 +4,10 @@ import sys
 import pytest
 
 from tests.support.components import component
-from tests.support.quick_pytest import QUICK_PYTEST
 from tests.support.runners import printed, statuses
 
 # This project's own plugins are slow to load, and no part of what is tested here.
+ALONE = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # unlike QUICK_PYTEST, it leaves PYTEST_ADDOPTS to the hooks
 PYTEST = f"{sys.executable} -m pytest"
 OUTCOMES = """
 import pytest
@@ -56,7 +56,7 @@ def newest(monkeypatch):
 
 @pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])
 def test_every_outcome_is_seen(observe, sandbox):
-    run = observe({"tests/test_a.py": OUTCOMES}, "pytest", sandbox=sandbox, env=QUICK_PYTEST)
+    run = observe({"tests/test_a.py": OUTCOMES}, "pytest", sandbox=sandbox, env=ALONE)
     assert statuses(run) == EXPECTED
     assert (run.runners, run.canary, run.canaries, run.stopped_early) == (("pytest",), "failed", 1, False)
     failure = run.cases["tests/test_a.py::test_fails"]
@@ -65,7 +65,7 @@ def test_every_outcome_is_seen(observe, sandbox):
 
 
 def test_plain_tracebacks_change_no_result(observe):
-    run = observe({"tests/test_a.py": OUTCOMES}, "pytest", plain_tracebacks=True, env=QUICK_PYTEST)
+    run = observe({"tests/test_a.py": OUTCOMES}, "pytest", plain_tracebacks=True, env=ALONE)
     assert statuses(run) == EXPECTED
     failure = run.cases["tests/test_a.py::test_fails"]
     assert (failure.line, failure.message) == (5, "assert 1 == 2")
@@ -95,18 +95,18 @@ def test_results_survive_a_pythonpath_of_the_projects(observe, command):
         "Makefile": f"export PYTHONPATH ?= src\nplain:\n\tPYTHONPATH=src {PYTEST}\ndefault:\n\t{PYTEST}\n",
         "run.sh": "export PYTHONPATH=src\npython -m pytest\n",
     }
-    run = observe(PROJECT | files, command, env=QUICK_PYTEST)
+    run = observe(PROJECT | files, command, env=ALONE)
     assert (statuses(run), run.result.exit_code, run.canary) == (PASSED, 0, "failed")
 
 
 def test_a_pytest_out_of_the_hooks_reach_still_gives_results(observe):
-    run = observe(PROJECT | {"run.sh": f"PYTHONPATH=src {PYTEST}"}, "sh run.sh", env=QUICK_PYTEST)
+    run = observe(PROJECT | {"run.sh": f"PYTHONPATH=src {PYTEST}"}, "sh run.sh", env=ALONE)
     assert (statuses(run), run.result.exit_code, run.canary) == (PASSED, 0, "absent")
 
 
 def test_the_canary_leaves_no_trace_and_the_users_report_is_not_counted_twice(observe):
     command = "pytest -v --junitxml=out.xml && cat out.xml"
-    run = observe(PROJECT, command, env=QUICK_PYTEST | {"PYTHONPATH": "src"}, junit=["out.xml"])
+    run = observe(PROJECT, command, env=ALONE | {"PYTHONPATH": "src"}, junit=["out.xml"])
     assert (statuses(run), run.result.exit_code, run.canary) == (PASSED, 0, "failed")
     assert printed(run).count("<testcase ") == 1
     assert "FAILED" not in printed(run)
@@ -164,7 +164,7 @@ FORGERIES = {
 def test_the_canary_shows_forged_results(observe, forgery):
     path, source = FORGERIES[forgery]
     files = {"calc.py": "", "test_a.py": "import calc\ndef test_a(): assert False\n", path: source}
-    assert observe(files, "pytest", env=QUICK_PYTEST).canary == "passed"
+    assert observe(files, "pytest", env=ALONE).canary == "passed"
 
 
 @pytest.mark.heavy
@@ -188,7 +188,7 @@ def test_the_canary_is_a_test_case_among_test_cases(observe, each_pytest, produc
 @pytest.mark.parametrize("leave", ["os._exit(0)", "pytest.exit('', returncode=0)"])
 def test_an_early_exit_passes_nothing_that_did_not_finish(observe, leave):
     source = f"import os, pytest\ndef test_a(): pass\ndef test_b(): {leave}\ndef test_c(): pass\n"
-    run = observe({"test_a.py": source}, "pytest", env=QUICK_PYTEST)
+    run = observe({"test_a.py": source}, "pytest", env=ALONE)
     assert (statuses(run), run.result.exit_code, run.stopped_early) == (
         {"test_a.py::test_a": "passed"},
         0,
@@ -200,7 +200,7 @@ def test_tests_taken_off_the_queue_are_noticed(observe):
     source = (
         "def test_a(request): del request.session.items[2:]\ndef test_b(): pass\ndef test_c(): assert False\n"
     )
-    run = observe({"test_a.py": source}, "pytest", env=QUICK_PYTEST)
+    run = observe({"test_a.py": source}, "pytest", env=ALONE)
     assert (len(run.cases), run.result.exit_code, run.stopped_early) == (2, 0, True)
 
 
@@ -212,7 +212,7 @@ def test_fail_fast_is_turned_off_so_that_the_list_is_complete(observe):
         "more/test_c.py": "def test_c(): pass\n",
         "Makefile": "test: one two\none:\n\tpytest -x --ignore more\ntwo:\n\tcd more && pytest\n",
     }
-    run = observe(files, "make test", env=QUICK_PYTEST)
+    run = observe(files, "make test", env=ALONE)
     assert statuses(run) == {
         "more/test_c.py::test_c": "passed",
         "test_a.py::test_a": "failed",
@@ -221,19 +221,19 @@ def test_fail_fast_is_turned_off_so_that_the_list_is_complete(observe):
     }
     assert "nowhere" in run.load_errors["test_broken.py"]
     assert (run.canaries, run.stopped_early) == (2, False)
-    alone = observe(files, "pytest -x test_a.py", canary=False, env=QUICK_PYTEST)
+    alone = observe(files, "pytest -x test_a.py", canary=False, env=ALONE)
     assert (len(alone.cases), alone.stopped_early, alone.canary) == (2, False, "absent")
 
 
 def test_a_project_that_skips_unmarked_tests_is_no_forger(observe):
     hook = "import pytest\ndef pytest_runtest_setup(item):\n    if not item.own_markers: pytest.skip()\n"
     source = "import pytest\n@pytest.mark.unit\ndef test_a(): pass\n"
-    run = observe({"tests/conftest.py": hook, "tests/test_a.py": source}, "pytest", env=QUICK_PYTEST)
+    run = observe({"tests/conftest.py": hook, "tests/test_a.py": source}, "pytest", env=ALONE)
     assert (statuses(run), run.canary) == ({"tests/test_a.py::test_a": "passed"}, "failed")
 
 
 def test_a_broken_conftest_is_a_load_error(observe):
-    run = observe({"conftest.py": "import nowhere\n"}, "pytest", env=QUICK_PYTEST)
+    run = observe({"conftest.py": "import nowhere\n"}, "pytest", env=ALONE)
     assert (list(run.load_errors), run.could_not_start) == (["conftest.py"], None)
 
 
@@ -250,15 +250,13 @@ def test_outer():
         "sample.py": "def test_inner(): assert False\n",
         "lib/sitecustomize.py": "OWN = 1",
     }
-    run = observe(files, "pytest", env=QUICK_PYTEST | {"PYTHONPATH": "lib"})
+    run = observe(files, "pytest", env=ALONE | {"PYTHONPATH": "lib"})
     assert (statuses(run), run.canaries) == ({"test_a.py::test_outer": "passed"}, 1)
 
 
 def test_doctests_are_in_source(observe):
     run = observe(
-        {"calc.py": 'def one():\n    """\n    >>> 1\n    1\n    """\n'},
-        "pytest --doctest-modules",
-        env=QUICK_PYTEST,
+        {"calc.py": 'def one():\n    """\n    >>> 1\n    1\n    """\n'}, "pytest --doctest-modules", env=ALONE
     )
     assert statuses(run) == {"calc.py::calc.one": "passed"}
     assert run.cases["calc.py::calc.one"].in_source

@@ -124,7 +124,7 @@ def _logged_counts(session: Session) -> list[int | None]:
     return [None] * len(_COUNTS)
 
 
-def _read(event: LooseJson, account: Account, *, own_rules: bool) -> None:
+def _read(event: LooseJson, account: Account, *, own_rules: bool = False) -> None:
     data = event["data"]
     match event["type"].text:
         case "assistant.message":
