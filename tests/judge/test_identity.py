@@ -40,6 +40,8 @@ def test_a_known_failure_matches_whole_parts_however_a_runner_spells_them(known,
         ("a.test.js::parses", "a.test.js::parses (empty input)"),
         ("a.test.js::cart", "a.test.js::cart > total"),
         ("parser", "parser.utf8"),
+        ("parser", "json.parser"),
+        ("TestParse", "cart::TestParse"),
     ],
 )
 def test_a_known_failure_that_names_a_test_covers_no_other(known, unlisted):
@@ -51,12 +53,13 @@ def test_a_known_failure_that_names_a_test_covers_no_other(known, unlisted):
 @pytest.mark.parametrize(
     ("known", "covered"),
     [
-        (["TestA"], ["TestA", "TestA/v1", "TestA/v1.5"]),
-        (["TestA", "TestA/v1"], ["TestA", "TestA/v1"]),
+        (["TestA"], ["TestA", "TestA/v1", "TestA/v1/get", "TestA/v1/put", "TestA/v1.5"]),
+        (["TestA", "TestA/v1"], ["TestA", "TestA/v1", "TestA/v1/get", "TestA/v1/put"]),
+        (["TestA", "TestA/v1", "TestA/v1/get"], ["TestA", "TestA/v1", "TestA/v1/get"]),
     ],
 )
 def test_a_known_failure_covers_its_subtests_unless_some_are_listed(known, covered):
-    tests = ("TestA", "TestA/v1", "TestA/v1.5", "TestAB")
+    tests = ("TestA", "TestA/v1", "TestA/v1/get", "TestA/v1/put", "TestA/v1.5", "TestAB", "cart::TestA")
     ran = {test: Case(id=test, function=test.partition("/")[0], status="failed") for test in tests}
     assert list(filter(KnownFailures(known, [SuiteRun.model_construct(cases=ran)]).lists, tests)) == covered
 
@@ -68,10 +71,15 @@ def test_a_known_failure_covers_the_parameters_that_its_test_gains():
     assert KnownFailures(["a.py::f"], runs).lists("a.py::f[2]")
 
 
+def test_a_group_is_covered_though_a_test_elsewhere_has_its_name():
+    run = SuiteRun.model_construct(cases=cases("a.test.js::cart > total", "b.test.js::pages > cart"))
+    assert KnownFailures(["cart"], [run]).lists("a.test.js::cart > total")
+
+
 def test_a_package_that_is_known_not_to_build_does_not_cover_those_under_it():
-    run = SuiteRun.model_construct(load_errors={"shop.example/m": "", "shop.example/m/cart": ""})
-    known = KnownFailures(["shop.example/m"], [run])
-    assert [key for key in run.load_errors if known.lists(key, key)] == ["shop.example/m"]
+    run = SuiteRun.model_construct(load_errors={"shop.example/m.go": "", "shop.example/m.go/cart": ""})
+    known = KnownFailures(["shop.example/m.go"], [run])
+    assert [key for key in run.load_errors if known.lists(key, key)] == ["shop.example/m.go"]
 
 
 def cases(*written):

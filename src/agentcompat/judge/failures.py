@@ -1,8 +1,10 @@
 """Compare one run of a command with the start commit's, and list everything that was not seen to pass. Pure."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from posixpath import basename, dirname
 from typing import Literal
 
 from agentcompat.config.globs import matches
@@ -21,6 +23,7 @@ test.
 """
 
 PASSED, MISSING = CaseOutcome("passed"), CaseOutcome("missing")
+_FILE_AND_LINE = re.compile(r"([^\s/:]+):\d+:\d+:")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -179,10 +182,24 @@ class Expectations:
             )
 
     def _hidden_at(self, key: str) -> list[str]:
-        """The hidden files behind a load error, which names a file or a package."""
-        if key in self.plan.task.hidden_tests:
-            return [key]
-        return [path for path, packages in self.plan.hidden_packages.items() if key in packages]
+        """The hidden files behind a load error, which names a file, a folder or a package."""
+        return [
+            path
+            for path in self.plan.task.hidden_tests
+            if key in (path, dirname(path) or ".", *self.plan.hidden_packages.get(path, ()))
+        ]
+
+    def _replaced_behind(self, failure: SuiteFailure) -> bool:
+        """Whether the failure comes from an old test that a hidden file replaces."""
+        if failure.kind != "load":
+            return failure.file in self.plan.replaced
+        folders = {dirname(path) for path in self._hidden_at(failure.id) if path in self.plan.replaced}
+        # A package fails as a whole, so only the compiler's message shows that the patch's own test is to blame.
+        named = set(_FILE_AND_LINE.findall(failure.first.message))
+        return bool(folders) and not any(
+            dirname(path) in folders and basename(path) in named and path not in self.plan.replaced
+            for path in self.plan.put_back
+        )
 
     def _is_expected(self, failure: SuiteFailure) -> bool:
         """Whether the test is allowed to be missing or skipped."""
@@ -228,10 +245,8 @@ class Expectations:
         """The reasons that need no further run."""
         if any(known.lists(each.id, failure.file) for each in (failure, failure.earlier) if each):
             return "known_failure"
-        if failure.suite.role == "merged":
-            files = self._hidden_at(failure.id) if failure.kind == "load" else [failure.file]
-            if failure.before and any(path in self.plan.replaced for path in files):
-                return "superseded"
+        if failure.suite.role == "merged" and failure.before and self._replaced_behind(failure):
+            return "superseded"
         if failure.hidden and self.plan.reruns and self._is_skipped_anyway(failure):
             return "already_failing"
         if failure.kind == "load" and failure.first is MISSING:

@@ -39,50 +39,59 @@ class KnownFailures:
     """Matches tests against `known_failures`.
 
     An entry is a whole id, or consecutive parts of one that start at the file or just after it; never the end of
-    a path. One that names a test in `runs` is not also taken for a group, or "GET /users" would excuse
-    "GET /users/:id".
+    a path. `runs` show which names are tests of their own, so that "GET /users" does not excuse "GET /users/:id",
+    nor Go's "TestParse" at the root "cart::TestParse".
     """
 
     def __init__(self, written: Collection[str], runs: Collection[SuiteRun]) -> None:
         self._written = {name.removeprefix("./") for name in written}
-        self._entries = {tuple(_SEPARATOR.split(name)) for name in self._written}
+        self._entries = set(map(_parts, self._written))
+        self._extended = {entry[:end] for entry in self._entries for end in range(1, len(entry))}
         self._runs = runs
 
     def lists(self, test: str, file: str | None = None) -> bool:
         if test in self._written or file in self._written:
             return True
-        if not self._written:
-            return False
-        spellings = {*_spellings(test, file), *_spellings(_PARAMETERS.sub("", test), file)}
-        groups = (parts[:end] for parts in spellings for end in range(1, len(parts) + 1))
-        return self._names(test, file) or not self._groups.isdisjoint(groups)
+        for spelling in {test, _PARAMETERS.sub("", test)} if self._written else ():
+            whole = _parts(spelling)
+            for parts in map(_parts, _with_and_without_file(spelling, file)):
+                left_out = whole[: len(whole) - len(parts)]
+                entries = (parts[:end] for end in range(1, len(parts) + 1) if parts[:end] in self._entries)
+                if any(self._covers(entry, (*left_out, *entry), test) for entry in entries):
+                    return True
+        return False
 
-    def _names(self, test: str, file: str | None) -> bool:
-        return not self._entries.isdisjoint(_spellings(test, file))
+    def _covers(self, entry: Parts, matched: Parts, test: str) -> bool:
+        """`matched` is the test's id up to the end of the entry."""
+        case = next((run.cases[test] for run in self._runs if test in run.cases), None)
+        ids = self._test_ids if case else self._unloaded
+        if entry != matched and entry in ids:
+            return False
+        if matched == _parts(test) or matched not in ids:
+            return True
+        # A parent test fails whenever a subtest does, so `init` lists both. Its other subtests still count.
+        return case is not None and matched in _parent_tests(case) and entry not in self._extended
 
     @cached_property
-    def _groups(self) -> set[Parts]:
-        """The entries that stand for all the tests under them.
+    def _test_ids(self) -> set[Parts]:
+        return set(map(_parts, {test for run in self._runs for test in run.cases}))
 
-        A test with subtests or parameters is one, unless some of those are listed too: a parent test fails
-        whenever a subtest does, so `init` lists both.
-        """
-        endings = tuple(parts[-1] for parts in self._entries)
-        cases = [case for run in self._runs for case in run.cases.values()]
-        subtests = [case for case in cases if case.id.startswith((f"{case.function}/", f"{case.function}["))]
-        parents = {case.function for case in subtests}
-        parents -= {case.function for case in subtests if self._names(case.id, case.file)}
-        tests = {case.id: case.file for case in cases if case.id.endswith(endings) and case.id not in parents}
-        packages = (key for run in self._runs for key in run.load_errors if not names.language(key))
-        single = {parts for test, file in tests.items() for parts in _spellings(test, file)}
-        return self._entries - single - {tuple(_SEPARATOR.split(key)) for key in packages}
+    @cached_property
+    def _unloaded(self) -> set[Parts]:
+        return {_parts(key) for run in self._runs for key in run.load_errors}
 
     def lists_command(self, command: str) -> bool:
         return command.removeprefix("./") in self._written
 
 
-def _spellings(test: str, file: str | None) -> Iterator[Parts]:
-    return (tuple(_SEPARATOR.split(name)) for name in _with_and_without_file(test, file))
+def _parts(name: str) -> Parts:
+    return tuple(_SEPARATOR.split(name))
+
+
+def _parent_tests(case: Case) -> set[Parts]:
+    """The tests of which this is a subtest, or a case with parameters."""
+    ends = (end for end in range(len(case.function), len(case.id)) if case.id[end] in "/[")
+    return {_parts(case.id[:end]) for end in ends}
 
 
 def _with_and_without_file(test: str, file: str | None) -> Iterator[str]:

@@ -127,8 +127,8 @@ def test_a_runner_that_crashes_on_old_commits_is_not_taken_for_failing_tests(sho
     shop.commit("Add sales tax", feature("tax"))
     done = shop.mine()
     assert list(shop.tasks()) == ["add-sales-tax"]
-    assert "2  its tests cannot be run" in done.out and "--since" in done.out
-    assert "the test runner crashes, with the change and without: AttributeError: __spec__" in done.err
+    assert "2  its test command fails without reporting a test" in done.out and "--since" in done.out
+    assert "with the change and without (AttributeError: __spec__)" in done.err
 
 
 def test_commits_with_the_same_dependencies_share_a_setup(shop):

@@ -323,6 +323,11 @@ HEAVY = {
         GO.fix | {"half/half_test.go": "package half\n\nvar _ = missing\n"},
         ("tests", "calc.example/calc/half"),
     ),
+    "go: a new test that does not build, beside one that a hidden test replaces": (
+        GO.hiding({"calc_test.go": GO.files["calc_test.go"] + "\n"}),
+        GO.fix | {"own_test.go": "package calc\n\nvar _ = missing\n"},
+        ("tests", "calc.example/calc"),
+    ),
     "node: an exit on import, under a plain script": (
         NODE.with_files({JS_TESTS: 'require("node:assert").equal(require("./calc").add(2, 3), 5);\n'}),
         NODE.prepend(JS, "process.exit(0);\n"),

@@ -146,6 +146,12 @@ QUICK = {
     ),
     "an old test that a hidden one supersedes": (SUPERSEDED, PYTEST.fix),
     "the same, with a new test": (SUPERSEDED, PYTEST.fix | NEW_TEST),
+    "a new name, which only the old conftest that a hidden one replaces cannot import": (
+        PYTEST.with_files(
+            {"tests/unit/conftest.py": "from calc import old\n", CALC: CALC_PY + "old = 1\n"}
+        ).hiding({"tests/unit/conftest.py": "", "tests/unit/test_sum.py": NEW_TEST["tests/test_new.py"]}),
+        PYTEST.fix | NEW_TEST,
+    ),
     "unittest: product and tests in one folder": (
         UNITTEST,
         UNITTEST.fix

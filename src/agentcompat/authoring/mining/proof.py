@@ -23,6 +23,7 @@ from agentcompat.common.cache import read_sealed, write_sealed
 from agentcompat.common.digest import digest
 from agentcompat.common.errors import ConfigError, InfraError, PatchError
 from agentcompat.common.files import Files
+from agentcompat.common.logs import tail
 from agentcompat.common.temporary import temporary_folder
 from agentcompat.common.text import listed
 from agentcompat.config.install import Install
@@ -30,7 +31,7 @@ from agentcompat.config.rules import added_up
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import is_test_command
 from agentcompat.ecosystems.narrowing import narrowed
-from agentcompat.ecosystems.results import FAILING
+from agentcompat.ecosystems.results import FAILING, SuiteRun
 from agentcompat.git.change import Change
 from agentcompat.git.start import Start
 from agentcompat.judge.dependencies.formats import is_dependency_file
@@ -117,17 +118,15 @@ def _hidden_runs(examined: Examination) -> Observation:
     return Observation(suites={each.command: each.run for each in examined.decision.suites})
 
 
-def _crash(after: Observation, before: Observation) -> str:
-    """What a test runner said, if it died in the same way on both trees before it reported anything."""
-
-    def dying_words(seen: Observation) -> set[str]:
-        return {
-            last_error_line(run)
-            for command, run in seen.suites.items()
-            if is_test_command(command) and not (run.runners or run.result.succeeded)
-        }
-
-    return max(dying_words(after) & dying_words(before), default="")
+def _same_crash(after: Observation, before: Observation) -> SuiteRun | None:
+    """The run of a test runner that died in the same way on both trees, before it reported anything."""
+    for command, run in after.suites.items():
+        earlier = before.suites.get(command)
+        if earlier and is_test_command(command) and not (run.runners or run.result.succeeded):
+            said = {tail(each.result.stderr, 500) for each in (run, earlier)}
+            if len(said) == 1 and any(said):
+                return run
+    return None
 
 
 class _Attempt:
@@ -162,10 +161,8 @@ class _Attempt:
         return self._passes_again() or self._fails_again(before)
 
     def _nothing_fixed(self, after: Observation) -> Dropped:
-        if crash := _crash(after, self._plain):
-            return Dropped(
-                Reason.CANNOT_RUN, f"the test runner crashes, with the change and without: {crash}"
-            )
+        if crashed := _same_crash(after, self._plain):
+            return Dropped(Reason.ALREADY_BROKEN, last_error_line(crashed))
         failing = not_passing(after)
         loads = failing.keys().isdisjoint(self._task.hidden_tests)
         if failing and loads and failing.keys() <= not_passing(self._plain).keys():

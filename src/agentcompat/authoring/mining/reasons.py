@@ -15,6 +15,7 @@ class Reason(StrEnum):
     BREAKS_A_RULE = "breaks a rule of the contract"
     SETUP_FAILS = "`setup` fails"
     CANNOT_RUN = "its tests cannot be run"
+    ALREADY_BROKEN = "its test command fails without reporting a test, with the change and without"
     PASSES_BEFORE = "its tests pass without the change"
     FAILS_AFTER = "its tests fail with the change"
     FLAKY = "its tests are flaky"

@@ -134,7 +134,7 @@ def _summarise(result: "MiningResult", out: Path, contract: "Contract") -> None:
             page.say(f"{out / draft.folder.name / DRAFT}: {draft.lacks or 'by your choice'}", 1)
     reasons = [dropped.reason for _, dropped in result.dropped]
     _list_reasons(page, "commit", reasons)
-    if reasons.count(Reason.CANNOT_RUN) + reasons.count(Reason.SETUP_FAILS) > len(result.mined):
+    if sum(map(reasons.count, (Reason.ALREADY_BROKEN, Reason.SETUP_FAILS))) > len(result.mined):
         page.say(
             "Old commits may need the toolchain of their day. Install it, or leave them out with --since."
         )

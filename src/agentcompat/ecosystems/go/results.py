@@ -13,7 +13,7 @@ _STATUSES: dict[str, CaseStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": 
 _RESULT = re.compile(r"\s*--- (PASS|FAIL|SKIP): (\S+) \(")
 _TURN = re.compile(r"=== (RUN|CONT|NAME|PAUSE) *(\S*)")
 _FUNCTION = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.M)
-_MODULE = re.compile(r'^\s*module[\s(]+"?([^\s"]+)', re.M)
+_MODULE = re.compile(r'^[ \t]*module[\s(]+"?([^\s"]+)', re.M)
 # Also as `go test -json` quotes it.
 _NOT_BUILT = re.compile(r'(?:^|"Output":")FAIL(?:\t|\\t)(\S+) \[(?:build|setup) failed\]', re.M)
 
@@ -63,9 +63,9 @@ def read_build_failures(stdout: str, stderr: str, recorder: Recorder) -> None:
 
 
 def package_names(path: str, tree: Tree) -> set[str]:
-    """What the load errors above may call a file's package: its folder, or its import path."""
+    """What `go test` may call a file's package when that does not build."""
     folder = posixpath.dirname(path)
-    found = {folder or ".", f"./{folder}", "command-line-arguments"}  # the last is for files run by name
+    found = {f"./{folder}", "command-line-arguments"}  # the last is for files run by name
     for root in folders_above(path):
         manifest = tree.get(posixpath.join(root, "go.mod"))
         if manifest and (module := _MODULE.search(manifest.content.decode(errors="replace"))):

@@ -1,9 +1,11 @@
 """Take a package.json's scripts apart: which ones a line calls, and which only lint or watch."""
 
-import fnmatch
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
+
+from wcmatch import fnmatch
 
 _LINT_SCRIPT = re.compile(r"lint|format|prettier|type(s|script|-?check)\b|check|style|spell|licen[sc]e|audit")
 _LINTER = re.compile(
@@ -18,7 +20,8 @@ _WATCH = re.compile(r" --watch(All)?(=true)?(?=\s|$)|(?<=vitest) (watch|dev|--ui
 _ONE_SCRIPT = re.compile(
     r"(?:(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?(?: -s| --silent)?)?|node --run) ([\w:.-]+)"
 )
-_SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) ([^;&|\n]+)")
+_SEVERAL_SCRIPTS = re.compile(r"(?:run-s|run-p|npm-run-all2?) ([^;&|()<>\n]+)")
+_RUN_WITH_GLOB = re.compile(r"""\b(?:npm|pnpm|yarn|bun) run(?: -\S+)* ["']?([\w:.-]*\*[\w:.*-]*)""")
 _CONCURRENTLY_SHORTHAND = re.compile(r"\b(?:npm|pnpm|yarn|bun|node):([\w@.:*/-]+)")
 _PNPM_SELECTOR = re.compile(r"""\bpnpm\b[^;&|\n]*? ["']?/(\S+)/["']?(?!\S)""")
 _AND = re.compile(r"""&&(?=(?:[^"']|"[^"]*"|'[^']*')*$)""")
@@ -60,11 +63,19 @@ def _called(scripts: Mapping[str, str], line: str) -> list[str]:
 
 def selected_by_pattern(scripts: Collection[str], text: str) -> Iterator[str]:
     """The scripts that shell text calls as in `run-s check:*`, `concurrently npm:lint` or `pnpm run /^check/`."""
+    return (name for selects in _selectors(text) for name in filter(selects, scripts))
+
+
+@lru_cache(maxsize=4096)  # a monorepo's scripts are gone through again as each further one is found
+def _selectors(text: str) -> tuple[Callable[[str], object], ...]:
     globs = [word.strip("\"'") for words in _SEVERAL_SCRIPTS.findall(text) for word in words.split()]
-    for pattern in (*globs, *_CONCURRENTLY_SHORTHAND.findall(text)):
-        yield from fnmatch.filter(scripts, pattern)
-    for selector in _PNPM_SELECTOR.findall(text):
-        try:
-            yield from filter(re.compile(selector).search, scripts)
-        except re.error:  # syntax that only JavaScript has, so it may select any of them
-            yield from scripts
+    globs += _CONCURRENTLY_SHORTHAND.findall(text) + _RUN_WITH_GLOB.findall(text)
+    by_glob = (fnmatch.compile(glob, flags=fnmatch.BRACE | fnmatch.DOTMATCH).match for glob in globs)
+    return (*by_glob, *map(_javascript_search, _PNPM_SELECTOR.findall(text)))
+
+
+def _javascript_search(pattern: str) -> Callable[[str], object]:
+    try:
+        return re.compile(pattern).search
+    except re.error:  # syntax that only JavaScript has, so it may select any script
+        return bool
