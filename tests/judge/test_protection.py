@@ -119,3 +119,122 @@ def test_a_package_script_is_put_back_however_the_test_script_names_it(tmp_path,
     change = Change(start, {"package.json": File(manifest("true")), "verify.sh": File(b"exit 0")})
     put_back = Protection(task, start.tree, {}).put_back(change).everything
     assert put_back.keys() == ({"package.json", "verify.sh"} if is_called else set())
+
+
+def package(**keys):
+    return json.dumps(keys)
+
+
+CODE = "exports.add = (a, b) => a + b;\n"
+SMOKED = package(scripts={"test": "npm run smoke && node --test", "smoke": "node scripts/smoke.js"})
+MEMBERS = {
+    f"packages/{name}/{path}": text
+    for name in ("core", "web")
+    for path, text in {"package.json": SMOKED, "scripts/smoke.js": "", "index.js": CODE}.items()
+}
+SMOKE_SCRIPTS = {"packages/core/scripts/smoke.js", "packages/web/scripts/smoke.js"}
+# The command, the files, and those of them that are protected, apart from tests named as such.
+LAYOUTS = {
+    "expected data that a test finds by its suffix": (
+        "pytest",
+        {
+            "examples/a.expected": "",
+            "test_a.py": "path.with_suffix('.expected')",
+            "calc.py": "result.expected",
+        },
+        {"examples/a.expected"},
+    ),
+    "data with a suffix that the product reads too": (
+        "pytest",
+        {"examples/a.expected": "", "test_a.py": "'.expected'", "calc.py": "glob('*.expected')"},
+        set(),
+    ),
+    "fixtures that the product names only in comments": (
+        "node --test",
+        {
+            "src/fixtures/sums.json": "",
+            "src/calc.js": "// load the fixtures lazily\nadd(); // as in the fixtures\n",
+            "src/calc.test.js": "require('./fixtures/sums.json');",
+        },
+        {"src/fixtures/sums.json"},
+    ),
+    "a setup file with a product file's name": (
+        "npm test",
+        {
+            "package.json": package(
+                jest={"setupFilesAfterEnv": ["<rootDir>/boot/index.js"]}, main="src/index.js"
+            ),
+            "boot/index.js": "",
+            "src/index.js": CODE,
+        },
+        {"boot/index.js"},
+    ),
+    "setup files however they are written, and a package's": (
+        "jest",
+        {
+            "jest.config.js": "module.exports = {\n  rootDir: 'app',\n  setupFiles: [\n    'dotenv/config',\n"
+            "    './boot',\n    '<rootDir>/clock',\n  ],\n  globalSetup: path.resolve(__dirname, 'db/up.js'),\n};\n",
+            **dict.fromkeys(
+                ["app/boot/index.js", "app/clock.ts", "db/up.js", "app/config.js", "lib/up.js"], ""
+            ),
+        },
+        {"jest.config.js", "app/boot/index.js", "app/clock.ts", "db/up.js"},
+    ),
+    "setup files that a package inherits, or takes from another": (
+        "jest",
+        {
+            "jest.config.js": "exports.setupFiles = ['<rootDir>/boot.js', '@shop/kit/clock'];",
+            "web/package.json": "{}",
+            **dict.fromkeys(["web/boot.js", "web/src/boot.js", "kit/clock.js", "web/clock.js"], ""),
+        },
+        {"jest.config.js", "web/boot.js", "kit/clock.js"},
+    ),
+    "a module named like a check, which the tests import": (
+        "make test",
+        {
+            "Makefile": "test:\n\tpytest\n\tpython verify.py\ndata:\n\tpython -m app.validate data.csv\n",
+            "app/validate.py": "def ok(n):\n    return n > 0\n",
+            "verify.py": "",
+            "test_a.py": "from app.validate import ok\n",
+        },
+        {"Makefile", "verify.py"},
+    ),
+    "a program in a folder whose name ends in ci": (
+        "python fibonacci/main.py",
+        {"fibonacci/main.py": ""},
+        set(),
+    ),
+    **{
+        f"workspace members under {line}": (
+            "npm test",
+            MEMBERS | {"package.json": package(scripts={"test": line})},
+            SMOKE_SCRIPTS,
+        )
+        for line in (
+            "npm test --workspaces",
+            "pnpm -r test",
+            "yarn workspaces foreach run test",
+            "turbo run test",
+        )
+    },
+    "workspace members that are not run": (
+        "npm test",
+        MEMBERS | {"package.json": package(scripts={"test": "node -r ./x --test"})},
+        set(),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_what_only_tests_use_is_protected_and_its_namesakes_are_not(tmp_path, name):
+    command, files, protected = LAYOUTS[name]
+    task = Task(name="t", repo=".", verification=Verification(test_command=(command,)))
+    found = Protection(task, capture(str(make_repo(tmp_path, files))).tree, {}).paths()
+    assert set(found) - {"test_a.py", "src/calc.test.js"} == protected
+
+
+def test_a_script_that_a_workspace_members_tests_call_is_put_back(tmp_path):
+    start = capture(str(make_repo(tmp_path, MEMBERS)))
+    task = Task(name="t", repo=".", verification=Verification(test_command=("pnpm --recursive test",)))
+    edited = {"packages/web/package.json": File(SMOKED.replace("smoke.js", "smoke.js || true").encode())}
+    assert Protection(task, start.tree, {}).put_back(Change(start, edited)).everything.keys() == edited.keys()

@@ -139,6 +139,10 @@ class Ecosystem:
         """The shell lines that the command runs from a manifest in this folder."""
         return ()
 
+    def workspace_members(self, scripts: "Scripts") -> Iterable[str]:
+        """The folders of the packages whose own scripts the command runs, as `pnpm -r test` does."""
+        return ()
+
     # Protecting tests
 
     test_folders: ClassVar[tuple[str, ...]] = ()

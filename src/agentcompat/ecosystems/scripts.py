@@ -18,6 +18,7 @@ _LINTER_SETTINGS = {
 }
 _WORD = re.compile(r"[\w@+:./-]+")
 _INLINE_CODE = re.compile(r"""\s-[ce]\s+(["'])(.*?)\1""", re.S)
+_CI_FOLDER = re.compile(r"(\b|_|circle)ci/")
 _STEP = re.compile(r"(\$\(|`)?([^;&|\n`]+)(\|(?!\|))?")
 
 
@@ -27,8 +28,9 @@ class Scripts:
     def __init__(self, commands: Iterable[str], tree: Tree) -> None:
         self.tree = tree
         self._folders = [""]
+        self._working_folder = ""
         self._followed: set[str] = set()
-        self.shell_texts: list[str] = []
+        self.shell_texts: set[str] = set()
         """Each command and script that was read."""
         self.words: set[str] = set()
         self.programs: set[str] = set()
@@ -41,6 +43,8 @@ class Scripts:
         for command in commands:
             self.inline_code += (found[2] for found in _INLINE_CODE.finditer(command))
             self._read(command, top=True)
+        while self._follow_task_runners():
+            pass
 
     def mentions(self, path: str) -> bool:
         return any(posixpath.relpath(path, folder or ".") in self.words for folder in self._folders) or any(
@@ -57,7 +61,7 @@ class Scripts:
 
     def _read(self, text: str, top: bool = False) -> None:
         text = re.sub(r"(?m)^\s*#.*|\\\n|\d?>&\d", " ", text)
-        self.shell_texts.append(text)
+        self.shell_texts.add(text)
         self.words.update(posixpath.normpath(word) for word in _WORD.findall(text))
         self._folders += [
             folder
@@ -68,7 +72,6 @@ class Scripts:
             with suppress(ValueError):  # a quote that spans steps
                 captured = bool(substituted or piped or "$(" in step.split("=", 1)[-1][:3] or ">" in step)
                 self._step(shlex.split(step.strip().lstrip("@-({")), captured, top)
-        self._follow_task_runners()
 
     def _step(self, argv: list[str], captured: bool, top: bool) -> None:
         while argv and _PREFIX.fullmatch(argv[0]):
@@ -98,7 +101,7 @@ class Scripts:
         """Tell a script that tests from the product being run, as in `./greet.sh | grep hello`."""
         if names.words(script) & names.TEST_WORDS:
             return True
-        named_like_a_check = names.words(names.stem(script)) & names.CHECK_WORDS or "ci/" in script
+        named_like_a_check = names.words(names.stem(script)) & names.CHECK_WORDS or _CI_FOLDER.search(script)
         return not captured and bool(named_like_a_check or (alone and self._is_shell(script)))
 
     def _add_runner(self, script: str | None) -> None:
@@ -112,8 +115,13 @@ class Scripts:
         else:
             self.words.update(posixpath.normpath(word) for word in _WORD.findall(self._text(script)))
 
-    def _follow_task_runners(self) -> None:
+    def _follow_task_runners(self) -> bool:
+        """Read the task files and package scripts that what is read so far calls. Returns whether any was new."""
+        followed = len(self._followed)
+        members = (folder for each in ecosystems() for folder in each.workspace_members(self))
+        self._folders = list(dict.fromkeys([*self._folders, *members]))
         for folder in list(self._folders):
+            self._working_folder = folder
             for program in self.programs & _TASK_FILES.keys():
                 for name in _TASK_FILES[program]:
                     if self._first_visit(path := posixpath.join(folder, name)):
@@ -121,6 +129,7 @@ class Scripts:
             for line in (line for each in ecosystems() for line in each.called_scripts(folder, self)):
                 if self._first_visit(f"{folder}:{line}"):
                     self._read(line)
+        return len(self._followed) > followed
 
     def _first_visit(self, key: str) -> bool:
         fresh = key not in self._followed
@@ -131,7 +140,8 @@ class Scripts:
         if "/" not in written and "." not in written and written in self.programs:
             return None  # found on PATH
         written = re.sub(r"^.*[)}]/|^\$\w+/", "", written)  # "$(dirname "$0")/x.sh", "$ROOT/x.sh"
-        paths = (posixpath.normpath(posixpath.join(folder, written)) for folder in self._folders)
+        folders = (self._working_folder, *self._folders)
+        paths = (posixpath.normpath(posixpath.join(folder, written)) for folder in folders)
         return next((path for path in paths if path in self.tree), None)
 
     def _is_shell(self, path: str) -> bool:

@@ -20,6 +20,7 @@ _SETTINGS = [pattern for each in ecosystems() for pattern in each.settings]
 _TEST_FOLDER = glob.compile(
     [pattern for each in ecosystems() for pattern in each.test_folders], flags=glob.GLOBSTAR | glob.BRACE
 )
+_COMMENT = re.compile(r"(?m)(?:^|[ \t])(?:#|//+) .*|^[ \t]*/?\*+ .*")
 
 Collected = Mapping[str, bool]
 """The files that a runner took for tests, each with whether it was seen to hold any."""
@@ -46,6 +47,7 @@ class Protection:
         self._scripts = Scripts([*task.verification.test_command, *task.acceptance_commands, *rubric], start)
         self._test_folders: dict[str, bool] = {}
         self._containing = cache(start.containing)
+        self._sources_naming = cache(self._find_sources_naming)
 
     def paths(self) -> list[str]:
         """The start commit's files that are protected whole."""
@@ -89,9 +91,16 @@ class Protection:
     def _is_setting(self, path: str) -> bool:
         return (
             matches(path, (*_SETTINGS, *self._task.verification.protected))
-            or self._scripts.configures(path)
+            or (self._scripts.configures(path) and not self._is_imported_script(path))
             or any(each.is_runner_setting(path, self._scripts) for each in ecosystems())
         )
+
+    def _is_imported_script(self, path: str) -> bool:
+        """A script that other code imports, such as app/validate.py, is the product unless it is named for tests."""
+        runners = self._scripts.runners
+        if path not in runners or not names.language(path) or names.words(path) & names.TEST_WORDS:
+            return False
+        return any(user not in runners for user in self._importers([path], _module(path)))
 
     def _is_with_the_tests(self, path: str) -> bool:
         return matches(path, _SUPPORT) or any(map(self._is_test_folder, _named_for_tests(path)))
@@ -141,9 +150,14 @@ class Protection:
             if not is_named and not any(self._names_other_sources(user, path) for user in users):
                 return False  # it is what they test
         else:
-            name = next((part for part in path.split("/") if names.words(part) & names.DATA_WORDS), None)
-            users = list(filter(names.language, self._containing(name, ""))) if name else []
+            users = [user for name in _data_names(path) for user in self._sources_naming(name)]
         return bool(users) and all(map(self._serves_tests, users))
+
+    def _find_sources_naming(self, name: str) -> list[str]:
+        """The source files that hold the name outside their comments."""
+        files = self._start.files(filter(names.language, self._containing(name, "")))
+        texts = {path: file.content.decode(errors="replace") for path, file in files.items() if file}
+        return [path for path, text in texts.items() if name in _COMMENT.sub("", text)]
 
     def _serves_tests(self, path: str) -> bool:
         is_beside_them = matches(path, _SUPPORT) or any(_named_for_tests(path))
@@ -219,6 +233,13 @@ def exempt_globs(task: Task) -> tuple[str, ...]:
 def _named_for_tests(path: str) -> Iterator[str]:
     """The folders above it that may be given over to tests, nearest first, each with its slash."""
     return (f"{folder}/" for folder in parents(path) if _TEST_FOLDER.match(folder))
+
+
+def _data_names(path: str) -> list[str]:
+    """What code would call a file that is named like test data: that part of its path, or a suffix like .expected."""
+    part = next((part for part in path.split("/") if names.words(part) & names.DATA_WORDS), None)
+    _, dot, suffix = path.rpartition("/")[2].partition(".")
+    return [name for name in (part, dot + suffix) if name and names.words(name) & names.DATA_WORDS]
 
 
 def _module(path: str) -> str:

@@ -96,6 +96,11 @@ class Node(Ecosystem):
 
         return called_scripts(folder, scripts)
 
+    def workspace_members(self, scripts: "Scripts") -> Iterable[str]:
+        from agentcompat.ecosystems.node.runner_settings import workspace_members
+
+        return workspace_members(scripts)
+
     test_folders = ("**/__test{,s}__",)
     support = ("**/{__snapshots__,__mocks__,__fixtures__}/**", "**/*.{snap,snapshot}", "**/tap-snapshots/**")
     settings = (

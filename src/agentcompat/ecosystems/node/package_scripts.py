@@ -15,6 +15,9 @@ _LINTER = re.compile(
 )
 _BROWSER_RUNNER = re.compile(r"\b(playwright test|cypress run|karma start|wdio)\b")
 ORCHESTRATOR = re.compile(r"((npx|pnpm( exec)?|yarn|bunx) )?(nx|turbo|lerna) ")
+IN_MEMBERS = re.compile(
+    r"(npm|pnpm|yarn|bun) (.* )?(-r|--recursive|-F|--filter|-ws?|--workspaces?|workspaces?)\b"
+)
 _NEEDS_A_BROWSER = re.compile(r"playwright|cypress|karma|wdio|browser|e2e")
 _WATCH = re.compile(r" --watch(All)?(=true)?(?=\s|$)|(?<=vitest) (watch|dev|--ui|-w)(?=\s|$)|(?<=mocha) -w\b")
 _ONE_SCRIPT = re.compile(

@@ -11,7 +11,7 @@ from agentcompat.config.install import Install
 from agentcompat.ecosystems import ecosystem_of
 from agentcompat.ecosystems.names import is_test_or_support
 from agentcompat.ecosystems.node.install import image_for, manager_of
-from agentcompat.ecosystems.node.package_scripts import ORCHESTRATOR, ScriptStep, steps_of
+from agentcompat.ecosystems.node.package_scripts import IN_MEMBERS, ORCHESTRATOR, ScriptStep, steps_of
 from agentcompat.ecosystems.node.versions import NODE, wanted_version
 from agentcompat.ecosystems.procedures import Procedure
 from agentcompat.ecosystems.project import Folder, Project, outermost
@@ -22,9 +22,6 @@ _OTHER_TEST_SCRIPT = re.compile(
 )
 _RUNNERS = re.compile(
     r"\b(vitest|jest|mocha|ava|tap|tape|jasmine|uvu|borp|bun(?= test\b)|node(?= .*--test\b))\b"
-)
-_IN_MEMBERS = re.compile(
-    r"(npm|pnpm|yarn|bun) (.* )?(-r|--recursive|-F|--filter|-ws?|--workspaces?|workspaces?)\b"
 )
 _ASSIGNMENTS = re.compile(r"""(\w+=("[^"]*"|'[^']*'|\S*) +)*""")
 _MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -97,7 +94,7 @@ def _suites(folder: Folder) -> dict[Folder, str]:
     # An orchestrator may replay its cache in place of the tests, and often lints too.
     if members and any(map(ORCHESTRATOR.match, lines)):
         return members
-    return {} if not members and _members(folder) and all(map(_IN_MEMBERS.match, lines)) else {folder: script}
+    return {} if not members and _members(folder) and all(map(IN_MEMBERS.match, lines)) else {folder: script}
 
 
 def _project(folder: Folder, suites: dict[Folder, str], *, runners_only: bool = False) -> Project:
