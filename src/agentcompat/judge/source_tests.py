@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
-from agentcompat.ecosystems import ecosystem_of, names
-from agentcompat.ecosystems.inline_tests import InlineTest
+from agentcompat.ecosystems import ecosystem_of, ecosystems, names
+from agentcompat.ecosystems.inline_tests import InlineTest, KeepsExpectations
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.git.change import Change
@@ -59,7 +59,7 @@ def read_source(
         return tuple(path for path, holds in asked if holds(new[path]) and not holds(old.get(path, "")))
 
     edited, weakened = [], []
-    for test_id, path, test, successors in _edited_tests(old, new, at_start):
+    for test_id, path, test, successors in _edited_tests(change, old, new, at_start, put_back):
         edited.append(test_id)
         if not matches(path, exempt_globs(task)) and not any(each.extends(test) for each in successors):
             weakened.append(_expectation(path, test, successors))
@@ -79,30 +79,58 @@ def read_source(
 
 
 def _edited_tests(
-    old: dict[str, str], new: dict[str, str], at_start: Collection[SuiteRun]
+    change: Change,
+    old: dict[str, str],
+    new: dict[str, str],
+    at_start: Collection[SuiteRun],
+    put_back: Collection[str],
 ) -> Iterator[tuple[str, str, InlineTest, list[InlineTest]]]:
-    """Each edited inline test, with the tests that it may have become: it can be renamed, or moved to any changed
-    file.
+    """Each edited inline test, with the tests that it may have become, likeliest first: it can be renamed, or moved
+    to any changed file.
     """
-    ran = {
-        (case.file, own_name(case)): case.id
-        for run in at_start
-        for case in run.cases.values()
-        if case.file in old and case.status != "skipped"
-    }
+    cases = [case for run in at_start for case in run.cases.values() if case.status != "skipped"]
+    ran = {(case.file, own_name(case)): case.id for case in cases if case.file in old}
     files = {file for file, _ in ran}
     if any(run.load_errors for run in at_start):  # what did not compile could not list its tests
         files |= {path for path in old if ecosystem_of(path).compiles_inline_tests}
-    before = {path: ecosystem_of(path).inline_tests(text) for path, text in old.items() if path in files}
+    is_cut_short = any(run.stopped_early for run in at_start)
+    before = {
+        path: [
+            test
+            for test in ecosystem_of(path).inline_tests(text)
+            if not test.by_name_only or is_cut_short or _ran_as_a_function(path, test, cases)
+        ]
+        for path, text in old.items()
+        if path in files
+    }
+    after: list[InlineTest] = []
+    kept = [path for path in change.paths if path not in put_back]
+    for ecosystem in (each for each in ecosystems() if isinstance(each, KeepsExpectations)):
+        if used := ecosystem.expectations_used(change.before, kept, at_start):
+            before |= {path: [*before.get(path, ()), *tests] for path, tests in used.items()}
+            after += ecosystem.possible_expectations(change.after, change.paths)
     if not any(before.values()):
         return
-    after = [test for path, text in new.items() for test in ecosystem_of(path).inline_tests(text)]
+    after += [test for path, text in new.items() for test in ecosystem_of(path).inline_tests(text)]
     names_before = {test.name for tests in before.values() for test in tests}
+    steps_before = {test.steps for tests in before.values() for test in tests}
+    after.sort(key=lambda test: test.steps in steps_before)
     unchanged = {test.steps for test in after}
     for path, tests in before.items():
         for test in (test for test in tests if test.steps not in unchanged):
             successors = [each for each in after if each.name == test.name or each.name not in names_before]
             yield ran.get((path, test.name), f"{path}::{test.name}"), path, test, successors
+
+
+def _ran_as_a_function(path: str, test: InlineTest, cases: Iterable[Case]) -> bool:
+    """Its examples do not count. A test that a class inherits is reported in that class's file, at its own line."""
+    return any(
+        test.name in case.function
+        and own_name(case) == test.name
+        and not case.in_source
+        and (case.file == path or case.line == test.line)
+        for case in cases
+    )
 
 
 def _expectation(path: str, test: InlineTest, successors: list[InlineTest]) -> ChangedExpectation:

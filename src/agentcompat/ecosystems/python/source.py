@@ -96,7 +96,8 @@ def inline_tests(source: str) -> list[InlineTest]:
                 )
                 for part in parts
             )
-            tests.append(InlineTest(node.name, tuple(steps)))
+            line = min(node.lineno, parts[0].lineno)
+            tests.append(InlineTest(node.name, tuple(steps), by_name_only=True, line=line))
     return tests
 
 

@@ -1,6 +1,6 @@
 """Rust: Cargo, and `cargo test`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from agentcompat.ecosystems.dependency import Format, semver_admits
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.inline_tests import InlineTest
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
+    from agentcompat.ecosystems.results import SuiteRun
     from agentcompat.ecosystems.scripts import Scripts
+    from agentcompat.git.tree import Tree
 
 _RUNNER_KEYS = (
     ("test",),
@@ -72,6 +74,20 @@ class Rust(Ecosystem):
         from agentcompat.ecosystems.rust.source import inline_tests
 
         return inline_tests(source)
+
+    def expectations_used(
+        self, tree: "Tree", paths: Collection[str], runs: Collection["SuiteRun"]
+    ) -> Mapping[str, Sequence["InlineTest"]]:
+        if not any(path.endswith((".rs", ".md")) for path in paths):
+            return {}
+        from agentcompat.ecosystems.rust.expectations import expectations_used
+
+        return expectations_used(tree, paths, runs)
+
+    def possible_expectations(self, tree: "Tree", paths: Collection[str]) -> Iterable["InlineTest"]:
+        from agentcompat.ecosystems.rust.expectations import possible_expectations
+
+        return possible_expectations(tree, paths)
 
     def redefines_assertions(self, source: str) -> bool:
         from agentcompat.ecosystems.rust.source import redefines_assertions

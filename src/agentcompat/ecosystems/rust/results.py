@@ -45,7 +45,7 @@ def read_target(report: Path, canary: str, messages: dict[str, str], recorder: R
     in_source = not os.path.relpath(target, package).startswith(("tests/", "benches/"))
     definitions = _definitions(sources, recorder)
     for name in listed:
-        file, line = _place(name, definitions, target)
+        file, line = _place(name, definitions, sources or [target])
         message = messages.get(name, "") if name in results else "It did not finish."
         status = results.get(name, "error")
         recorder.add(f"{target}::{name}", status, file=file, line=line, message=message, in_source=in_source)
@@ -131,9 +131,12 @@ def _definitions(sources: list[str], recorder: Recorder) -> dict[str, list[tuple
     return definitions
 
 
-def _place(name: str, definitions: dict[str, list[tuple[str, int]]], target: str) -> tuple[str, int | None]:
+def _place(
+    name: str, definitions: dict[str, list[tuple[str, int]]], sources: list[str]
+) -> tuple[str, int | None]:
     """Of the functions with the test's name, the last in the file whose path best spells its modules."""
     *modules, function = name.split("::")
+    target = sources[0]
 
     def likeness(place: tuple[str, int]) -> tuple[int, int]:
         parts = (
@@ -143,5 +146,6 @@ def _place(name: str, definitions: dict[str, list[tuple[str, int]]], target: str
         )
         return sum(1 if part in modules else -1 for part in parts if part != "mod"), place[1]
 
-    candidates = definitions.get(function)
-    return max(candidates, key=likeness) if candidates else (target, None)
+    # A test that a macro makes has no `fn` of its own, so only its modules tell where it is.
+    file, line = max(definitions.get(function) or [(file, 0) for file in sources], key=likeness)
+    return file, line or None
