@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agentcompat.ecosystems.discovery import find_projects
+from agentcompat.ecosystems.node.package_scripts import steps_of
 from agentcompat.ecosystems.project import Folder
 from agentcompat.ecosystems.python.needs import needs_of_tests
 from agentcompat.git.start import capture
@@ -145,3 +146,9 @@ def test_compiled_projects_are_warmed_in_setup_each_in_its_folder(found):
 
 def test_make_is_the_last_resort(found):
     assert [project.tests for project in found({"Makefile": "test := 1\ncheck: all\n"})] == [("make check",)]
+
+
+@pytest.mark.parametrize("ending", ["", " > log", " || true"])
+def test_a_script_that_runs_several_is_taken_apart_however_its_line_ends(ending):
+    scripts = {"test": f"run-s unit lint{ending}", "unit": "jest", "lint": "eslint ."}
+    assert [step.line for step in steps_of(scripts, "test")] == ["jest", "eslint ."]

@@ -61,7 +61,7 @@ def steps_of(scripts: Mapping[str, str], name: str, depth: int = 0) -> Iterator[
 def _called(scripts: Mapping[str, str], line: str) -> list[str]:
     if one := _ONE_SCRIPT.fullmatch(line):
         return [one[1]] if one[1] in scripts else []
-    return list(selected_by_pattern(scripts, line)) if _SEVERAL_SCRIPTS.fullmatch(line) else []
+    return list(selected_by_pattern(scripts, line)) if _SEVERAL_SCRIPTS.match(line) else []
 
 
 def selected_by_pattern(scripts: Collection[str], text: str) -> Iterator[str]:
