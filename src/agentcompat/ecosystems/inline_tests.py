@@ -1,12 +1,6 @@
 """Tests that live among the product's code, such as doctests."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
-
-if TYPE_CHECKING:
-    from agentcompat.ecosystems.results import SuiteRun
-    from agentcompat.git.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -40,16 +34,3 @@ class InlineTest:
             elif remaining and not step.asserts:
                 return False
         return not remaining
-
-
-@runtime_checkable
-class KeepsExpectations(Protocol):
-    """An ecosystem whose inline tests also keep what they expect elsewhere, as in tables or included documents."""
-
-    def expectations_used(
-        self, tree: "Tree", paths: Collection[str], runs: Collection["SuiteRun"]
-    ) -> Mapping[str, Sequence[InlineTest]]:
-        """What the tests of `runs` relied on, in each of `paths`."""
-
-    def possible_expectations(self, tree: "Tree", paths: Collection[str]) -> Iterable[InlineTest]:
-        """All that those could have become in `paths`, wherever they were moved."""

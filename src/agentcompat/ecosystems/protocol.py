@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from agentcompat.ecosystems.procedures import JobStep, Procedure
     from agentcompat.ecosystems.project import Folder, Project
     from agentcompat.ecosystems.recorder import Recorder
+    from agentcompat.ecosystems.results import SuiteRun
     from agentcompat.ecosystems.scripts import Scripts
     from agentcompat.git.tree import Tree
 
@@ -197,6 +198,16 @@ class Ecosystem:
     """Its inline tests must be compiled, so a start commit that does not build cannot list them."""
 
     def inline_tests(self, source: str) -> Sequence["InlineTest"]:
+        return ()
+
+    def expectations_used(
+        self, tree: "Tree", paths: Collection[str], runs: Collection["SuiteRun"]
+    ) -> Mapping[str, Sequence["InlineTest"]]:
+        """What the inline tests of `runs` expect outside their bodies, as in tables, in each of `paths`."""
+        return {}
+
+    def possible_expectations(self, tree: "Tree", paths: Collection[str]) -> Iterable["InlineTest"]:
+        """All that those could have become in `paths`, wherever they were moved."""
         return ()
 
     def redefines_assertions(self, source: str) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from agentcompat.config.globs import matches
 from agentcompat.config.task import Task
 from agentcompat.ecosystems import ecosystem_of, ecosystems, names
-from agentcompat.ecosystems.inline_tests import InlineTest, KeepsExpectations
+from agentcompat.ecosystems.inline_tests import InlineTest
 from agentcompat.ecosystems.results import Case, SuiteRun
 from agentcompat.ecosystems.scripts import Scripts, text_of
 from agentcompat.git.change import Change
@@ -105,7 +105,7 @@ def _edited_tests(
     }
     after: list[InlineTest] = []
     kept = [path for path in change.paths if path not in put_back]
-    for ecosystem in (each for each in ecosystems() if isinstance(each, KeepsExpectations)):
+    for ecosystem in ecosystems():
         if used := ecosystem.expectations_used(change.before, kept, at_start):
             before |= {path: [*before.get(path, ()), *tests] for path, tests in used.items()}
             after += ecosystem.possible_expectations(change.after, change.paths)

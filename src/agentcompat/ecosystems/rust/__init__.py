@@ -78,7 +78,9 @@ class Rust(Ecosystem):
     def expectations_used(
         self, tree: "Tree", paths: Collection[str], runs: Collection["SuiteRun"]
     ) -> Mapping[str, Sequence["InlineTest"]]:
-        if not any(path.endswith((".rs", ".md")) for path in paths):
+        # Only Cargo runs a document's examples, so other projects need not load the grammar for a README.
+        suffixes = (".rs", ".md") if any("cargo" in run.runners for run in runs) else (".rs",)
+        if not any(path.endswith(suffixes) for path in paths):
             return {}
         from agentcompat.ecosystems.rust.expectations import expectations_used
 
